@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS api/include/tamis/tamis.h version REGEX "^#define TAMIS_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version "." version)
+project(tamis VERSION ${version} LANGUAGES C
+        DESCRIPTION "Pooling, top-k, NMS and gather on OpenCL and Vulkan")
+
+option(TAMIS_BUILD_CLI "Build the tamis command (needs Jansson)" ${PROJECT_IS_TOP_LEVEL})
+option(TAMIS_BUILD_EXAMPLES "Build the examples (find_peaks needs stb)" ${PROJECT_IS_TOP_LEVEL})
+option(TAMIS_BUILD_TESTS "Build the tests (needs Criterion)" OFF)
+option(TAMIS_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+    endif()
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+    set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+    set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+endif()
+
+include(cmake/Compiler.cmake)
+include(cmake/Library.cmake)
+
+if(TAMIS_BUILD_CLI OR TAMIS_BUILD_TESTS)
+    add_subdirectory(cli)
+endif()
+if(TAMIS_BUILD_EXAMPLES)
+    add_subdirectory(examples)
+endif()
+if(TAMIS_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

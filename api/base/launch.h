@@ -1,0 +1,74 @@
+// What planners, the core and the backends say to each other: limits go in, launches come out.
+#ifndef TMS_BASE_LAUNCH_H
+#define TMS_BASE_LAUNCH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    MAX_BINDINGS = 4,    // storage buffers that Vulkan guarantees to a kernel
+    MAX_CONSTANTS = 4,   // compile-time constants of a kernel
+    PARAMS_BYTES = 512,  // a launch's parameter block
+    MAX_ALIGNMENT = 256, // the coarsest alignment of a binding on any device
+    MAX_TENSORS = 8,     // inputs of an operation, and likewise outputs
+};
+
+typedef struct {
+    int64_t buffer_bytes;
+    int64_t binding_bytes; // at most 2^31, so that kernels address bytes in 32 bits
+    int64_t shared_bytes;
+    int64_t group_size;
+    int64_t groups_per_axis;
+    int64_t loop_budget; // passes that one invocation may make through all its loops together
+    int64_t cpu_threads; // not 0 only on a device that takes the cpu family of kernels
+} Limits;
+
+// A kernel as the build embeds it. Kernels of the cpu family have no SPIR-V.
+typedef struct {
+    const char *name;
+    const char *opencl_source;
+    const uint32_t *spirv;
+    size_t spirv_bytes;
+} KernelCode;
+
+// All that decides what a driver compiles.
+typedef struct {
+    const KernelCode *code;
+    uint32_t group_size;
+    uint32_t constants[MAX_CONSTANTS];
+} KernelKey;
+
+// The memory that a plan can name. Which buffer stands behind each is known only at run time.
+typedef enum {
+    SLOT_UNUSED,
+    SLOT_SCRATCH,
+    SLOT_FAULT, // one word, which a kernel sets to report an index out of range
+    SLOT_INPUT,
+    SLOT_OUTPUT = SLOT_INPUT + MAX_TENSORS,
+    SLOT_COUNT = SLOT_OUTPUT + MAX_TENSORS,
+} Slot;
+
+typedef struct {
+    int slot;
+    int64_t offset; // in bytes, as is the size
+    int64_t size;
+} Region;
+
+// Each launch sees all that the launches before it wrote.
+typedef struct {
+    KernelKey kernel;
+    int64_t groups;
+    Region bindings[MAX_BINDINGS];
+    unsigned char params[PARAMS_BYTES];
+} Launch;
+
+typedef struct {
+    Launch *launches;
+    int count;
+    int capacity;
+    int64_t scratch_bytes;
+    const char *variant;
+} LaunchList;
+
+#endif

@@ -1,0 +1,61 @@
+// Integer helpers. All take values that are not negative, unless they say otherwise.
+#ifndef TMS_BASE_NUMBERS_H
+#define TMS_BASE_NUMBERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+static inline int64_t min64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t max64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t clamp64(int64_t value, int64_t low, int64_t high)
+{
+    return min64(max64(value, low), high);
+}
+
+static inline int64_t divide_up(int64_t value, int64_t divisor)
+{
+    return value / divisor + (value % divisor != 0);
+}
+
+static inline int64_t round_up(int64_t value, int64_t multiple)
+{
+    return divide_up(value, multiple) * multiple;
+}
+
+// The least power of two that is at least value.
+static inline int64_t power_of_two_above(int64_t value)
+{
+    int64_t power = 1;
+    while (power < value)
+        power *= 2;
+    return power;
+}
+
+// The greatest power of two that is at most value, which is at least 1.
+static inline int64_t power_of_two_below(int64_t value)
+{
+    return power_of_two_above(value / 2 + 1);
+}
+
+// These stop at INT64_MAX, so that one comparison at the end catches an overflow at any step.
+static inline int64_t saturating_add(int64_t a, int64_t b)
+{
+    return a > INT64_MAX - b ? INT64_MAX : a + b;
+}
+
+static inline int64_t saturating_multiply(int64_t a, int64_t b)
+{
+    return b != 0 && a > INT64_MAX / b ? INT64_MAX : a * b;
+}
+
+#endif

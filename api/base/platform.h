@@ -1,0 +1,38 @@
+// All that the library needs from the operating system.
+#ifndef TMS_BASE_PLATFORM_H
+#define TMS_BASE_PLATFORM_H
+
+#include <stdint.h>
+
+#ifdef _MSC_VER
+#define TMS_THREAD_LOCAL __declspec(thread)
+#else
+#define TMS_THREAD_LOCAL _Thread_local
+#endif
+
+#ifdef _WIN32
+typedef struct {
+    void *slim_lock;
+} Mutex;
+#else
+#include <pthread.h>
+typedef pthread_mutex_t Mutex;
+#endif
+
+void tms_mutex_init(Mutex *mutex);
+void tms_mutex_destroy(Mutex *mutex);
+void tms_mutex_lock(Mutex *mutex);
+void tms_mutex_unlock(Mutex *mutex);
+
+uint64_t tms_now_ns(void);
+void tms_sleep_briefly(void);
+
+typedef void (*AnyFunction)(void);
+
+// Opens the first of a NULL-terminated list that loads, or returns NULL. The library stays mapped
+// after it is closed, because drivers keep threads that would outlive their code.
+void *tms_library_open(const char *const *names);
+AnyFunction tms_library_function(void *library, const char *name);
+void tms_library_close(void *library);
+
+#endif

@@ -1,0 +1,60 @@
+#include "api/base/platform.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <time.h>
+
+void tms_mutex_init(Mutex *mutex)
+{
+    pthread_mutex_init(mutex, NULL);
+}
+
+void tms_mutex_destroy(Mutex *mutex)
+{
+    pthread_mutex_destroy(mutex);
+}
+
+void tms_mutex_lock(Mutex *mutex)
+{
+    pthread_mutex_lock(mutex);
+}
+
+void tms_mutex_unlock(Mutex *mutex)
+{
+    pthread_mutex_unlock(mutex);
+}
+
+uint64_t tms_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+void tms_sleep_briefly(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+}
+
+void *tms_library_open(const char *const *names)
+{
+    void *library = NULL;
+    for (; *names && !library; names++)
+        library = dlopen(*names, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    return library;
+}
+
+AnyFunction tms_library_function(void *library, const char *name)
+{
+    // ISO C has no cast from a data pointer to a function pointer.
+    void *symbol = dlsym(library, name);
+    AnyFunction function;
+    memcpy(&function, &symbol, sizeof function);
+    return function;
+}
+
+void tms_library_close(void *library)
+{
+    if (library)
+        dlclose(library);
+}

@@ -1,0 +1,131 @@
+// Buffers, and tensors as views of them.
+#include "api/core/objects.h"
+
+#include <stdlib.h>
+
+tamis_status tms_buffer_create(tamis_device *device, MemoryUse use, uint64_t bytes,
+                               const void *contents, tamis_buffer **buffer)
+{
+    TRY(tms_device_check(device));
+    if (bytes > (uint64_t)device->limits.buffer_bytes / 4 * 4)
+        return UNSUPPORTED("a buffer of %" PRIu64 " bytes is larger than the device's limit of "
+                           "%" PRId64,
+                           bytes, device->limits.buffer_bytes);
+    tamis_buffer *created = malloc(sizeof *created);
+    if (!created)
+        return OUT_OF_MEMORY();
+    *created = (tamis_buffer){.references = 1, .device = device, .bytes = bytes};
+    // Kernels access whole words, and neither API has an empty buffer.
+    uint64_t words = bytes ? (bytes + 3) / 4 : 1;
+    tamis_status status = backend_of(device)->buffer_create(device->handle, use, 4 * words,
+                                                            contents, &created->handle);
+    if (status != TAMIS_OK) {
+        free(created);
+        return tms_device_note(device, status);
+    }
+    tms_retain(device, &device->references);
+    *buffer = created;
+    return TAMIS_OK;
+}
+
+tamis_status tamis_buffer_create(tamis_device *device, uint64_t bytes, tamis_buffer **buffer)
+{
+    REQUIRE_ARGUMENT(buffer);
+    *buffer = NULL;
+    REQUIRE_ARGUMENT(device);
+    return tms_buffer_create(device, MEMORY_TENSORS, bytes, NULL, buffer);
+}
+
+void tamis_buffer_destroy(tamis_buffer *buffer)
+{
+    if (!buffer || !tms_release(buffer->device, &buffer->references))
+        return;
+    backend_of(buffer->device)->buffer_destroy(buffer->device->handle, buffer->handle);
+    tamis_device_close(buffer->device);
+    free(buffer);
+}
+
+static tamis_status prepare_copy(const tamis_buffer *buffer, tamis_stream *stream, uint64_t offset,
+                                 const void *data, size_t bytes)
+{
+    if (!buffer || !stream || (!data && bytes > 0))
+        return INVALID("a copy needs a buffer, a stream and data, but one is NULL");
+    if (buffer->device != stream->device)
+        return INVALID("the buffer and the stream belong to different devices");
+    if (offset > buffer->bytes || bytes > buffer->bytes - offset)
+        return INVALID("%zu bytes at offset %" PRIu64 " pass the end of a buffer of %" PRIu64,
+                       bytes, offset, buffer->bytes);
+    return tms_stream_drain(stream, TAMIS_FOREVER);
+}
+
+tamis_status tamis_buffer_write(tamis_buffer *buffer, tamis_stream *stream, uint64_t offset,
+                                const void *data, size_t bytes)
+{
+    TRY(prepare_copy(buffer, stream, offset, data, bytes));
+    if (bytes == 0)
+        return TAMIS_OK;
+    const Backend *backend = backend_of(buffer->device);
+    return tms_device_note(buffer->device,
+                           backend->write(stream->queue, buffer->handle, offset, data, bytes));
+}
+
+tamis_status tamis_buffer_read(tamis_buffer *buffer, tamis_stream *stream, uint64_t offset,
+                               void *data, size_t bytes)
+{
+    TRY(prepare_copy(buffer, stream, offset, data, bytes));
+    if (bytes == 0)
+        return TAMIS_OK;
+    const Backend *backend = backend_of(buffer->device);
+    return tms_device_note(buffer->device,
+                           backend->read(stream->queue, buffer->handle, offset, data, bytes));
+}
+
+tamis_status tamis_tensor_allocate(tamis_device *device, const tamis_layout *layout,
+                                   tamis_tensor *tensor)
+{
+    REQUIRE_ARGUMENT(tensor);
+    uint64_t bytes;
+    tamis_buffer *buffer;
+    TRY(tamis_layout_bytes(layout, &bytes));
+    TRY(tamis_buffer_create(device, bytes, &buffer));
+    *tensor = (tamis_tensor){*layout, 0, buffer};
+    return TAMIS_OK;
+}
+
+tamis_status tms_tensor_locate(const tamis_tensor *tensor, const tamis_layout *normal,
+                               const char *name, uint64_t *offset, uint64_t *bytes)
+{
+    if (!tensor->buffer)
+        return INVALID("%s has no buffer", name);
+    uint64_t element = tamis_dtype_size(normal->dtype), room = tensor->buffer->bytes;
+    *offset = tensor->offset * element;
+    *bytes = (uint64_t)tms_layout_span_bytes(normal);
+    if (tensor->offset > room / element || *bytes > room - *offset)
+        return INVALID("%s spans %" PRIu64 " bytes from element %" PRIu64 ", past the end of its "
+                       "buffer of %" PRIu64 " bytes",
+                       name, *bytes, tensor->offset, room);
+    return TAMIS_OK;
+}
+
+static tamis_status locate_for_copy(const tamis_tensor *tensor, uint64_t *offset, uint64_t *bytes)
+{
+    if (!tensor)
+        return INVALID("the tensor is NULL");
+    tamis_layout normal;
+    TRY(tms_layout_import(&normal, &tensor->layout, "the tensor"));
+    return tms_tensor_locate(tensor, &normal, "the tensor", offset, bytes);
+}
+
+tamis_status tamis_tensor_upload(const tamis_tensor *tensor, tamis_stream *stream, const void *data)
+{
+    uint64_t offset, bytes;
+    TRY(locate_for_copy(tensor, &offset, &bytes));
+    return tamis_buffer_write(tensor->buffer, stream, offset, data, (size_t)bytes);
+}
+
+tamis_status tamis_tensor_download(const tamis_tensor *tensor, tamis_stream *stream, void *data)
+{
+    uint64_t offset, bytes;
+    TRY(locate_for_copy(tensor, &offset, &bytes));
+    return tamis_buffer_read(tensor->buffer, stream, offset, data, (size_t)bytes);
+}

@@ -1,0 +1,217 @@
+#include "api/core/drivers.h"
+
+#include "api/base/error.h"
+#include "api/base/numbers.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Where `auto` rates two devices alike, the earlier backend wins.
+static const Backend *const backends[] = {&tms_host_backend, &tms_vulkan_backend,
+                                          &tms_opencl_backend};
+
+typedef struct {
+    Driver driver;
+    int count;
+    DeviceFacts facts[MAX_DRIVER_DEVICES];
+} Survey;
+
+struct tamis_device_list {
+    Described devices[COUNT_OF(backends) * MAX_DRIVER_DEVICES];
+    size_t count;
+    char notes[COUNT_OF(backends)][256];
+    size_t note_count;
+};
+
+static tamis_status survey_backend(const Backend *backend, Survey *survey)
+{
+    survey->driver = (Driver){0};
+    survey->count = 0;
+    TRY(tms_blame(backend->name,
+                  backend->driver_open(&survey->driver.handle, survey->facts, &survey->count)));
+    survey->driver.backend = backend;
+    for (int i = 0; i < survey->count; i++)
+        tms_apply_quirks(&survey->facts[i]);
+    return TAMIS_OK;
+}
+
+void tms_driver_close(Driver *driver)
+{
+    if (driver->backend)
+        driver->backend->driver_close(driver->handle);
+    driver->backend = NULL;
+}
+
+static void describe(const Survey *survey, int index, Described *out)
+{
+    const char *backend = survey->driver.backend->name;
+    out->index = index;
+    out->facts = survey->facts[index];
+    snprintf(out->id, sizeof out->id, out->facts.type == TAMIS_DEVICE_HOST ? "%s" : "%s:%d",
+             backend, index);
+    out->info = (tamis_device_info){sizeof out->info, out->facts.type, out->id,
+                                    backend,          out->facts.name, out->facts.driver};
+}
+
+// Higher is better. An emulated device is below the host, so that `auto` never takes one.
+static int rating(const DeviceFacts *facts)
+{
+    if (facts->emulated)
+        return 0;
+    if (facts->type == TAMIS_DEVICE_GPU)
+        return facts->discrete ? 4 : 3;
+    return facts->type == TAMIS_DEVICE_CPU ? 2 : 1;
+}
+
+static bool contains(const char *text, const char *part)
+{
+    for (; *text; text++) {
+        size_t i = 0;
+        while (part[i] && tolower((unsigned char)text[i]) == tolower((unsigned char)part[i]))
+            i++;
+        if (!part[i])
+            return true;
+    }
+    return false;
+}
+
+// The best device that `wanted` (NULL, an index, or a part of a name) allows, or -1.
+static int best_match(const Survey *survey, const char *wanted)
+{
+    if (wanted && wanted[strspn(wanted, "0123456789")] == '\0') {
+        long index = strtol(wanted, NULL, 10);
+        if (index < survey->count)
+            return (int)index;
+        // A longer number may be a model, as in "vulkan:4090".
+        if (strlen(wanted) < 3)
+            return -1;
+    }
+    int best = -1;
+    for (int i = 0; i < survey->count; i++) {
+        const DeviceFacts *facts = &survey->facts[i];
+        if ((!wanted || contains(facts->name, wanted) || contains(facts->driver, wanted)) &&
+            (best < 0 || rating(facts) > rating(&survey->facts[best])))
+            best = i;
+    }
+    return best;
+}
+
+static tamis_status select_automatically(Survey *survey, Driver *driver, Described *described)
+{
+    int best_rating = 0;
+    for (int i = 0; i < COUNT_OF(backends); i++) {
+        tamis_status status = survey_backend(backends[i], survey);
+        if (status == TAMIS_OUT_OF_HOST_MEMORY) {
+            tms_driver_close(driver);
+            return status;
+        }
+        int index = best_match(survey, NULL);
+        if (index >= 0 && rating(&survey->facts[index]) > best_rating) {
+            best_rating = rating(&survey->facts[index]);
+            describe(survey, index, described);
+            tms_driver_close(driver);
+            *driver = survey->driver;
+        } else {
+            tms_driver_close(&survey->driver);
+        }
+    }
+    return TAMIS_OK;
+}
+
+static tamis_status report_no_match(const Survey *survey, const char *selector)
+{
+    tms_set_error("no device matches \"%s\"; there is", selector);
+    for (int i = 0; i < survey->count; i++) {
+        Described other;
+        describe(survey, i, &other);
+        tms_set_error("%s%s %s (%s, %s)", tamis_last_error(), i ? "," : "", other.id,
+                      other.facts.name, other.facts.driver);
+    }
+    return TAMIS_NO_DEVICE;
+}
+
+static tamis_status select_by_name(const char *selector, Survey *survey, Driver *driver,
+                                   Described *described)
+{
+    size_t length = strcspn(selector, ":");
+    const char *wanted = selector[length] ? selector + length + 1 : NULL;
+    const Backend *backend = NULL;
+    for (int i = 0; i < COUNT_OF(backends); i++) {
+        if (strlen(backends[i]->name) == length && !strncmp(selector, backends[i]->name, length))
+            backend = backends[i];
+    }
+    if (!backend || (wanted && !wanted[0]))
+        return INVALID("unknown device \"%s\": use auto, host, opencl, vulkan, BACKEND:INDEX or "
+                       "BACKEND:TEXT",
+                       selector);
+    TRY(survey_backend(backend, survey));
+    int index = best_match(survey, wanted);
+    if (index < 0) {
+        tamis_status status = report_no_match(survey, selector);
+        tms_driver_close(&survey->driver);
+        return status;
+    }
+    describe(survey, index, described);
+    *driver = survey->driver;
+    return TAMIS_OK;
+}
+
+tamis_status tms_select_device(const char *selector, Driver *driver, Described *described)
+{
+    Survey *survey = malloc(sizeof *survey);
+    if (!survey)
+        return OUT_OF_MEMORY();
+    *driver = (Driver){0};
+    tamis_status status = !selector || strcmp(selector, "auto") == 0
+                              ? select_automatically(survey, driver, described)
+                              : select_by_name(selector, survey, driver, described);
+    free(survey);
+    return status;
+}
+
+static tamis_status list_devices(tamis_device_list *list, Survey *survey)
+{
+    for (int i = 0; i < COUNT_OF(backends); i++) {
+        tamis_status status = survey_backend(backends[i], survey);
+        if (status == TAMIS_OUT_OF_HOST_MEMORY)
+            return status;
+        if (status != TAMIS_OK)
+            snprintf(list->notes[list->note_count++], sizeof list->notes[0], "%s",
+                     tamis_last_error());
+        for (int index = 0; index < survey->count; index++)
+            describe(survey, index, &list->devices[list->count++]);
+        tms_driver_close(&survey->driver);
+    }
+    return TAMIS_OK;
+}
+
+tamis_status tamis_device_list_create(tamis_device_list **list)
+{
+    REQUIRE_ARGUMENT(list);
+    *list = calloc(1, sizeof **list);
+    Survey *survey = malloc(sizeof *survey);
+    tamis_status status = *list && survey ? list_devices(*list, survey) : OUT_OF_MEMORY();
+    free(survey);
+    if (status != TAMIS_OK) {
+        free(*list);
+        *list = NULL;
+    }
+    return status;
+}
+
+void tamis_device_list_destroy(tamis_device_list *list)
+{
+    free(list);
+}
+
+const tamis_device_info *tamis_device_list_get(const tamis_device_list *list, size_t index)
+{
+    return list && index < list->count ? &list->devices[index].info : NULL;
+}
+
+const char *tamis_device_list_note(const tamis_device_list *list, size_t index)
+{
+    return list && index < list->note_count ? list->notes[index] : NULL;
+}

@@ -1,0 +1,152 @@
+// Creates a plan: runs the planner, builds its kernels and uploads its parameter blocks.
+#include "api/core/objects.h"
+
+#include "api/base/import.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int page_count(const tamis_plan *plan)
+{
+    return (int)divide_up(plan->list.count, LAUNCHES_PER_PAGE);
+}
+
+// Folds a grid that passes the limit of one axis into rows of equal length.
+static tamis_status fold_grid(int64_t groups, int64_t limit, Dispatch *dispatch)
+{
+    int64_t rows = divide_up(groups, limit);
+    if (rows > limit)
+        return UNSUPPORTED("%" PRId64 " groups pass the device's limit of %" PRId64 " on each axis",
+                           groups, limit);
+    dispatch->groups = (uint32_t)groups;
+    dispatch->grid[0] = (uint32_t)divide_up(groups, rows);
+    dispatch->grid[1] = (uint32_t)rows;
+    return TAMIS_OK;
+}
+
+// Lowers limits->group_size, and stops, at a kernel that cannot run with the size it was built for.
+static tamis_status build_kernels(tamis_plan *plan, Limits *limits)
+{
+    free(plan->dispatches);
+    plan->dispatches = calloc((size_t)plan->list.count + 1, sizeof *plan->dispatches);
+    if (!plan->dispatches)
+        return OUT_OF_MEMORY();
+    for (int i = 0; i < plan->list.count; i++) {
+        const Launch *launch = &plan->list.launches[i];
+        BuiltKernel kernel;
+        TRY(tms_device_kernel(plan->device, &launch->kernel, &kernel));
+        if (kernel.max_group_size < launch->kernel.group_size) {
+            limits->group_size = kernel.max_group_size;
+            return limits->group_size > 0
+                       ? TAMIS_OK
+                       : UNSUPPORTED("the device cannot run kernel %s", launch->kernel.code->name);
+        }
+        plan->dispatches[i].kernel = kernel.handle;
+        TRY(fold_grid(launch->groups, limits->groups_per_axis, &plan->dispatches[i]));
+    }
+    return TAMIS_OK;
+}
+
+static tamis_status upload_params(tamis_plan *plan, unsigned char *page)
+{
+    tamis_device *device = plan->device;
+    for (int first = 0; first < plan->list.count; first += LAUNCHES_PER_PAGE) {
+        size_t count = (size_t)min64(LAUNCHES_PER_PAGE, plan->list.count - first);
+        for (size_t i = 0; i < count; i++)
+            memcpy(page + i * PARAMS_BYTES, plan->list.launches[first + i].params, PARAMS_BYTES);
+        void *handle;
+        TRY(tms_device_note(device, backend_of(device)->buffer_create(device->handle, MEMORY_PARAMS,
+                                                                      count * PARAMS_BYTES, page,
+                                                                      &handle)));
+        plan->pages[first / LAUNCHES_PER_PAGE] = handle;
+        for (size_t i = 0; i < count; i++) {
+            plan->dispatches[first + i].params = handle;
+            plan->dispatches[first + i].params_offset = (uint32_t)(i * PARAMS_BYTES);
+        }
+    }
+    return TAMIS_OK;
+}
+
+static tamis_status prepare_launches(tamis_plan *plan, const char *variant)
+{
+    Limits limits = plan->device->limits;
+    for (int64_t planned_for = 0; planned_for != limits.group_size;) {
+        planned_for = limits.group_size;
+        free(plan->list.launches);
+        plan->list = (LaunchList){0};
+        TRY(tms_problem_plan(&plan->problem, &limits, variant, &plan->list));
+        TRY(build_kernels(plan, &limits));
+    }
+    for (int i = 0; i < plan->list.count; i++) {
+        for (int binding = 0; binding < MAX_BINDINGS; binding++)
+            plan->can_fault |= plan->list.launches[i].bindings[binding].slot == SLOT_FAULT;
+    }
+    plan->pages = calloc((size_t)page_count(plan) + 1, sizeof *plan->pages);
+    unsigned char *page = malloc((size_t)LAUNCHES_PER_PAGE * PARAMS_BYTES);
+    tamis_status status = plan->pages && page ? upload_params(plan, page) : OUT_OF_MEMORY();
+    free(page);
+    return status;
+}
+
+static tamis_status prepare(tamis_plan *plan, const tamis_plan_desc *desc)
+{
+    TRY(tms_problem_init(&plan->problem, desc->op, desc->op_desc, desc->inputs, desc->input_count));
+    TRY(tms_device_check(plan->device));
+    if (!is_host(plan->device))
+        TRY(prepare_launches(plan, desc->variant));
+    else if (desc->variant)
+        return UNSUPPORTED("the host device has no variants");
+
+    plan->info = (tamis_plan_info){
+        .struct_size = sizeof plan->info,
+        .launches = (uint32_t)plan->list.count,
+        .scratch_bytes = (uint64_t)plan->list.scratch_bytes,
+        .variant = is_host(plan->device) ? "reference" : plan->list.variant,
+        .outputs = plan->outputs,
+    };
+    for (size_t i = 0; i < MAX_TENSORS; i++) {
+        plan->outputs[i] = tms_layout_dense(&plan->problem.outputs[i]);
+        if (plan->outputs[i].dtype != TAMIS_NONE)
+            plan->info.output_count = i + 1;
+    }
+    return TAMIS_OK;
+}
+
+tamis_status tamis_plan_create(tamis_device *device, const tamis_plan_desc *desc, tamis_plan **plan)
+{
+    REQUIRE_ARGUMENT(plan);
+    *plan = NULL;
+    REQUIRE_ARGUMENT(device);
+    tamis_plan_desc ours;
+    TRY(tms_import(&ours, sizeof ours, desc));
+    tamis_plan *created = calloc(1, sizeof *created);
+    if (!created)
+        return OUT_OF_MEMORY();
+    created->references = 1;
+    created->device = device;
+    tms_retain(device, &device->references);
+    tamis_status status = prepare(created, &ours);
+    if (status == TAMIS_OK)
+        *plan = created;
+    else
+        tamis_plan_destroy(created);
+    return status;
+}
+
+void tamis_plan_destroy(tamis_plan *plan)
+{
+    if (!plan || !tms_release(plan->device, &plan->references))
+        return;
+    for (int i = 0; plan->pages && plan->pages[i]; i++)
+        backend_of(plan->device)->buffer_destroy(plan->device->handle, plan->pages[i]);
+    free(plan->pages);
+    free(plan->dispatches);
+    free(plan->list.launches);
+    tamis_device_close(plan->device);
+    free(plan);
+}
+
+const tamis_plan_info *tamis_plan_get_info(const tamis_plan *plan)
+{
+    return plan ? &plan->info : NULL;
+}

@@ -1,0 +1,28 @@
+// Everything that depends on which driver a device has, with the evidence for it.
+#include "api/core/drivers.h"
+
+#include "api/base/numbers.h"
+
+#include <string.h>
+
+void tms_apply_quirks(DeviceFacts *facts)
+{
+    Limits *limits = &facts->limits;
+    limits->binding_bytes = min64(limits->binding_bytes, INT64_C(1) << 31);
+    // No driver reports a limit on loops. This one keeps an invocation far from any watchdog.
+    limits->loop_budget = 1 << 20;
+
+    // llvmpipe (lavapipe and rusticl, Mesa 22.3) ends all loops silently once an invocation has
+    // made 65,535 passes through them in total: a loop of 100,000 was measured to run 65,535 times.
+    // Planners spend the budget on their main loop; the rest is for the small ones around it.
+    if (strstr(facts->name, "llvmpipe")) {
+        limits->loop_budget = 48000;
+        facts->emulated = true;
+    }
+    // Oclgrind reports every device type at once. It is there to check the kernels that GPUs get.
+    if (strstr(facts->name, "Oclgrind"))
+        facts->emulated = true;
+
+    if (facts->emulated)
+        limits->cpu_threads = 0;
+}

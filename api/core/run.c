@@ -1,0 +1,157 @@
+// Runs a plan: checks the caller's tensors against it, then binds them to its launches.
+#include "api/core/objects.h"
+
+#include "host_ref/reference.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// What stands behind each slot in one run.
+typedef struct {
+    Flight flight;
+    uint64_t offsets[SLOT_COUNT];
+    uint64_t sizes[SLOT_COUNT];
+} Run;
+
+static const char *slot_name(const Problem *problem, int slot)
+{
+    return slot < SLOT_OUTPUT ? problem->operation->inputs[slot - SLOT_INPUT]
+                              : problem->operation->outputs[slot - SLOT_OUTPUT];
+}
+
+static tamis_status accept_tensors(Run *run, int first_slot, const tamis_layout *layouts,
+                                   const tamis_tensor *tensors, size_t count)
+{
+    const tamis_plan *plan = run->flight.plan;
+    if (count > MAX_TENSORS || (count > 0 && !tensors))
+        return INVALID("a list of %zu tensors is too long, or NULL", count);
+    for (int i = 0; i < MAX_TENSORS; i++) {
+        int slot = first_slot + i;
+        const char *name = slot_name(&plan->problem, slot);
+        bool given = (size_t)i < count && tensors[i].layout.dtype != TAMIS_NONE;
+        if (given != (layouts[i].dtype != TAMIS_NONE))
+            return INVALID("%s is %s", name ? name : "a surplus tensor",
+                           given ? "given, but the plan has none" : "missing");
+        if (!given)
+            continue;
+        TRY(tms_layout_expect(&tensors[i].layout, &layouts[i], name));
+        TRY(tms_tensor_locate(&tensors[i], &layouts[i], name, &run->offsets[slot],
+                              &run->sizes[slot]));
+        if (tensors[i].buffer->device != plan->device)
+            return INVALID("%s belongs to another device than the plan", name);
+        run->flight.buffers[slot] = tensors[i].buffer;
+    }
+    return TAMIS_OK;
+}
+
+static tamis_status reject_overlaps(const Run *run)
+{
+    const Problem *problem = &run->flight.plan->problem;
+    for (int out = SLOT_OUTPUT; out < SLOT_COUNT; out++) {
+        for (int other = SLOT_INPUT; other < out && run->sizes[out] > 0; other++) {
+            if (run->flight.buffers[out] == run->flight.buffers[other] && run->sizes[other] > 0 &&
+                run->offsets[out] < run->offsets[other] + run->sizes[other] &&
+                run->offsets[other] < run->offsets[out] + run->sizes[out])
+                return INVALID("output %s overlaps %s", slot_name(problem, out),
+                               slot_name(problem, other));
+        }
+    }
+    return TAMIS_OK;
+}
+
+static tamis_status run_reference(const Run *run, tamis_stream *stream)
+{
+    const Problem *problem = &run->flight.plan->problem;
+    tamis_array arrays[SLOT_COUNT] = {0};
+    for (int slot = SLOT_INPUT; slot < SLOT_COUNT; slot++) {
+        const tamis_buffer *buffer = run->flight.buffers[slot];
+        if (buffer)
+            arrays[slot] = (tamis_array){slot < SLOT_OUTPUT ? problem->inputs[slot - SLOT_INPUT]
+                                                            : problem->outputs[slot - SLOT_OUTPUT],
+                                         (char *)buffer->handle + run->offsets[slot]};
+    }
+    switch (tms_reference(problem->op, &problem->desc, &arrays[SLOT_INPUT], &arrays[SLOT_OUTPUT])) {
+    case REFERENCE_DONE:
+        return TAMIS_OK;
+    case REFERENCE_BAD_INDEX:
+        // The wait reports it, as on any other device.
+        *(uint32_t *)stream->fault->handle = 1;
+        stream->may_have_fault = true;
+        return TAMIS_OK;
+    case REFERENCE_NO_MEMORY:
+        return OUT_OF_MEMORY();
+    default:
+        return FAIL(TAMIS_DRIVER_ERROR,
+                    "the reference expects another output shape: a bug in tamis");
+    }
+}
+
+// Both only grow, so a stream in a steady state allocates nothing.
+static tamis_status reserve(tamis_stream *stream, const tamis_plan *plan)
+{
+    if (stream->dispatch_capacity < plan->list.count) {
+        Dispatch *larger = realloc(stream->dispatches, (size_t)plan->list.count * sizeof *larger);
+        if (!larger)
+            return OUT_OF_MEMORY();
+        stream->dispatches = larger;
+        stream->dispatch_capacity = plan->list.count;
+    }
+    if (plan->info.scratch_bytes > (stream->scratch ? stream->scratch->bytes : 0)) {
+        tamis_buffer_destroy(stream->scratch);
+        return tamis_buffer_create(stream->device, plan->info.scratch_bytes, &stream->scratch);
+    }
+    return TAMIS_OK;
+}
+
+// Binds the aligned part of the offset, and leaves the rest for the kernel to add.
+static Binding bind_region(const Run *run, Region region, uint64_t alignment)
+{
+    if (region.slot == SLOT_UNUSED || region.size == 0)
+        region = (Region){SLOT_FAULT, 0, 4};
+    uint64_t start = run->offsets[region.slot] + (uint64_t)region.offset;
+    uint64_t remainder = start % alignment;
+    return (Binding){run->flight.buffers[region.slot]->handle, start - remainder,
+                     (remainder + (uint64_t)region.size + 3) / 4 * 4, (uint32_t)remainder};
+}
+
+static tamis_status run_launches(Run *run, tamis_stream *stream)
+{
+    const tamis_plan *plan = run->flight.plan;
+    if (plan->list.count == 0)
+        return TAMIS_OK;
+    TRY(reserve(stream, plan));
+    run->flight.buffers[SLOT_SCRATCH] = stream->scratch;
+    run->flight.buffers[SLOT_FAULT] = stream->fault;
+    for (int i = 0; i < plan->list.count; i++) {
+        stream->dispatches[i] = plan->dispatches[i];
+        for (int binding = 0; binding < MAX_BINDINGS; binding++)
+            stream->dispatches[i].bindings[binding] =
+                bind_region(run, plan->list.launches[i].bindings[binding],
+                            plan->device->described.facts.binding_alignment);
+    }
+    stream->may_have_fault |= plan->can_fault;
+    return tms_stream_submit(stream, &run->flight, stream->dispatches, plan->list.count);
+}
+
+static tamis_status check_and_run(tamis_plan *plan, tamis_stream *stream,
+                                  const tamis_tensor *inputs, size_t input_count,
+                                  const tamis_tensor *outputs, size_t output_count)
+{
+    if (stream->device != plan->device)
+        return INVALID("the plan and the stream belong to different devices");
+    Run run = {.flight.plan = plan};
+    TRY(accept_tensors(&run, SLOT_INPUT, plan->problem.inputs, inputs, input_count));
+    TRY(accept_tensors(&run, SLOT_OUTPUT, plan->problem.outputs, outputs, output_count));
+    TRY(reject_overlaps(&run));
+    TRY(tms_device_check(plan->device));
+    return is_host(plan->device) ? run_reference(&run, stream) : run_launches(&run, stream);
+}
+
+tamis_status tamis_plan_run(tamis_plan *plan, tamis_stream *stream, const tamis_tensor *inputs,
+                            size_t input_count, const tamis_tensor *outputs, size_t output_count)
+{
+    REQUIRE_ARGUMENT(plan);
+    REQUIRE_ARGUMENT(stream);
+    return tms_blame(plan->problem.operation->name,
+                     check_and_run(plan, stream, inputs, input_count, outputs, output_count));
+}

@@ -1,0 +1,470 @@
+/* tamis: pooling, top-k, non-maximum suppression and gather on OpenCL and Vulkan devices.
+ *
+ * There are two ways to run an operation:
+ *   - one call on host arrays (tamis_topk and its kin), which uploads, runs and downloads;
+ *   - a plan, made once for a set of layouts and run on a stream over tensors in device buffers.
+ *
+ * Ownership.  Each *_create or *_open has a *_destroy or *_close, which accepts NULL. They may be
+ *   called in any order, even with work in flight: an object lives until nothing uses it.
+ *   The library keeps no pointer to the caller's memory after a call returns.
+ * Threads.  Devices, buffers and plans may be used from any number of threads at once. A stream
+ *   or a running top-k belongs to one thread at a time.
+ * Growth.  A struct that starts with struct_size gains fields only at its end, and zero in a new
+ *   field means the old behaviour. Every other struct is fixed for good.
+ */
+#ifndef TAMIS_TAMIS_H
+#define TAMIS_TAMIS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(TAMIS_BUILDING_SHARED)
+#define TAMIS_API __declspec(dllexport)
+#elif defined(__GNUC__) && defined(TAMIS_BUILDING_SHARED)
+#define TAMIS_API __attribute__((visibility("default")))
+#else
+#define TAMIS_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Version and errors --------------------------------------------------------------------- */
+
+#define TAMIS_VERSION_MAJOR 0
+#define TAMIS_VERSION_MINOR 1
+#define TAMIS_VERSION_PATCH 0
+
+/* The version of the library in use, such as "0.1.0". */
+TAMIS_API const char *tamis_version(void);
+
+typedef int32_t tamis_status;
+enum {
+    TAMIS_OK = 0,
+    TAMIS_INVALID = 1,              /* the caller's fault, on any device; nothing was written */
+    TAMIS_UNSUPPORTED = 2,          /* this device cannot; the message names the limit */
+    TAMIS_INDEX = 3,                /* a gather met an index out of range */
+    TAMIS_NO_DEVICE = 4,            /* no device matches, or the backend's driver is missing */
+    TAMIS_OUT_OF_HOST_MEMORY = 5,   /* the objects involved stay usable */
+    TAMIS_OUT_OF_DEVICE_MEMORY = 6, /* likewise */
+    TAMIS_TIMEOUT = 7,              /* the work goes on; wait again */
+    TAMIS_DEVICE_LOST = 8,          /* final: only destruction still works on this device */
+    TAMIS_DRIVER_ERROR = 9          /* any other failure of the driver */
+};
+
+/* A status as one stable word, such as "invalid". */
+TAMIS_API const char *tamis_status_name(tamis_status status);
+
+/* Why this thread's latest failing call failed. Valid until the thread's next call. */
+TAMIS_API const char *tamis_last_error(void);
+
+/* ---- Layouts and host arrays ---------------------------------------------------------------- */
+
+#define TAMIS_MAX_RANK 8
+
+typedef int32_t tamis_dtype;
+enum {
+    TAMIS_NONE = 0, /* marks a tensor that is absent, or asks for the default type */
+    TAMIS_F32 = 1,
+    TAMIS_F16 = 2,
+    TAMIS_BF16 = 3,
+    TAMIS_F64 = 4,
+    TAMIS_I8 = 5,
+    TAMIS_U8 = 6,
+    TAMIS_I32 = 7,
+    TAMIS_U32 = 8,
+    TAMIS_I64 = 9
+};
+
+/* "f32" and so on, and the bytes in one element; NULL and 0 for anything that is not a type. */
+TAMIS_API const char *tamis_dtype_name(tamis_dtype dtype);
+TAMIS_API size_t tamis_dtype_size(tamis_dtype dtype);
+
+enum { TAMIS_LAYOUT_STRIDED = 1 };
+
+/* A tensor's type and shape. It is dense and row-major unless flags has TAMIS_LAYOUT_STRIDED.
+ * Inputs may be strided; outputs are always dense. */
+typedef struct tamis_layout {
+    tamis_dtype dtype;
+    int32_t rank;
+    int64_t shape[TAMIS_MAX_RANK];
+    int64_t strides[TAMIS_MAX_RANK]; /* in elements, not negative; 0 broadcasts */
+    uint64_t flags;
+} tamis_layout;
+
+/* The bytes from the start of the first element to the end of the last. */
+TAMIS_API tamis_status tamis_layout_bytes(const tamis_layout *layout, uint64_t *bytes);
+
+/* A tensor in the caller's memory. */
+typedef struct tamis_array {
+    tamis_layout layout;
+    void *data;
+} tamis_array;
+
+/* A list attribute; a count of 0 means that it is not given. */
+typedef struct tamis_list {
+    int64_t count;
+    int64_t at[TAMIS_MAX_RANK];
+} tamis_list;
+
+/* Attributes for which zero is a real value. Set them with TAMIS_SET. */
+typedef struct tamis_optional_int {
+    int64_t value;
+    int64_t is_set;
+} tamis_optional_int;
+
+typedef struct tamis_optional_float {
+    float value;
+    int32_t is_set;
+} tamis_optional_float;
+
+/* Initializers, for C and for C++20:
+ *   tamis_layout image = TAMIS_LAYOUT(TAMIS_F32, 1, 3, 224, 224);
+ *   tamis_array scores = TAMIS_ARRAY(data, TAMIS_F32, 2, 1000);
+ *   tamis_pool_desc pool = TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(3, 3));
+ *   tamis_topk_desc top = TAMIS_DESC(tamis_topk_desc, .k = 5, .axis = TAMIS_SET(0));
+ * Older C++ zeroes a description, sets struct_size and assigns the fields. */
+/* clang-format off */
+#define TAMIS_DESC(type, ...) {.struct_size = sizeof(type), __VA_ARGS__}
+#define TAMIS_SET(value) {(value), 1}
+#define TAMIS_LIST(...) {TAMIS_COUNT_(__VA_ARGS__), {__VA_ARGS__}}
+#define TAMIS_LAYOUT(dtype, ...) {(dtype), TAMIS_COUNT_(__VA_ARGS__), {__VA_ARGS__}, {0}, 0}
+#define TAMIS_SCALAR_LAYOUT(dtype) {(dtype), 0, {0}, {0}, 0}
+#define TAMIS_ARRAY(data, dtype, ...) {TAMIS_LAYOUT(dtype, __VA_ARGS__), (void *)(data)}
+#define TAMIS_SCALAR(data, dtype) {TAMIS_SCALAR_LAYOUT(dtype), (void *)(data)}
+
+#define TAMIS_COUNT_(...) TAMIS_EXPAND_(TAMIS_NINTH_(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, 0))
+#define TAMIS_NINTH_(a, b, c, d, e, f, g, h, count, ...) count
+#define TAMIS_EXPAND_(x) x
+/* clang-format on */
+
+/* ---- Operations ----------------------------------------------------------------------------- */
+
+/* Tensors are passed in the order given here. One in [brackets] is optional: leave it off the end
+ * of the list, or give it the type TAMIS_NONE. Later releases only add optional ones at the end. */
+typedef int32_t tamis_op;
+enum {
+    TAMIS_OP_MAX_POOL = 1,        /* tamis_pool_desc:   x -> y, [indices] */
+    TAMIS_OP_AVG_POOL = 2,        /* tamis_pool_desc:   x -> y */
+    TAMIS_OP_TOPK = 3,            /* tamis_topk_desc:   x -> values, indices */
+    TAMIS_OP_NMS = 4,             /* tamis_nms_desc:    boxes, scores, [groups] -> indices, count */
+    TAMIS_OP_GATHER = 5,          /* tamis_gather_desc: x, indices -> y */
+    TAMIS_OP_GATHER_ELEMENTS = 6, /* tamis_gather_desc: x, indices -> y */
+    TAMIS_OP_GATHER_ND = 7,       /* tamis_gather_desc: x, indices -> y */
+    TAMIS_OP_GATHER_SLICES = 8    /* tamis_gather_slices_desc: x, indices -> y */
+};
+
+/* Names, as in the manual and in case files. Each is NULL past the end of its list. */
+TAMIS_API const char *tamis_op_name(tamis_op op);
+TAMIS_API const char *tamis_op_input_name(tamis_op op, size_t index);
+TAMIS_API const char *tamis_op_output_name(tamis_op op, size_t index);
+TAMIS_API const char *tamis_op_variant_name(tamis_op op, size_t index);
+
+enum { TAMIS_CHANNELS_FIRST = 0, TAMIS_CHANNELS_LAST = 1 };
+enum {
+    TAMIS_PADDING_EXPLICIT = 0,
+    TAMIS_PADDING_VALID = 1,
+    TAMIS_PADDING_SAME_UPPER = 2,
+    TAMIS_PADDING_SAME_LOWER = 3
+};
+enum {
+    TAMIS_INDICES_NONE = 0,
+    TAMIS_INDICES_PLANE = 1, /* position within the spatial plane (PyTorch) */
+    TAMIS_INDICES_IMAGE = 2, /* within one batch item (TensorFlow) */
+    TAMIS_INDICES_TENSOR = 3 /* within the whole tensor (ONNX) */
+};
+
+/* x has a batch axis, a channel axis and 1 to 3 spatial axes. Lists have one entry for each
+ * spatial axis. Give either kernel, with the fields that shape its windows, or output_size. */
+typedef struct tamis_pool_desc {
+    uint32_t struct_size;
+    int32_t layout; /* TAMIS_CHANNELS_* */
+    tamis_list kernel;
+    tamis_list strides;     /* default: all 1 */
+    tamis_list dilations;   /* default: all 1 */
+    tamis_list pads_begin;  /* default: all 0; with explicit padding only */
+    tamis_list pads_end;    /* likewise */
+    tamis_list output_size; /* adaptive pooling; all 1 is global pooling */
+    int32_t padding;        /* TAMIS_PADDING_* */
+    int32_t ceil_mode;
+    int32_t count_include_pad; /* average only */
+    int32_t indices;           /* max only: TAMIS_INDICES_* */
+    int32_t column_major;      /* max only: indices count the first spatial axis fastest */
+    tamis_dtype index_dtype;   /* max only: TAMIS_I32 (the default) or TAMIS_I64 */
+} tamis_pool_desc;
+
+enum {
+    TAMIS_ORDER_NUMERIC = 0, /* every NaN is above +inf; -0 ties with +0 */
+    TAMIS_ORDER_TOTAL = 1    /* -NaN < -inf < -0 < +0 < +inf < +NaN */
+};
+
+/* The best k along an axis, best first. A tie goes to the lowest index. */
+typedef struct tamis_topk_desc {
+    uint32_t struct_size;
+    int32_t smallest; /* the smallest values are the best */
+    int64_t k;
+    tamis_optional_int axis;       /* default: the last */
+    tamis_optional_int partitions; /* take the axis in this many pieces, to bound scratch */
+    int64_t first_index;           /* added to every index, for a shard of a longer axis */
+    int32_t order;                 /* TAMIS_ORDER_* */
+    tamis_dtype index_dtype;       /* TAMIS_I32 (the default) or TAMIS_I64 */
+} tamis_topk_desc;
+
+enum {
+    TAMIS_BOX_CORNERS = 0, /* two opposite corners, in either order */
+    TAMIS_BOX_CENTER = 1,  /* centre x, centre y, width, height */
+    TAMIS_BOX_XYWH = 2     /* a corner, width, height */
+};
+
+/* Greedy suppression over boxes [N,4], scores [N] and groups [N], all or none with a leading batch
+ * axis. indices is [max_output], best first and padded with -1; count is an i32 scalar. */
+typedef struct tamis_nms_desc {
+    uint32_t struct_size;
+    float iou_threshold;                  /* 0 to 1: suppress where IoU is above it */
+    tamis_optional_float score_threshold; /* only scores above it take part */
+    tamis_optional_int max_output;        /* default: N */
+    int32_t iou_inclusive;                /* >= in place of > */
+    int32_t score_inclusive;              /* likewise */
+    int32_t box_format;                   /* TAMIS_BOX_* */
+    tamis_dtype index_dtype;              /* TAMIS_I32 (the default) or TAMIS_I64 */
+} tamis_nms_desc;
+
+/* The defaults are wrap and error, but no wrap and clamp for gather_slices. */
+enum { TAMIS_WRAP_DEFAULT = 0, TAMIS_WRAP_ON = 1, TAMIS_WRAP_OFF = 2 };
+enum {
+    TAMIS_OUT_OF_RANGE_DEFAULT = 0,
+    TAMIS_OUT_OF_RANGE_ERROR = 1, /* as fill, and the run reports TAMIS_INDEX */
+    TAMIS_OUT_OF_RANGE_CLAMP = 2, /* move the start so that the slice fits */
+    TAMIS_OUT_OF_RANGE_FILL = 3   /* the whole slice is zero bits */
+};
+
+typedef struct tamis_gather_desc {
+    uint32_t struct_size;
+    int32_t axis;          /* gather and gather_elements only */
+    int32_t batch_dims;    /* gather and gather_nd only */
+    int32_t wrap_negative; /* TAMIS_WRAP_*: add the axis length to a negative index, once */
+    int32_t out_of_range;  /* TAMIS_OUT_OF_RANGE_* */
+} tamis_gather_desc;
+
+/* StableHLO's gather; the fields have its names and its constraints. */
+typedef struct tamis_gather_slices_desc {
+    uint32_t struct_size;
+    int32_t index_vector_dim;
+    tamis_list offset_dims;
+    tamis_list collapsed_slice_dims;
+    tamis_list start_index_map;
+    tamis_list slice_sizes;
+    tamis_list operand_batching_dims;
+    tamis_list start_indices_batching_dims;
+    int32_t wrap_negative; /* TAMIS_WRAP_* */
+    int32_t out_of_range;  /* TAMIS_OUT_OF_RANGE_* */
+} tamis_gather_slices_desc;
+
+/* Validates an operation and gives its output layouts; it needs no device. desc is the description
+ * that op takes. Entries of outputs that the operation does not produce get the type TAMIS_NONE. */
+TAMIS_API tamis_status tamis_infer(tamis_op op, const void *desc, const tamis_layout *inputs,
+                                   size_t input_count, tamis_layout *outputs, size_t output_count);
+
+/* ---- Devices -------------------------------------------------------------------------------- */
+
+typedef struct tamis_device tamis_device;
+typedef struct tamis_device_list tamis_device_list;
+
+enum { TAMIS_DEVICE_HOST = 0, TAMIS_DEVICE_CPU = 1, TAMIS_DEVICE_GPU = 2 };
+
+/* Owned by the list or the device that gave it. Later releases may add fields at the end. */
+typedef struct tamis_device_info {
+    uint32_t struct_size;
+    int32_t type;        /* TAMIS_DEVICE_*; a software driver is a CPU */
+    const char *id;      /* a selector for this device, such as "vulkan:0" */
+    const char *backend; /* "host", "opencl" or "vulkan" */
+    const char *name;
+    const char *driver;
+} tamis_device_info;
+
+/* Finds every device. A missing driver is no error: the host device is always there. */
+TAMIS_API tamis_status tamis_device_list_create(tamis_device_list **list);
+TAMIS_API void tamis_device_list_destroy(tamis_device_list *list);
+/* NULL past the end. */
+TAMIS_API const tamis_device_info *tamis_device_list_get(const tamis_device_list *list,
+                                                         size_t index);
+/* One sentence for each backend that has no device, saying why. NULL past the end. */
+TAMIS_API const char *tamis_device_list_note(const tamis_device_list *list, size_t index);
+
+enum {
+    TAMIS_DEVICE_GPU_FAMILY = 1,     /* use the kernels that a GPU would get */
+    TAMIS_DEVICE_MINIMUM_LIMITS = 2, /* keep within what Vulkan 1.1 guarantees */
+    TAMIS_DEVICE_STAGING = 4         /* copy through staging memory, as for a discrete GPU */
+};
+
+typedef struct tamis_device_desc {
+    uint32_t struct_size;
+    uint32_t flags;             /* for testing, as are the two limits; results never change */
+    uint32_t max_group_size;    /* 0, or a lower limit than the device's */
+    uint32_t max_binding_bytes; /* 0, or a lower limit than the device's, from 4096 */
+    /* "auto" (or NULL), "host", "opencl", "vulkan", "BACKEND:INDEX", or "BACKEND:TEXT" with a part
+     * of the device's or the driver's name. "auto" takes a real GPU, else a CPU OpenCL device,
+     * else the host. */
+    const char *selector;
+} tamis_device_desc;
+
+/* desc may be NULL, for "auto". */
+TAMIS_API tamis_status tamis_device_open(const tamis_device_desc *desc, tamis_device **device);
+TAMIS_API void tamis_device_close(tamis_device *device);
+TAMIS_API const tamis_device_info *tamis_device_get_info(const tamis_device *device);
+
+/* ---- One call on host arrays ---------------------------------------------------------------- */
+
+/* Each call uploads, runs, waits and downloads. The caller provides the outputs, with the layouts
+ * that tamis_infer gives. An output that is NULL (or of type TAMIS_NONE) is not downloaded.
+ * After TAMIS_INDEX the outputs are complete, with zeros for the slices out of range. */
+TAMIS_API tamis_status tamis_compute(tamis_device *device, tamis_op op, const void *desc,
+                                     const tamis_array *inputs, size_t input_count,
+                                     const tamis_array *outputs, size_t output_count);
+
+TAMIS_API tamis_status tamis_max_pool(tamis_device *device, const tamis_pool_desc *desc,
+                                      const tamis_array *x, const tamis_array *y,
+                                      const tamis_array *indices);
+TAMIS_API tamis_status tamis_avg_pool(tamis_device *device, const tamis_pool_desc *desc,
+                                      const tamis_array *x, const tamis_array *y);
+TAMIS_API tamis_status tamis_topk(tamis_device *device, const tamis_topk_desc *desc,
+                                  const tamis_array *x, const tamis_array *values,
+                                  const tamis_array *indices);
+/* groups may be NULL. */
+TAMIS_API tamis_status tamis_nms(tamis_device *device, const tamis_nms_desc *desc,
+                                 const tamis_array *boxes, const tamis_array *scores,
+                                 const tamis_array *groups, const tamis_array *indices,
+                                 const tamis_array *count);
+TAMIS_API tamis_status tamis_gather(tamis_device *device, const tamis_gather_desc *desc,
+                                    const tamis_array *x, const tamis_array *indices,
+                                    const tamis_array *y);
+TAMIS_API tamis_status tamis_gather_elements(tamis_device *device, const tamis_gather_desc *desc,
+                                             const tamis_array *x, const tamis_array *indices,
+                                             const tamis_array *y);
+TAMIS_API tamis_status tamis_gather_nd(tamis_device *device, const tamis_gather_desc *desc,
+                                       const tamis_array *x, const tamis_array *indices,
+                                       const tamis_array *y);
+TAMIS_API tamis_status tamis_gather_slices(tamis_device *device,
+                                           const tamis_gather_slices_desc *desc,
+                                           const tamis_array *x, const tamis_array *indices,
+                                           const tamis_array *y);
+
+/* Top-k with k the whole axis (a stable sort), or 1. indices may be i32 or i64. For argmax it has
+ * the shape of x without the axis. */
+enum { TAMIS_ASCENDING = 0, TAMIS_DESCENDING = 1 };
+TAMIS_API tamis_status tamis_sort(tamis_device *device, int32_t axis, int32_t direction,
+                                  const tamis_array *x, const tamis_array *values);
+TAMIS_API tamis_status tamis_argsort(tamis_device *device, int32_t axis, int32_t direction,
+                                     const tamis_array *x, const tamis_array *indices);
+TAMIS_API tamis_status tamis_argmax(tamis_device *device, int32_t axis, const tamis_array *x,
+                                    const tamis_array *indices);
+
+/* ---- Streams, buffers and tensors ----------------------------------------------------------- */
+
+/* Work on one stream runs in order, and apart from the caller. Two streams are not ordered: wait
+ * on one before the other touches what it writes. The stream owns the scratch that plans use. */
+typedef struct tamis_stream tamis_stream;
+
+#define TAMIS_FOREVER UINT64_MAX
+
+TAMIS_API tamis_status tamis_stream_create(tamis_device *device, tamis_stream **stream);
+/* Waits for the stream's work first. */
+TAMIS_API void tamis_stream_destroy(tamis_stream *stream);
+/* Waits for all work on the stream; a timeout of 0 polls. It returns TAMIS_INDEX, once, if a
+ * gather since the last wait met an index out of range. */
+TAMIS_API tamis_status tamis_stream_wait(tamis_stream *stream, uint64_t timeout_ns);
+
+/* Device memory, with undefined contents at first. A size of 0 is legal. */
+typedef struct tamis_buffer tamis_buffer;
+
+TAMIS_API tamis_status tamis_buffer_create(tamis_device *device, uint64_t bytes,
+                                           tamis_buffer **buffer);
+TAMIS_API void tamis_buffer_destroy(tamis_buffer *buffer);
+/* Both come after the stream's earlier work, and have finished when they return. */
+TAMIS_API tamis_status tamis_buffer_write(tamis_buffer *buffer, tamis_stream *stream,
+                                          uint64_t offset, const void *data, size_t bytes);
+TAMIS_API tamis_status tamis_buffer_read(tamis_buffer *buffer, tamis_stream *stream,
+                                         uint64_t offset, void *data, size_t bytes);
+
+/* A view of a buffer. It is a plain value and owns nothing. */
+typedef struct tamis_tensor {
+    tamis_layout layout;
+    uint64_t offset; /* in elements */
+    tamis_buffer *buffer;
+} tamis_tensor;
+
+/* Gives a layout a new buffer of its own. Free it with tamis_buffer_destroy(tensor->buffer). */
+TAMIS_API tamis_status tamis_tensor_allocate(tamis_device *device, const tamis_layout *layout,
+                                             tamis_tensor *tensor);
+/* Copy the tamis_layout_bytes that the tensor spans, as tamis_buffer_write and _read do. */
+TAMIS_API tamis_status tamis_tensor_upload(const tamis_tensor *tensor, tamis_stream *stream,
+                                           const void *data);
+TAMIS_API tamis_status tamis_tensor_download(const tamis_tensor *tensor, tamis_stream *stream,
+                                             void *data);
+
+/* ---- Plans ---------------------------------------------------------------------------------- */
+
+/* An operation made ready for one set of input layouts. It holds no tensor and never changes. */
+typedef struct tamis_plan tamis_plan;
+
+typedef struct tamis_plan_desc {
+    uint32_t struct_size;
+    tamis_op op;
+    const void *op_desc; /* the description that op takes */
+    const tamis_layout *inputs;
+    size_t input_count;
+    const char *variant; /* NULL, or a tamis_op_variant_name to force: TAMIS_UNSUPPORTED if unfit */
+} tamis_plan_desc;
+
+/* Owned by the plan. Later releases may add fields at the end. */
+typedef struct tamis_plan_info {
+    uint32_t struct_size;
+    uint32_t launches;
+    uint64_t scratch_bytes;
+    const char *variant;         /* the algorithm that was chosen */
+    const tamis_layout *outputs; /* those not produced have the type TAMIS_NONE */
+    size_t output_count;
+} tamis_plan_info;
+
+/* Builds the kernels that the plan needs, unless the device has them already. */
+TAMIS_API tamis_status tamis_plan_create(tamis_device *device, const tamis_plan_desc *desc,
+                                         tamis_plan **plan);
+TAMIS_API void tamis_plan_destroy(tamis_plan *plan);
+TAMIS_API const tamis_plan_info *tamis_plan_get_info(const tamis_plan *plan);
+/* Queues one run. The tensors have the plan's layouts, at any offset in any of the device's
+ * buffers. An output may not overlap another tensor of the run. */
+TAMIS_API tamis_status tamis_plan_run(tamis_plan *plan, tamis_stream *stream,
+                                      const tamis_tensor *inputs, size_t input_count,
+                                      const tamis_tensor *outputs, size_t output_count);
+
+/* ---- Top-k over data that comes in pieces --------------------------------------------------- */
+
+/* Keeps the best k of all the pieces fed so far, as if they were joined along the axis. Device
+ * memory is one piece and O(k). Pieces agree in type and shape, but for their length on the axis.
+ * A call that fails leaves the result so far as it was. */
+typedef struct tamis_running_topk tamis_running_topk;
+
+/* All work goes to the stream, which the caller keeps alive and uses from the same thread. */
+TAMIS_API tamis_status tamis_running_topk_create(tamis_stream *stream, const tamis_topk_desc *desc,
+                                                 tamis_running_topk **running);
+TAMIS_API void tamis_running_topk_destroy(tamis_running_topk *running);
+TAMIS_API tamis_status tamis_running_topk_feed(tamis_running_topk *running,
+                                               const tamis_array *piece);
+TAMIS_API tamis_status tamis_running_topk_feed_tensor(tamis_running_topk *running,
+                                                      const tamis_tensor *piece);
+/* The length of the result on the axis: k, or all that was fed if that is less. */
+TAMIS_API int64_t tamis_running_topk_count(const tamis_running_topk *running);
+/* The result so far, at any time after the first piece. Either output may be NULL. */
+TAMIS_API tamis_status tamis_running_topk_read(tamis_running_topk *running,
+                                               const tamis_array *values,
+                                               const tamis_array *indices);
+TAMIS_API tamis_status tamis_running_topk_read_tensors(tamis_running_topk *running,
+                                                       const tamis_tensor *values,
+                                                       const tamis_tensor *indices);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

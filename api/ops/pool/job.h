@@ -1,0 +1,46 @@
+// Pooling in the one form that kernels know: five axes, of which the last three are spatial.
+#ifndef TMS_OPS_POOL_JOB_H
+#define TMS_OPS_POOL_JOB_H
+
+#include "api/ops/pool/pool.h"
+#include "api/ops/tiling.h"
+#include "shaders/pool/params.h"
+
+enum { POOL_X, POOL_Y };
+
+typedef struct {
+    Space outputs; // BATCH to WIDTH, unmerged, with the strides of x and y
+    WindowAxis windows[3];
+    int64_t cell_bytes;
+    int64_t index_bytes; // 0 without indices
+    uint32_t mode;
+    bool is_f32;
+    PoolParams params; // all that is the same in every launch
+} PoolJob;
+
+// A box of the input's spatial axes. One launch reads within one slab.
+typedef struct {
+    int64_t begin[3], end[3];
+} Slab;
+
+// A launch for a tile of the outputs, to be completed by a variant.
+typedef struct {
+    PoolParams params;
+    Launch launch;
+} PoolStep;
+
+Slab tms_whole_slab(const PoolJob *job);
+
+// The most cells of a slab that a window reads, and the most bytes of x between them.
+int64_t tms_window_cells(const PoolJob *job, const Slab *slab);
+int64_t tms_window_bytes(const PoolJob *job, const Slab *slab);
+
+// Tiles of the outputs for which x within a slab, y, indices and `partials` parts for each output
+// all fit a binding.
+Tiling tms_pool_tiling(const Planner *planner, const PoolJob *job, const Slab *slab,
+                       int64_t partials);
+
+// Items are `chunk` outputs along the innermost axis.
+PoolStep tms_pool_step(const PoolJob *job, const Tiling *tile, const Slab *slab, int64_t chunk);
+
+#endif

@@ -1,0 +1,224 @@
+// The algorithms for pooling.
+#include "api/ops/pool/job.h"
+
+#include "kernels.h"
+
+// The most additions in one chain. It keeps averages within their bound, and loops within budget.
+enum { LONGEST_CHAIN = 1024 };
+
+// Whether one invocation can pool a whole window, in launches that each bind what they read.
+static bool is_small(const Planner *planner, const PoolJob *job)
+{
+    const Slab slab = tms_whole_slab(job);
+    return tms_window_cells(job, &slab) <= LONGEST_CHAIN &&
+           tms_window_bytes(job, &slab) <= planner->binding_room / 4 * 3;
+}
+
+static void plan_small(Planner *planner, const PoolJob *job, const KernelCode *code, uint32_t form,
+                       int64_t chunk)
+{
+    const Slab slab = tms_whole_slab(job);
+    Tiling tile = tms_pool_tiling(planner, job, &slab, 0);
+    do {
+        PoolStep step = tms_pool_step(job, &tile, &slab, chunk);
+        KernelKey *kernel = &step.launch.kernel;
+        kernel->code = code;
+        kernel->constants[SPEC_FORM] = form;
+        kernel->group_size = code->spirv ? tms_group_size(planner, 128) : 1;
+        int64_t per_group = kernel->group_size;
+        if (!code->spirv) {
+            int64_t item_bytes = tms_tile_size(&tile) / step.params.items * job->cell_bytes *
+                                 tms_window_cells(job, &slab);
+            per_group = tms_cpu_batch(planner, step.params.items, item_bytes);
+            step.params.per_work_item = (uint)per_group;
+        }
+        step.launch.groups = divide_up(step.params.items, per_group);
+        tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
+    } while (tms_next_tile(planner, &tile));
+}
+
+// ---- The cpu family ----
+
+static bool suits_cpu(const Planner *planner, const PoolJob *job, bool channels_last)
+{
+    int innermost = channels_last ? CHANNEL : WIDTH;
+    bool is_single = (channels_last ? job->outputs.dims[CHANNEL].size : job->windows[2].size) == 1;
+    return planner->limits.cpu_threads && job->is_f32 &&
+           job->params.channels_last == channels_last && is_small(planner, job) &&
+           (is_single || job->outputs.dims[innermost].strides[POOL_X] == 1);
+}
+
+// Columns of the line that are left for strides, after one window and the vectors that overrun.
+static int64_t spare_columns(const WindowAxis *width)
+{
+    return CPU_LINE - 32 - ((width->taps - 1) * width->dilation + 1);
+}
+
+static Fit fit_cpu_planes(const Planner *planner, const void *data)
+{
+    const PoolJob *job = data;
+    const WindowAxis *width = &job->windows[2];
+    bool fits = suits_cpu(planner, job, false) && width->taps > 0 && spare_columns(width) >= 0;
+    return fits ? PREFERRED : UNFIT;
+}
+
+static void plan_cpu_planes(Planner *planner, const void *data)
+{
+    const PoolJob *job = data;
+    const WindowAxis *width = &job->windows[2];
+    plan_small(planner, job, &tms_kernel_pool_cpu_planes,
+               width->stride <= 2 ? (uint32_t)width->stride : 0,
+               spare_columns(width) / width->stride + 1);
+}
+
+static Fit fit_cpu_channels(const Planner *planner, const void *job)
+{
+    return suits_cpu(planner, job, true) ? PREFERRED : UNFIT;
+}
+
+static void plan_cpu_channels(Planner *planner, const void *job)
+{
+    plan_small(planner, job, &tms_kernel_pool_cpu_channels, 0, 512);
+}
+
+// ---- An invocation for each window ----
+
+static Fit fit_windows(const Planner *planner, const void *data)
+{
+    enum { FEW_CELLS = 32, MANY_OUTPUTS = 1 << 16 };
+    const PoolJob *job = data;
+    if (!is_small(planner, job))
+        return UNFIT;
+    // Lanes that each read a wide row of their own do not coalesce.
+    const Slab slab = tms_whole_slab(job);
+    const WindowAxis *width = &job->windows[2];
+    bool coalesces = job->params.channels_last || width->size / width->outputs <= 8;
+    bool fills_device = tms_space_size(&job->outputs) >= MANY_OUTPUTS;
+    return tms_window_cells(job, &slab) <= FEW_CELLS || (coalesces && fills_device) ? PREFERRED
+                                                                                    : POSSIBLE;
+}
+
+static void plan_windows(Planner *planner, const void *data)
+{
+    const PoolJob *job = data;
+    uint32_t channels_last = job->params.channels_last;
+    plan_small(planner, job, &tms_kernel_pool_windows, channels_last,
+               channels_last ? 4 : 4 / job->cell_bytes);
+}
+
+// ---- A team for each window, or for each part of one ----
+
+typedef struct {
+    int64_t team, part_cells, parts;
+} Teams;
+
+static Teams choose_teams(const PoolJob *job, int64_t cells, int64_t group_size)
+{
+    enum { LEAST_CHAIN = 8, MOST_CHAIN = 256, BUSY_LANES = 1 << 17, WIDEST_ACCESS = 32 };
+    // With channels last, enough lanes are left side by side to read whole cache lines.
+    int64_t channels = job->params.channels_last ? job->outputs.dims[CHANNEL].size : 1;
+    int64_t abreast = min64(power_of_two_above(channels), WIDEST_ACCESS);
+    Teams teams;
+    teams.team =
+        clamp64(power_of_two_above(cells) / LEAST_CHAIN, 1, max64(group_size / abreast, 1));
+    int64_t for_lanes = divide_up(BUSY_LANES, teams.team * tms_space_size(&job->outputs));
+    int64_t chain =
+        clamp64(divide_up(cells, teams.team * for_lanes), 4 * (int64_t)LEAST_CHAIN, MOST_CHAIN);
+    teams.part_cells = teams.team * chain;
+    teams.parts = divide_up(cells, teams.part_cells);
+    return teams;
+}
+
+static void add_reduce(Planner *planner, PoolStep step, uint32_t group_size, Teams teams)
+{
+    step.params.team = (uint)teams.team;
+    step.params.parts = (uint)teams.parts;
+    step.params.part_cells = (uint)teams.part_cells;
+    step.launch.kernel.code = &tms_kernel_pool_reduce;
+    step.launch.kernel.group_size = group_size;
+    step.launch.groups = divide_up(step.params.items * teams.parts, group_size / teams.team);
+    tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
+}
+
+static Slab slab_of(const Tiling *slabs)
+{
+    Slab slab;
+    for (int i = 0; i < 3; i++) {
+        slab.begin[i] = slabs->origin[i];
+        slab.end[i] = slabs->origin[i] + slabs->extent[i];
+    }
+    return slab;
+}
+
+// One slab, unless a single window spreads over too much of x to be bound.
+static Tiling find_slabs(const Planner *planner, const PoolJob *job)
+{
+    Space plane = {.rank = 3};
+    for (int i = 0; i < 3; i++)
+        plane.dims[i] = (Dim){job->windows[i].size, {job->outputs.dims[DEPTH + i].strides[POOL_X]}};
+    const Footprint x = tms_footprint(&plane, POOL_X, job->cell_bytes, 1);
+    const Slab whole = tms_whole_slab(job);
+    bool fits = tms_window_bytes(job, &whole) <= planner->binding_room / 4 * 3;
+    return tms_tiling(&plane, &x, fits ? 0 : 1, planner->binding_room / 2);
+}
+
+static Fit fit_reduce(const Planner *planner, const void *job)
+{
+    (void)planner;
+    (void)job;
+    return PREFERRED;
+}
+
+static void plan_reduce(Planner *planner, const void *data)
+{
+    const PoolJob *job = data;
+    uint32_t group_size = tms_group_size(planner, 256);
+    Tiling slabs = find_slabs(planner, job);
+    const Slab largest = slab_of(&slabs);
+    int64_t cells = tms_window_cells(job, &largest);
+    Teams teams = choose_teams(job, cells, group_size);
+    int64_t partials = teams.parts;
+    for (int i = 0; i < 3; i++)
+        partials = saturating_multiply(partials, divide_up(slabs.shape[i], slabs.step[i]));
+    if (cells > INT32_MAX || partials > (int64_t)LONGEST_CHAIN * group_size) {
+        PLAN_UNSUPPORTED(planner, "a window has more cells than the device's limit of %" PRId64,
+                         min64(INT32_MAX, teams.part_cells * LONGEST_CHAIN * group_size));
+        return;
+    }
+
+    int64_t scratch_used = planner->scratch_used;
+    Tiling tile = tms_pool_tiling(planner, job, &largest, partials > 1 ? partials : 0);
+    do {
+        PoolStep last = tms_pool_step(job, &tile, &largest, 1);
+        if (partials == 1) {
+            add_reduce(planner, last, group_size, teams);
+            continue;
+        }
+        int64_t bytes = last.launch.bindings[1].size / job->cell_bytes * partials * 8;
+        const Region pooled = region_at(tms_take_scratch(planner, bytes), bytes);
+        planner->scratch_used = scratch_used;
+        uint first_part = 0;
+        do {
+            const Slab slab = slab_of(&slabs);
+            PoolStep step = tms_pool_step(job, &tile, &slab, 1);
+            step.params.partial_pitch = (uint)partials;
+            step.params.first_part = first_part;
+            step.launch.bindings[1] = pooled;
+            step.launch.bindings[2] = (Region){0};
+            add_reduce(planner, step, group_size, teams);
+            first_part += (uint)teams.parts;
+        } while (tms_next_tile(planner, &slabs));
+        last.launch.bindings[0] = pooled;
+        last.launch.kernel.constants[SPEC_FORM] = 1;
+        add_reduce(planner, last, group_size,
+                   (Teams){clamp64(power_of_two_above(partials) / 4, 1, group_size), partials, 1});
+    } while (tms_next_tile(planner, &tile));
+}
+
+const Variant tms_pool_variants[] = {
+    {"cpu_planes", fit_cpu_planes, plan_cpu_planes},
+    {"cpu_channels", fit_cpu_channels, plan_cpu_channels},
+    {"windows", fit_windows, plan_windows},
+    {"reduce", fit_reduce, plan_reduce},
+    {0},
+};

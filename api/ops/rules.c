@@ -1,0 +1,54 @@
+#include "api/ops/rules.h"
+
+#include <stdio.h>
+
+tamis_status tms_require_type(const char *name, tamis_dtype dtype, unsigned allowed)
+{
+    if (tamis_dtype_name(dtype) && (allowed & TYPE_BIT(dtype)))
+        return TAMIS_OK;
+    char names[64] = "";
+    size_t used = 0;
+    for (tamis_dtype type = 1; tamis_dtype_name(type); type++) {
+        if (allowed & TYPE_BIT(type))
+            used +=
+                (size_t)snprintf(names + used, sizeof names - used, " %s", tamis_dtype_name(type));
+    }
+    return INVALID("%s is %s, but must be one of:%s", name,
+                   tamis_dtype_name(dtype) ? tamis_dtype_name(dtype) : "no type", names);
+}
+
+tamis_status tms_require_range(const char *name, int64_t value, int64_t low, int64_t high)
+{
+    if (value >= low && value <= high)
+        return TAMIS_OK;
+    if (high >= MAX_EXTENT && value < low)
+        return INVALID("%s is %" PRId64 ", but must be at least %" PRId64, name, value, low);
+    return INVALID("%s is %" PRId64 ", but must be %" PRId64 " to %" PRId64, name, value, low,
+                   high);
+}
+
+tamis_status tms_require_optional(const char *name, bool has_value, int64_t is_set)
+{
+    if (has_value && !is_set)
+        return INVALID("%s has a value, but is not marked as set (TAMIS_SET does both)", name);
+    return TAMIS_OK;
+}
+
+tamis_status tms_resolve_axis(int64_t given, const tamis_layout *x, int *axis)
+{
+    if (given < -x->rank || given >= x->rank)
+        return INVALID("axis is %" PRId64 ", but x has shape %s, of rank %d", given, SHAPE_TEXT(x),
+                       x->rank);
+    *axis = (int)(given < 0 ? given + x->rank : given);
+    return TAMIS_OK;
+}
+
+tamis_status tms_resolve_index_type(tamis_dtype given, int64_t highest, tamis_dtype *dtype)
+{
+    *dtype = given == TAMIS_NONE ? TAMIS_I32 : given;
+    TRY(tms_require_type("index_dtype", *dtype, INDEX_TYPES));
+    if (*dtype == TAMIS_I32 && highest > INT32_MAX)
+        return INVALID("index_dtype is i32, but an index may reach %" PRId64 ": ask for i64",
+                       highest);
+    return TAMIS_OK;
+}

@@ -1,0 +1,22 @@
+// Rules that several operations share. Each names the field, its value and the rule if it fails.
+#ifndef TMS_OPS_RULES_H
+#define TMS_OPS_RULES_H
+
+#include "api/base/error.h"
+#include "api/base/layout.h"
+
+#define TYPE_BIT(dtype) (1u << (dtype))
+#define FLOAT_TYPES (TYPE_BIT(TAMIS_F32) | TYPE_BIT(TAMIS_F16) | TYPE_BIT(TAMIS_BF16))
+#define INDEX_TYPES (TYPE_BIT(TAMIS_I32) | TYPE_BIT(TAMIS_I64))
+
+tamis_status tms_require_type(const char *name, tamis_dtype dtype, unsigned allowed);
+tamis_status tms_require_range(const char *name, int64_t value, int64_t low, int64_t high);
+tamis_status tms_require_optional(const char *name, bool has_value, int64_t is_set);
+
+// Counts a negative axis from the end.
+tamis_status tms_resolve_axis(int64_t given, const tamis_layout *x, int *axis);
+
+// The type of an index output, which must hold every index up to `highest`.
+tamis_status tms_resolve_index_type(tamis_dtype given, int64_t highest, tamis_dtype *dtype);
+
+#endif

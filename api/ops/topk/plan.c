@@ -1,0 +1,157 @@
+// Plans top-k: whole rows where they fit, else piece by piece along the axis.
+#include "api/ops/topk/topk.h"
+
+#include "api/ops/gather/gather.h"
+
+// More pieces than this would only add launches. The result is the same for any number.
+enum { MAX_PARTITIONS = 1024 };
+
+// The running best of each row, followed by room for the best of the next piece.
+typedef struct {
+    Place values, indices;
+} Running;
+
+// The job's rows, with `pitch` as their stride in the given operand.
+static Space with_dense_rows(Space rows, int operand, int64_t pitch)
+{
+    for (int axis = rows.rank - 1; axis >= 0; axis--) {
+        rows.dims[axis].strides[operand] = pitch;
+        pitch *= rows.dims[axis].size;
+    }
+    return rows;
+}
+
+// The running best come before the piece's, and each part has its ties in order of index. So a
+// tie goes to the lowest position here exactly when it goes to the lowest index.
+static void plan_merge(Planner *planner, const TopkJob *whole, Running from, Running to,
+                       Place positions, int64_t pitch, int64_t count)
+{
+    TopkJob merge = *whole;
+    merge.rows = with_dense_rows(with_dense_rows(whole->rows, TOPK_X, pitch), TOPK_RESULT, pitch);
+    merge.x = from.values;
+    merge.values = to.values;
+    merge.indices = positions;
+    merge.row_size = count;
+    merge.step = merge.result_step = 1;
+    merge.k = min64(whole->k, count);
+    merge.index_bytes = 4;
+    merge.first_index = 0;
+    tms_plan_topk_rows(planner, &merge);
+
+    GatherJob indices = {
+        .x = from.indices,
+        .indices = positions,
+        .y = to.indices,
+        .element_bytes = whole->index_bytes,
+        .index_bytes = 4,
+        .axis_count = 1,
+        .axes = {{count, count - 1, 1}},
+        .out_of_range = TAMIS_OUT_OF_RANGE_CLAMP,
+    };
+    tms_space_append(&indices.space, (Dim){tms_space_size(&whole->rows), {pitch, pitch, pitch}});
+    tms_space_append(&indices.space, (Dim){merge.k, {[GATHER_INDICES] = 1, [GATHER_Y] = 1}});
+    tms_plan_gather_job(planner, &indices);
+}
+
+static void plan_copy_out(Planner *planner, const TopkJob *job, Running from, int64_t pitch)
+{
+    const Space rows = with_dense_rows(job->rows, TOPK_X, pitch);
+    Space copy = {0};
+    for (int axis = 0; axis < rows.rank; axis++) {
+        const Dim *dim = &rows.dims[axis];
+        tms_space_append(
+            &copy,
+            (Dim){dim->size,
+                  {[GATHER_X] = dim->strides[TOPK_X], [GATHER_Y] = dim->strides[TOPK_RESULT]}});
+    }
+    tms_space_append(&copy, (Dim){job->k, {[GATHER_X] = 1, [GATHER_Y] = job->result_step}});
+    tms_plan_copy(planner, &copy, job->element_bytes, from.values, job->values);
+    tms_plan_copy(planner, &copy, job->index_bytes, from.indices, job->indices);
+}
+
+static void plan_pieces(Planner *planner, const TopkJob *job, int64_t piece_size)
+{
+    int64_t pitch = min64(job->k + min64(job->k, piece_size), job->row_size);
+    int64_t longest = planner->binding_room / entry_bytes(job);
+    if (pitch > longest) {
+        PLAN_UNSUPPORTED(planner,
+                         "k is %" PRId64 ", but where a row has more than %" PRId64
+                         " elements the device's bindings limit it to %" PRId64,
+                         job->k, longest, longest / 2);
+        return;
+    }
+    int64_t slots = tms_space_size(&job->rows) * pitch;
+    Running running[2];
+    for (int i = 0; i < 2; i++)
+        running[i] = (Running){tms_take_scratch(planner, slots * job->element_bytes),
+                               tms_take_scratch(planner, slots * job->index_bytes)};
+    Place positions = tms_take_scratch(planner, slots * 4);
+
+    int current = 0;
+    for (int64_t done = 0; done < job->row_size && planner->status == TAMIS_OK;
+         done += piece_size) {
+        int64_t held = min64(job->k, done);
+        TopkJob piece = *job;
+        piece.rows = with_dense_rows(job->rows, TOPK_RESULT, pitch);
+        piece.x = place_after(job->x, done * job->step * job->element_bytes);
+        piece.values = place_after(running[current].values, held * job->element_bytes);
+        piece.indices = place_after(running[current].indices, held * job->index_bytes);
+        piece.row_size = min64(piece_size, job->row_size - done);
+        piece.result_step = 1;
+        piece.k = min64(job->k, piece.row_size);
+        piece.first_index += done;
+        tms_plan_topk_rows(planner, &piece);
+        if (held > 0) {
+            plan_merge(planner, job, running[current], running[!current], positions, pitch,
+                       held + piece.k);
+            current = !current;
+        }
+    }
+    plan_copy_out(planner, job, running[current], pitch);
+}
+
+// How many elements, `step` apart, can be bound at once. Where that is not all of them, half of
+// the binding is left for other rows, which may lie between them.
+static int64_t count_that_fits(const Planner *planner, int64_t count, int64_t step, int64_t bytes)
+{
+    if (((count - 1) * step + 1) * bytes <= planner->binding_room / 2 || step <= 1)
+        return min64(count, planner->binding_room / bytes);
+    return (planner->binding_room / 2 / bytes - 1) / step + 1;
+}
+
+void tms_topk_plan(Planner *planner, const Problem *problem)
+{
+    const tamis_topk_desc *desc = &problem->desc.topk;
+    const tamis_layout *x = &problem->inputs[0], *values = &problem->outputs[0];
+    if (tms_layout_elements(values) == 0)
+        return;
+    int axis = tms_topk_axis(problem);
+    TopkJob job = {
+        .x = input_place(0),
+        .values = output_place(0),
+        .indices = output_place(1),
+        .element_bytes = bytes_of(x->dtype),
+        .key = tms_key_format(x->dtype, !desc->smallest, desc->order == TAMIS_ORDER_TOTAL),
+        .row_size = x->shape[axis],
+        .step = x->strides[axis],
+        .result_step = values->strides[axis],
+        .k = desc->k,
+        .index_bytes = bytes_of(problem->outputs[1].dtype),
+        .first_index = desc->first_index,
+    };
+    for (int i = 0; i < x->rank; i++) {
+        if (i != axis)
+            tms_space_append(&job.rows, (Dim){x->shape[i], {x->strides[i], values->strides[i]}});
+    }
+
+    int64_t partitions = clamp64(desc->partitions.value, 1, MAX_PARTITIONS);
+    int64_t piece_size =
+        min64(divide_up(job.row_size, partitions), planner->binding_room / entry_bytes(&job));
+    piece_size = count_that_fits(planner, piece_size, job.step, job.element_bytes);
+    int64_t widest = max64(job.element_bytes, job.index_bytes);
+    if (piece_size == job.row_size &&
+        count_that_fits(planner, job.k, job.result_step, widest) == job.k)
+        tms_plan_topk_rows(planner, &job);
+    else
+        plan_pieces(planner, &job, piece_size);
+}

@@ -1,0 +1,315 @@
+// The algorithms for top-k of rows that fit the device's bindings.
+#include "api/ops/topk/topk.h"
+
+#include "kernels.h"
+#include "shaders/topk/params.h"
+
+_Static_assert(sizeof(TopkParams) <= PARAMS_BYTES, "the block must fit its slot");
+
+// A tile of a job's rows, with the launch that would read x and write the result. Variants adapt
+// copies of it.
+typedef struct {
+    const TopkJob *job;
+    int64_t rows;
+    TopkParams params;
+    Launch launch;
+} Rows;
+
+enum { SOURCE, LIST, RESULT, INDICES };
+
+static Region take_entries(Planner *planner, const Rows *rows, int64_t per_row)
+{
+    int64_t bytes = rows->rows * per_row * entry_bytes(rows->job);
+    return region_at(tms_take_scratch(planner, bytes), bytes);
+}
+
+static void write_entries_to(Rows *step, Region entries, int64_t per_row)
+{
+    step->params.result = RESULT_ENTRIES;
+    step->params.result_step = (uint)per_row;
+    step->launch.bindings[RESULT] = entries;
+    step->launch.bindings[INDICES] = (Region){0};
+}
+
+static void read_entries_from(Rows *step, Region entries, int64_t per_row)
+{
+    step->params.row_size = (uint)per_row;
+    step->launch.kernel.constants[SPEC_FROM_ENTRIES] = 1;
+    step->launch.bindings[SOURCE] = entries;
+}
+
+static void add_step(Planner *planner, Rows step, const KernelCode *code, uint32_t group_size,
+                     int64_t groups)
+{
+    step.launch.kernel.code = code;
+    step.launch.kernel.group_size = group_size;
+    step.launch.groups = groups;
+    tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
+}
+
+// The group size of the kernels that hold a tile of entries in shared memory.
+static uint32_t tile_group_size(const Planner *planner, const TopkJob *job)
+{
+    int64_t lane_bytes = (int64_t)TILE_PER_LANE * (job->element_bytes == 8 ? 12 : 8);
+    int64_t wanted = job->row_size <= 512 || (job->row_size <= 2048 && job->k <= 32) ? 64 : 256;
+    return tms_group_size(planner, min64(wanted, (planner->limits.shared_bytes - 16) / lane_bytes));
+}
+
+// ---- An invocation for each row ----
+
+enum { MAX_KEPT = 8 };
+
+static Fit fit_lanes(const Planner *planner, const void *data)
+{
+    const Rows *rows = data;
+    const TopkJob *job = rows->job;
+    if (job->k > MAX_KEPT || job->row_size > planner->limits.loop_budget / (MAX_KEPT + 4))
+        return UNFIT;
+    bool rows_are_adjacent =
+        job->rows.rank > 0 && job->step != 1 && rows->params.walk[0].stride_x == 1;
+    bool fills_device = rows->rows >= 16 * job->row_size;
+    return job->row_size <= 32 || (rows_are_adjacent && fills_device) ? PREFERRED : POSSIBLE;
+}
+
+static void plan_lanes(Planner *planner, const void *data)
+{
+    Rows step = *(const Rows *)data;
+    uint32_t group_size = tms_group_size(planner, 128);
+    step.launch.kernel.constants[SPEC_KEPT] = step.job->k == 1 ? 1 : MAX_KEPT;
+    add_step(planner, step, &tms_kernel_topk_lanes, group_size, divide_up(step.rows, group_size));
+}
+
+// ---- A group for each row, over levels of blocks where the row is long ----
+
+// Candidates for each lane of the one group: of a row read whole, and of k blocks. These bound the
+// work that is not spread over the device, and the loop passes if the tile overflows every time.
+enum { DIRECT_PER_LANE = 32, CHOSEN_PER_LANE = 128, MIN_BLOCK_QUADS = 4, MAX_BLOCK_QUADS = 64 };
+
+typedef struct {
+    int count;
+    int64_t sizes[MAX_LEVELS + 1]; // of a row on each level, from x up
+    int64_t block_quads[MAX_LEVELS];
+} Levels;
+
+static bool find_levels(const TopkJob *job, int64_t group_size, Levels *levels)
+{
+    *levels = (Levels){.sizes = {job->row_size}};
+    int64_t direct = DIRECT_PER_LANE * group_size;
+    int64_t most_quads = min64(CHOSEN_PER_LANE * group_size / job->k / 4, MAX_BLOCK_QUADS);
+    for (int64_t size = job->row_size; size > direct; size = levels->sizes[++levels->count]) {
+        if (levels->count == MAX_LEVELS)
+            return false;
+        int64_t quads = divide_up(size, 4);
+        int64_t block_quads = clamp64(divide_up(quads, direct / 2), MIN_BLOCK_QUADS, most_quads);
+        levels->block_quads[levels->count] = block_quads;
+        levels->sizes[levels->count + 1] = divide_up(quads, block_quads);
+    }
+    return true;
+}
+
+static Fit fit_select(const Planner *planner, const void *data)
+{
+    const TopkJob *job = ((const Rows *)data)->job;
+    int64_t group_size = tile_group_size(planner, job);
+    Levels levels;
+    if (job->k > 2 * group_size || !find_levels(job, group_size, &levels))
+        return UNFIT;
+    return 4 * job->k <= job->row_size ? PREFERRED : POSSIBLE;
+}
+
+static void plan_select(Planner *planner, const void *data)
+{
+    Rows whole = *(const Rows *)data;
+    const TopkJob *job = whole.job;
+    uint32_t group_size = tile_group_size(planner, job);
+    Levels levels;
+    find_levels(job, group_size, &levels);
+    for (int level = 0; level < levels.count; level++)
+        whole.params.blocks[level] = tms_divisor(levels.sizes[level + 1]);
+
+    Rows reading[MAX_LEVELS + 1] = {whole};
+    for (int level = 0; level < levels.count; level++) {
+        int64_t blocks = levels.sizes[level + 1];
+        Region bests = take_entries(planner, &whole, blocks);
+        reading[level].params.level_count = (uint)level + 1;
+        reading[level].params.block_size = (uint)levels.block_quads[level];
+        Rows step = reading[level];
+        write_entries_to(&step, bests, blocks);
+        uint32_t block_group = tms_group_size(planner, 128);
+        add_step(planner, step, &tms_kernel_topk_blocks, block_group,
+                 divide_up(whole.rows * blocks, block_group));
+        reading[level + 1] = whole;
+        read_entries_from(&reading[level + 1], bests, blocks);
+    }
+    // The best k of each level choose the blocks to read on the level below.
+    Region chosen = {0};
+    for (int level = levels.count; level >= 0; level--) {
+        Rows step = reading[level];
+        step.launch.bindings[LIST] = chosen;
+        if (level > 0) {
+            chosen = take_entries(planner, &whole, job->k);
+            write_entries_to(&step, chosen, job->k);
+        }
+        add_step(planner, step, &tms_kernel_topk_select, group_size, whole.rows);
+    }
+}
+
+// ---- Merge sort, with every run cut to k ----
+
+enum { MERGE_PER_ITEM = 8 };
+
+static Fit fit_sort(const Planner *planner, const void *data)
+{
+    (void)planner;
+    (void)data;
+    return PREFERRED;
+}
+
+static int64_t entries_in_runs(const TopkJob *job, int64_t span)
+{
+    return job->row_size / span * min64(span, job->k) + min64(job->row_size % span, job->k);
+}
+
+static void plan_sort(Planner *planner, const void *data)
+{
+    const Rows *whole = data;
+    const TopkJob *job = whole->job;
+    uint32_t group_size = tile_group_size(planner, job);
+    int64_t span = (int64_t)TILE_PER_LANE * group_size;
+    Region lists[2] = {{0}};
+    for (int64_t i = 0, run = span; i < 2 && run < job->row_size; i++, run *= 2)
+        lists[i] = take_entries(planner, whole, entries_in_runs(job, run));
+
+    Rows step = *whole;
+    if (span < job->row_size)
+        write_entries_to(&step, lists[0], entries_in_runs(job, span));
+    add_step(planner, step, &tms_kernel_topk_sort_tiles, group_size,
+             whole->rows * divide_up(job->row_size, span));
+
+    group_size = tms_group_size(planner, 128);
+    for (int from = 0; span < job->row_size; span *= 2, from = !from) {
+        step = *whole;
+        step.launch.bindings[LIST] = lists[from];
+        step.params.run_span = (uint)span;
+        step.params.list_pitch = (uint)entries_in_runs(job, span);
+        step.params.per_item = MERGE_PER_ITEM;
+        if (2 * span < job->row_size)
+            write_entries_to(&step, lists[!from], entries_in_runs(job, 2 * span));
+        int64_t items = whole->rows * divide_up(job->row_size, 2 * span) *
+                        divide_up(min64(2 * span, job->k), MERGE_PER_ITEM);
+        add_step(planner, step, &tms_kernel_topk_merge, group_size, divide_up(items, group_size));
+    }
+}
+
+// ---- The cpu family ----
+
+typedef struct {
+    int64_t block_size, blocks, survivor_room, words;
+} CpuScratch;
+
+// Balances the two costs that follow the scan: searching n / size block keys, and reading k blocks.
+static CpuScratch size_cpu_scratch(const TopkJob *job)
+{
+    CpuScratch scratch = {.block_size = 16};
+    while (scratch.block_size < 1024 &&
+           2 * scratch.block_size * scratch.block_size * job->k <= job->row_size)
+        scratch.block_size *= 2;
+    scratch.blocks = divide_up(job->row_size, scratch.block_size);
+    // Whole blocks, the ties, a vector more of ties, and the slot that a rejected key is put in.
+    scratch.survivor_room = min64(job->row_size, job->k * (scratch.block_size + 1) + 8) + 1;
+    scratch.words = round_up(scratch.blocks + 8 + 4 * scratch.survivor_room, 32);
+    return scratch;
+}
+
+static Fit fit_cpu_select(const Planner *planner, const void *data)
+{
+    const TopkJob *job = ((const Rows *)data)->job;
+    if (!planner->limits.cpu_threads || job->element_bytes == 8 ||
+        4 * size_cpu_scratch(job).words > planner->binding_room)
+        return UNFIT;
+    return job->step != 1 && fit_lanes(planner, data) == PREFERRED ? POSSIBLE : PREFERRED;
+}
+
+static void plan_cpu_select(Planner *planner, const void *data)
+{
+    enum { SHARED_ROW_BYTES = 1 << 20 }; // below this, a second launch costs more than it saves
+    Rows step = *(const Rows *)data;
+    const TopkJob *job = step.job;
+    CpuScratch scratch = size_cpu_scratch(job);
+    int64_t most_work_items = planner->binding_room / (4 * scratch.words);
+    int64_t row_bytes = job->row_size * job->element_bytes;
+    int64_t per_item =
+        max64(tms_cpu_batch(planner, step.rows, row_bytes), divide_up(step.rows, most_work_items));
+    int64_t work_items = divide_up(step.rows, per_item);
+    int64_t bytes = work_items * 4 * scratch.words;
+    step.launch.bindings[LIST] = region_at(tms_take_scratch(planner, bytes), bytes);
+    step.params.block_size = (uint)scratch.block_size;
+    step.params.work_pitch = (uint)scratch.words;
+    step.params.survivor_room = (uint)scratch.survivor_room;
+
+    if (per_item == 1 && step.rows < 2 * planner->limits.cpu_threads &&
+        row_bytes >= SHARED_ROW_BYTES && scratch.blocks > job->k) {
+        int64_t blocks_each =
+            tms_cpu_batch(planner, scratch.blocks, scratch.block_size * job->element_bytes);
+        step.params.per_item = (uint)blocks_each;
+        step.params.has_block_keys = 1;
+        add_step(planner, step, &tms_kernel_topk_cpu_blocks, 1,
+                 step.rows * divide_up(scratch.blocks, blocks_each));
+    }
+    step.params.per_item = (uint)per_item;
+    add_step(planner, step, &tms_kernel_topk_cpu_select, 1, work_items);
+}
+
+const Variant tms_topk_variants[] = {
+    {"cpu_select", fit_cpu_select, plan_cpu_select},
+    {"lanes", fit_lanes, plan_lanes},
+    {"select", fit_select, plan_select},
+    {"sort", fit_sort, plan_sort},
+    {0},
+};
+
+void tms_plan_topk_rows(Planner *planner, const TopkJob *job)
+{
+    bool as_entries = job->index_bytes == 0;
+    int64_t result_span = (job->k - 1) * job->result_step + 1;
+    const Footprint footprints[] = {
+        tms_footprint(&job->rows, TOPK_X, job->element_bytes, (job->row_size - 1) * job->step + 1),
+        tms_footprint(&job->rows, TOPK_RESULT, as_entries ? entry_bytes(job) : job->element_bytes,
+                      result_span),
+        tms_footprint(&job->rows, TOPK_RESULT, job->index_bytes, result_span),
+        tms_dense_footprint(&job->rows, job->row_size * entry_bytes(job)),
+    };
+    Tiling tile = tms_tiling(&job->rows, footprints, COUNT_OF(footprints), planner->binding_room);
+    int64_t scratch_used = planner->scratch_used;
+    do {
+        Rows rows = {
+            .job = job,
+            .rows = tms_tile_size(&tile),
+            .params =
+                {
+                    .key = job->key,
+                    .rows = (uint)tms_tile_size(&tile),
+                    .row_size = (uint)job->row_size,
+                    .step = (uint)job->step,
+                    .k = (uint)job->k,
+                    .result = (uint)(job->index_bytes / 4),
+                    .result_step = (uint)(as_entries ? job->k : job->result_step),
+                    .first_index_low = (uint)job->first_index,
+                    .first_index_high = (uint)(job->first_index >> 32),
+                },
+            .launch =
+                {
+                    .kernel.constants[SPEC_ELEMENT_BYTES] = (uint32_t)job->element_bytes,
+                    .bindings =
+                        {
+                            [SOURCE] = tms_tile_region(&tile, &footprints[0], job->x),
+                            [RESULT] = tms_tile_region(&tile, &footprints[1], job->values),
+                            [INDICES] = tms_tile_region(&tile, &footprints[2], job->indices),
+                        },
+                },
+        };
+        rows.params.walk_rank = tms_tile_walk(&tile, &job->rows, rows.params.walk);
+        tms_plan_variant(planner, tms_topk_variants, &rows);
+        planner->scratch_used = scratch_used;
+    } while (tms_next_tile(planner, &tile));
+}

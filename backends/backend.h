@@ -1,0 +1,86 @@
+// The table that a backend fills. The core has checked every argument before it calls in here.
+#ifndef TMS_BACKENDS_BACKEND_H
+#define TMS_BACKENDS_BACKEND_H
+
+#include "api/base/launch.h"
+
+#include <tamis/tamis.h>
+
+enum {
+    MAX_DRIVER_DEVICES = 32,
+    MAX_FLIGHTS = 8, // submissions that one queue can have in flight
+};
+
+typedef struct {
+    char name[256];
+    char driver[256];
+    int32_t type;  // TAMIS_DEVICE_*
+    bool discrete; // has memory of its own
+    bool emulated; // a software stand-in for a GPU, or a simulator
+    Limits limits;
+    uint32_t binding_alignment; // a power of two, at most MAX_ALIGNMENT
+} DeviceFacts;
+
+typedef enum {
+    MEMORY_TENSORS, // as fast as possible for kernels
+    MEMORY_MAPPED,  // read or written by the host around most runs
+    MEMORY_PARAMS,  // parameter blocks: given at creation, then constant
+} MemoryUse;
+
+typedef struct {
+    void *buffer;
+    uint64_t offset;    // a multiple of binding_alignment
+    uint64_t size;      // a multiple of 4, not 0
+    uint32_t remainder; // bytes from offset to the data, for the kernel to add
+} Binding;
+
+// A launch, resolved to real objects.
+typedef struct {
+    void *kernel;
+    uint32_t groups; // the grid may hold more; kernels drop the surplus
+    uint32_t grid[2];
+    Binding bindings[MAX_BINDINGS];
+    void *params;
+    uint32_t params_offset;
+} Dispatch;
+
+typedef struct {
+    const char *name;
+
+    // Opens the loader and lists its usable devices. TAMIS_NO_DEVICE says why there are none.
+    tamis_status (*driver_open)(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count);
+    void (*driver_close)(void *driver);
+
+    tamis_status (*device_open)(void *driver, int index, bool force_staging, void **device);
+    void (*device_close)(void *device);
+
+    // bytes is a multiple of 4 and not 0. contents is NULL for MEMORY_TENSORS only.
+    tamis_status (*buffer_create)(void *device, MemoryUse use, uint64_t bytes, const void *contents,
+                                  void **buffer);
+    void (*buffer_destroy)(void *device, void *buffer);
+
+    // max_group_size is the largest group that the built kernel can run with. The kernel functions
+    // and submit are NULL for the host, where the core runs the reference in place of launches.
+    tamis_status (*kernel_create)(void *device, const KernelKey *key, void **kernel,
+                                  uint32_t *max_group_size);
+    void (*kernel_destroy)(void *device, void *kernel);
+
+    tamis_status (*queue_create)(void *device, void **queue);
+    void (*queue_destroy)(void *queue);
+
+    // Blocking copies, on a queue with nothing in flight.
+    tamis_status (*write)(void *queue, void *buffer, uint64_t offset, const void *data,
+                          size_t bytes);
+    tamis_status (*read)(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes);
+
+    // Starts dispatches in order. The core reuses a flight only after its wait has ended with
+    // something other than TAMIS_TIMEOUT. A failed submit leaves nothing running.
+    tamis_status (*submit)(void *queue, int flight, const Dispatch *dispatches, int count);
+    tamis_status (*wait)(void *queue, int flight, uint64_t timeout_ns);
+} Backend;
+
+extern const Backend tms_host_backend;
+extern const Backend tms_opencl_backend;
+extern const Backend tms_vulkan_backend;
+
+#endif

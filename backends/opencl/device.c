@@ -1,0 +1,30 @@
+#include "backends/opencl/opencl.h"
+
+#include <stdlib.h>
+
+tamis_status tms_cl_device_open(void *driver, int index, bool force_staging, void **device)
+{
+    (void)force_staging; // OpenCL drivers stage copies themselves
+    const ClDriver *from = driver;
+    ClDevice *opened = malloc(sizeof *opened);
+    if (!opened)
+        return OUT_OF_MEMORY();
+    *opened = (ClDevice){.cl = &from->cl, .id = from->devices[index]};
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)from->platforms[index], 0};
+    cl_int code;
+    opened->context = from->cl.clCreateContext(properties, 1, &opened->id, NULL, NULL, &code);
+    if (code != CL_SUCCESS) {
+        free(opened);
+        return tms_cl_check(code, "clCreateContext");
+    }
+    *device = opened;
+    return TAMIS_OK;
+}
+
+void tms_cl_device_close(void *device)
+{
+    ClDevice *self = device;
+    self->cl->clReleaseContext(self->context);
+    free(self);
+}

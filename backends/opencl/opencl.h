@@ -1,0 +1,61 @@
+// The OpenCL backend's objects, and the functions that its files share.
+#ifndef TMS_BACKENDS_OPENCL_H
+#define TMS_BACKENDS_OPENCL_H
+
+#include "api/base/error.h"
+#include "api/base/platform.h"
+#include "backends/backend.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl_icd.h>
+
+typedef struct {
+    void *library;
+    cl_icd_dispatch cl; // only the entry points that driver.c loads are set
+    cl_platform_id platforms[MAX_DRIVER_DEVICES];
+    cl_device_id devices[MAX_DRIVER_DEVICES];
+} ClDriver;
+
+typedef struct {
+    const cl_icd_dispatch *cl;
+    cl_device_id id;
+    cl_context context;
+} ClDevice;
+
+typedef struct {
+    cl_kernel handle;
+    size_t group_size;
+    Mutex arguments_lock; // arguments belong to the kernel object until it has been enqueued
+} ClKernel;
+
+typedef struct {
+    const cl_icd_dispatch *cl;
+    cl_command_queue handle;
+    cl_event flights[MAX_FLIGHTS];
+} ClQueue;
+
+tamis_status tms_cl_check(cl_int code, const char *call);
+
+tamis_status tms_cl_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count);
+void tms_cl_driver_close(void *driver);
+
+tamis_status tms_cl_device_open(void *driver, int index, bool force_staging, void **device);
+void tms_cl_device_close(void *device);
+
+tamis_status tms_cl_buffer_create(void *device, MemoryUse use, uint64_t bytes, const void *contents,
+                                  void **buffer);
+void tms_cl_buffer_destroy(void *device, void *buffer);
+tamis_status tms_cl_write(void *queue, void *buffer, uint64_t offset, const void *data,
+                          size_t bytes);
+tamis_status tms_cl_read(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes);
+
+tamis_status tms_cl_kernel_create(void *device, const KernelKey *key, void **kernel,
+                                  uint32_t *max_group_size);
+void tms_cl_kernel_destroy(void *device, void *kernel);
+
+tamis_status tms_cl_queue_create(void *device, void **queue);
+void tms_cl_queue_destroy(void *queue);
+tamis_status tms_cl_submit(void *queue, int flight, const Dispatch *dispatches, int count);
+tamis_status tms_cl_wait(void *queue, int flight, uint64_t timeout_ns);
+
+#endif

@@ -1,0 +1,102 @@
+// Buffers, and the choice of memory for them.
+#include "backends/vulkan/vulkan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LOCAL = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
+    // Every device has such memory, and it needs no flush or invalidation.
+    MAPPED = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+    CACHED = VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
+    CHOICES = 3,
+};
+
+// Best first. Tensors are mapped only where the host caches them: reading uncached memory is far
+// slower than a copy through staging.
+static const VkMemoryPropertyFlags preferences[][CHOICES] = {
+    [MEMORY_TENSORS] = {LOCAL | MAPPED | CACHED, LOCAL, 0},
+    [MEMORY_MAPPED] = {MAPPED | CACHED, MAPPED, MAPPED},
+    [MEMORY_PARAMS] = {LOCAL | MAPPED, MAPPED, MAPPED},
+};
+
+// Drivers list memory types in their order of preference.
+static bool find_memory_type(const VulkanDevice *device, const VkMemoryRequirements *needs,
+                             VkMemoryPropertyFlags wanted, uint32_t *index)
+{
+    for (*index = 0; *index < device->memory.memoryTypeCount; ++*index) {
+        const VkMemoryType *type = &device->memory.memoryTypes[*index];
+        if ((needs->memoryTypeBits >> *index & 1) && (type->propertyFlags & wanted) == wanted &&
+            device->memory.memoryHeaps[type->heapIndex].size >= needs->size)
+            return true;
+    }
+    return false;
+}
+
+static tamis_status attach_memory(const VulkanDevice *device, MemoryUse use, VulkanBuffer *buffer)
+{
+    VkMemoryRequirements needs;
+    device->vk.vkGetBufferMemoryRequirements(device->handle, buffer->handle, &needs);
+    VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                 .allocationSize = needs.size};
+    for (int choice = use == MEMORY_TENSORS && device->force_staging; choice < CHOICES; choice++) {
+        VkMemoryPropertyFlags wanted = preferences[use][choice];
+        if (!find_memory_type(device, &needs, wanted, &info.memoryTypeIndex))
+            continue;
+        VkDeviceMemory memory;
+        VkResult result = device->vk.vkAllocateMemory(device->handle, &info, NULL, &memory);
+        if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY)
+            continue;
+        TRY(tms_vk_check(result, "vkAllocateMemory"));
+        buffer->memory = memory;
+        TRY(VK_CALL(device, vkBindBufferMemory, device->handle, buffer->handle, memory, 0));
+        if (!(wanted & MAPPED))
+            return TAMIS_OK;
+        return VK_CALL(device, vkMapMemory, device->handle, memory, 0, VK_WHOLE_SIZE, 0,
+                       &buffer->mapped);
+    }
+    return FAIL(TAMIS_OUT_OF_DEVICE_MEMORY, "the device has no room for %" PRIu64 " bytes",
+                (uint64_t)needs.size);
+}
+
+tamis_status tms_vk_buffer_create(void *device, MemoryUse use, uint64_t bytes, const void *contents,
+                                  void **buffer)
+{
+    const VulkanDevice *owner = device;
+    VulkanBuffer *created = calloc(1, sizeof *created);
+    if (!created)
+        return OUT_OF_MEMORY();
+    const VkBufferCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+        .size = bytes,
+        .usage = use == MEMORY_PARAMS
+                     ? VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT
+                     : VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                           VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+    };
+    VkBuffer handle;
+    tamis_status status = VK_CALL(owner, vkCreateBuffer, owner->handle, &info, NULL, &handle);
+    if (status == TAMIS_OK) {
+        created->handle = handle;
+        status = attach_memory(owner, use, created);
+    }
+    if (status != TAMIS_OK) {
+        tms_vk_buffer_destroy(device, created);
+        return status;
+    }
+    if (contents && created->mapped)
+        memcpy(created->mapped, contents, (size_t)bytes);
+    *buffer = created;
+    return TAMIS_OK;
+}
+
+void tms_vk_buffer_destroy(void *device, void *buffer)
+{
+    const VulkanDevice *owner = device;
+    VulkanBuffer *self = buffer;
+    if (!self)
+        return;
+    owner->vk.vkDestroyBuffer(owner->handle, self->handle, NULL);
+    owner->vk.vkFreeMemory(owner->handle, self->memory, NULL);
+    free(self);
+}

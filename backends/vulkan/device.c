@@ -1,0 +1,100 @@
+// A logical device with one compute queue and no optional feature.
+#include "backends/vulkan/vulkan.h"
+
+#include <stdlib.h>
+
+static tamis_status create_handle(const VulkanDriver *driver, VkPhysicalDevice physical,
+                                  VulkanDevice *device)
+{
+    const float priority = 1;
+    const VkDeviceQueueCreateInfo queue = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+        .queueFamilyIndex = device->queue_family,
+        .queueCount = 1,
+        .pQueuePriorities = &priority,
+    };
+    // A device that has this extension requires it to be enabled.
+    const char *const subset = "VK_KHR_portability_subset";
+    const VkDeviceCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .queueCreateInfoCount = 1,
+        .pQueueCreateInfos = &queue,
+        .enabledExtensionCount = tms_vk_has_extension(driver, physical, subset),
+        .ppEnabledExtensionNames = &subset,
+    };
+    VkDevice handle;
+    TRY(VK_CALL(driver, vkCreateDevice, physical, &info, NULL, &handle));
+    device->handle = handle;
+#define LOAD(name) device->vk.name = (PFN_##name)driver->vk.vkGetDeviceProcAddr(handle, #name);
+    DEVICE_FUNCTIONS(LOAD)
+#undef LOAD
+    device->vk.vkGetDeviceQueue(handle, device->queue_family, 0, &device->queue);
+    return TAMIS_OK;
+}
+
+static tamis_status create_layouts(VulkanDevice *device)
+{
+    VkDescriptorSetLayoutBinding bindings[MAX_BINDINGS + 1];
+    for (uint32_t i = 0; i <= MAX_BINDINGS; i++)
+        bindings[i] = (VkDescriptorSetLayoutBinding){
+            .binding = i,
+            .descriptorType = i == PARAMS_BINDING ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
+                                                  : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+            .descriptorCount = 1,
+            .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+        };
+    const VkDescriptorSetLayoutCreateInfo set = {
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+        .bindingCount = MAX_BINDINGS + 1,
+        .pBindings = bindings,
+    };
+    VkDescriptorSetLayout set_layout;
+    TRY(VK_CALL(device, vkCreateDescriptorSetLayout, device->handle, &set, NULL, &set_layout));
+    device->set_layout = set_layout;
+
+    const VkPushConstantRange push = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(PushConstants)};
+    const VkPipelineLayoutCreateInfo pipeline = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+        .setLayoutCount = 1,
+        .pSetLayouts = &set_layout,
+        .pushConstantRangeCount = 1,
+        .pPushConstantRanges = &push,
+    };
+    VkPipelineLayout pipeline_layout;
+    TRY(VK_CALL(device, vkCreatePipelineLayout, device->handle, &pipeline, NULL, &pipeline_layout));
+    device->pipeline_layout = pipeline_layout;
+    return TAMIS_OK;
+}
+
+tamis_status tms_vk_device_open(void *driver, int index, bool force_staging, void **device)
+{
+    const VulkanDriver *from = driver;
+    VulkanDevice *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return OUT_OF_MEMORY();
+    tms_mutex_init(&opened->queue_lock);
+    opened->force_staging = force_staging;
+    opened->queue_family = from->queue_families[index];
+    from->vk.vkGetPhysicalDeviceMemoryProperties(from->devices[index], &opened->memory);
+    tamis_status status = create_handle(from, from->devices[index], opened);
+    if (status == TAMIS_OK)
+        status = create_layouts(opened);
+    if (status != TAMIS_OK) {
+        tms_vk_device_close(opened);
+        return status;
+    }
+    *device = opened;
+    return TAMIS_OK;
+}
+
+void tms_vk_device_close(void *device)
+{
+    VulkanDevice *self = device;
+    if (self->handle) {
+        self->vk.vkDestroyPipelineLayout(self->handle, self->pipeline_layout, NULL);
+        self->vk.vkDestroyDescriptorSetLayout(self->handle, self->set_layout, NULL);
+        self->vk.vkDestroyDevice(self->handle, NULL);
+    }
+    tms_mutex_destroy(&self->queue_lock);
+    free(self);
+}

@@ -1,0 +1,35 @@
+# Embeds the kernels of shaders/ in a target: each as OpenCL C source and, unless its name starts
+# with cpu_, as SPIR-V. shaders/pool/windows.cl becomes `tms_kernel_pool_windows` in "kernels.h".
+function(tamis_embed_kernels target)
+    set(shaders "${PROJECT_SOURCE_DIR}/shaders")
+    set(generated "${PROJECT_BINARY_DIR}/generated")
+    file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${shaders}/*.h")
+    file(GLOB kernels CONFIGURE_DEPENDS RELATIVE "${shaders}" "${shaders}/*/*.cl")
+    find_program(TAMIS_GLSLC glslc HINTS "$ENV{VULKAN_SDK}/bin" REQUIRED)
+
+    set(declarations "#include \"api/base/launch.h\"\n")
+    foreach(kernel IN LISTS kernels)
+        string(REGEX REPLACE "^(.*)/(.*)\\.cl$" "\\1_\\2" name "${kernel}")
+        string(APPEND declarations "extern const KernelCode tms_kernel_${name};\n")
+        set(spirv "")
+        if(NOT kernel MATCHES "/cpu_")
+            set(spirv "${generated}/${name}.spv")
+            add_custom_command(OUTPUT "${spirv}"
+                COMMAND "${TAMIS_GLSLC}" -fshader-stage=compute -std=450 --target-env=vulkan1.1 -O
+                        -Werror -I "${shaders}/dialect/glsl" -I "${shaders}" -x glsl
+                        "${shaders}/${kernel}" -o "${spirv}"
+                DEPENDS "${shaders}/${kernel}" ${headers}
+                COMMENT "Compiling ${kernel} to SPIR-V" VERBATIM)
+        endif()
+        add_custom_command(OUTPUT "${generated}/${name}.c"
+            COMMAND "${CMAKE_COMMAND}" "-DSHADERS=${shaders}" "-DKERNEL=${kernel}" "-DNAME=${name}"
+                    "-DSPIRV=${spirv}" "-DGENERATED=${generated}"
+                    -P "${PROJECT_SOURCE_DIR}/cmake/EmbedKernel.cmake"
+            DEPENDS "${shaders}/${kernel}" ${headers} ${spirv}
+                    "${PROJECT_SOURCE_DIR}/cmake/EmbedKernel.cmake"
+            COMMENT "Embedding ${kernel}" VERBATIM)
+        target_sources(${target} PRIVATE "${generated}/${name}.c")
+    endforeach()
+    file(CONFIGURE OUTPUT "${generated}/kernels.h" CONTENT "${declarations}")
+    target_include_directories(${target} PRIVATE "${generated}")
+endfunction()

@@ -1,0 +1,17 @@
+#include "host_ref/reference.h"
+
+ReferenceResult tms_reference(tamis_op op, const void *desc, const tamis_array *inputs,
+                              const tamis_array *outputs)
+{
+    switch (op) {
+    case TAMIS_OP_MAX_POOL:
+    case TAMIS_OP_AVG_POOL:
+        return tms_reference_pool(desc, op == TAMIS_OP_AVG_POOL, inputs, outputs);
+    case TAMIS_OP_TOPK:
+        return tms_reference_topk(desc, inputs, outputs);
+    case TAMIS_OP_NMS:
+        return tms_reference_nms(desc, inputs, outputs);
+    default:
+        return tms_reference_gather(op, desc, inputs, outputs);
+    }
+}

@@ -1,0 +1,39 @@
+// Integer helpers.
+#ifndef TMS_SHADERS_COMMON_ARITHMETIC_H
+#define TMS_SHADERS_COMMON_ARITHMETIC_H
+
+// Exact for any value below 2^31. GPUs have no integer divider.
+FUNCTION uint divide(uint value, Divisor by)
+{
+    return (mul_hi(value, by.magic) + value) >> by.shift;
+}
+
+FUNCTION uint divide_up(uint value, uint by)
+{
+    return (value + by - 1u) / by;
+}
+
+// All ones if the top bit is set, else zero.
+FUNCTION uint spread_sign(uint bits)
+{
+    return 0u - (bits >> 31);
+}
+
+FUNCTION uint power_of_two_above(uint value)
+{
+    return value <= 1u ? 1u : 1u << (32u - clz(value - 1u));
+}
+
+// OpenCL 1.2 cannot index a vector with a variable.
+FUNCTION uint component(uint4 from, uint at)
+{
+    return at == 0u ? from.x : at == 1u ? from.y : at == 2u ? from.z : from.w;
+}
+
+FUNCTION uint4 with_component(uint4 old, uint at, uint value)
+{
+    return UINT4(at == 0u ? value : old.x, at == 1u ? value : old.y, at == 2u ? value : old.z,
+                 at == 3u ? value : old.w);
+}
+
+#endif

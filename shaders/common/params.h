@@ -1,0 +1,51 @@
+// Parts of parameter blocks that several operations share.
+//
+// A block must have one layout in C, OpenCL C and GLSL's std140. So it holds only 4-byte scalars
+// and structs; each struct in it is a multiple of 16 bytes, and they come before the scalars.
+#ifndef TMS_SHADERS_COMMON_PARAMS_H
+#define TMS_SHADERS_COMMON_PARAMS_H
+
+#define NO_INDEX 0xffffffffu
+
+// The axes of a tensor, and one more for the two words of a 64-bit element.
+#define MAX_DIMS 9
+
+// Division by multiplication: see divide() in arithmetic.h.
+STRUCT(Divisor)
+{
+    uint value;
+    uint magic;
+    uint shift;
+    uint unused;
+};
+
+// One axis of an index space, with its stride in each of four things that are indexed by it.
+STRUCT(WalkAxis)
+{
+    Divisor size;
+    uint stride_x;
+    uint stride_y;
+    uint stride_z;
+    uint stride_w;
+};
+
+// How to turn an element's bits, moved to the top of a word, into a key: see keys.h.
+STRUCT(KeyFormat)
+{
+    uint nan_above;     // a greater magnitude is a NaN
+    uint nan_bits;      // what every NaN counts as
+    uint negative_zero; // bits that count as +0
+    uint negative_mask; // inverted in negative values, to order sign and magnitude
+    uint flip;          // inverted in all values, for the sign and the direction
+    uint unused0;
+    uint unused1;
+    uint unused2;
+};
+
+STRUCT(FillParams)
+{
+    uint count;
+    uint word;
+};
+
+#endif

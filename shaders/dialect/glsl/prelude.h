@@ -1,0 +1,48 @@
+// The kernel language, as GLSL. ../opencl/prelude.h defines the same names and describes them.
+#extension GL_EXT_control_flow_attributes : require
+
+layout(constant_id = 4) const uint GROUP_SIZE = 64u;
+layout(local_size_x_id = 5) in;
+
+#define CONSTANT(slot, name) layout(constant_id = slot) const uint name = 1u;
+#define STRUCT(name) struct name
+#define FUNCTION
+#define UNROLL [[unroll]]
+#define EXACT precise
+
+#define uint2 uvec2
+#define uint4 uvec4
+#define float4 vec4
+#define UINT2 uvec2
+#define UINT4 uvec4
+#define FLOAT4 vec4
+
+#define to_uint(value) uint(value)
+#define to_int(value) int(value)
+#define to_float(value) float(value)
+#define as_uint floatBitsToUint
+#define as_uint4 floatBitsToUint
+#define as_float uintBitsToFloat
+#define as_float4 uintBitsToFloat
+
+#define popcount(bits) uint(bitCount(bits))
+#define clz(bits) uint(31 - findMSB(bits))
+#define fmin min
+#define fmax max
+
+#define atomic_add_to atomicAdd
+#define atomic_and_with atomicAnd
+#define atomic_or_with atomicOr
+
+void group_barrier()
+{
+    memoryBarrierShared();
+    barrier();
+}
+
+uint mul_hi(uint a, uint b)
+{
+    uint high, low;
+    umulExtended(a, b, high, low);
+    return high;
+}

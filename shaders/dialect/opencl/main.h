@@ -1,0 +1,21 @@
+// The entry point, as OpenCL C. It calls the kernel's run(ENV, group, lane) in each invocation.
+// A grid past the device's limit is folded into two axes, which may add groups at the end.
+
+#define BIND_BUFFER(slot, name) buffer##slot + (size_t)blocks.s##slot * 256, remainders.s##slot,
+
+kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+KERNEL_NAME(global uchar *buffer0, global uchar *buffer1, global uchar *buffer2,
+            global uchar *buffer3, constant uint4 *page, uint4 blocks, uint4 remainders,
+            uint params_offset, uint groups)
+{
+#ifdef NO_SHARED_MEMORY
+    local Shared *shared_block = 0;
+#else
+    local Shared shared_memory;
+    local Shared *shared_block = &shared_memory;
+#endif
+    uint group = (uint)(get_group_id(1) * get_num_groups(0) + get_group_id(0));
+    if (group < groups)
+        run(BUFFERS(BIND_BUFFER, BIND_BUFFER)(constant Params *)(page + params_offset / 16),
+            shared_block, group, (uint)get_local_id(0));
+}

@@ -1,0 +1,30 @@
+// The kernel language, as OpenCL C: the common subset of OpenCL C and GLSL, with these names.
+// GROUP_SIZE and CONSTANT_0 onwards come from the build options.
+#pragma OPENCL FP_CONTRACT OFF
+
+// Fixed when the driver builds the kernel. Test these with `if`, never with `#if`: in GLSL they
+// are specialization constants, which the preprocessor reads as 0. Their names start with SPEC_.
+#define CONSTANT(slot, name) enum { name = CONSTANT_##slot };
+
+#define STRUCT(name)          \
+    typedef struct name name; \
+    struct name
+#define FUNCTION static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+// Marks a float that must be computed as written, one rounding for each operation.
+#define EXACT
+
+#define UINT2(x, y) ((uint2)(x, y))
+#define UINT4(x, y, z, w) ((uint4)(x, y, z, w))
+#define FLOAT4(x, y, z, w) ((float4)(x, y, z, w))
+
+#define to_uint(value) ((uint)(value))
+#define to_int(value) ((int)(value))
+#define to_float(value) ((float)(value))
+
+#define atomic_add_to(word, value) atomic_add(&(word), value)
+#define atomic_and_with(word, value) atomic_and(&(word), value)
+#define atomic_or_with(word, value) atomic_or(&(word), value)
+
+// Orders shared memory only.
+#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)

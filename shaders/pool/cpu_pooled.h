@@ -1,0 +1,92 @@
+// pooled.h for eight f32 outputs at a time. For the cpu family only, whose devices compare all
+// floats exactly, so a plain maximum needs no keys.
+#include "common/cpu_keys.h"
+#include "common/cpu_vectors.h"
+
+#define AVERAGING (SPEC_MODE == MODE_AVERAGE)
+#define INDEXING (SPEC_MODE == MODE_MAX_INDEXED)
+
+STRUCT(Pooled)
+{
+    uint8 value;
+    uint8 position;
+};
+
+// As tms_key_format() gives it for the largest f32, but known to the compiler.
+FUNCTION KeyFormat f32_keys()
+{
+    const KeyFormat format = {0x7f800000u, 0x7fffffffu, 0x80000000u, 0x7fffffffu, 0x7fffffffu};
+    return format;
+}
+
+FUNCTION Pooled pooled_cells(uint8 elements, uint8 positions)
+{
+    const Pooled pooled = {INDEXING ? keys_of(f32_keys(), 4, elements) : elements, positions};
+    return pooled;
+}
+
+FUNCTION Pooled nothing_pooled()
+{
+    return pooled_cells((uint8)(AVERAGING ? 0u : 0xff800000u), (uint8)NO_INDEX);
+}
+
+FUNCTION Pooled combine(Pooled a, Pooled b)
+{
+    float8 old = as_float8(a.value), next = as_float8(b.value);
+    if (AVERAGING) {
+        a.value = as_uint8(old + next);
+    } else if (!INDEXING) {
+        // All ones is a NaN, and a NaN in `old` stays.
+        a.value = as_uint8(next > old ? next : old) | as_uint8(next != next);
+    } else {
+        int8 wins = (b.value < a.value) | ((b.value == a.value) & (b.position < a.position));
+        a.value = min(a.value, b.value);
+        a.position = wins ? b.position : a.position;
+    }
+    return a;
+}
+
+// Fewer than eight elements; the last is repeated.
+FUNCTION uint8 load_some(const global uint *from, uint count)
+{
+    uint elements[8];
+    UNROLL
+    for (uint i = 0; i < 8; i++)
+        elements[i] = from[min(i, count - 1)];
+    return load8_private(elements);
+}
+
+// Writes `count` neighbouring outputs from `place` on. With channels last they are channels.
+FUNCTION void write_pooled(ENV, Output place, uint y_at, uint count, Pooled pooled, float8 cells)
+{
+    uint8 values = AVERAGING  ? as_uint8(as_float8(pooled.value) / cells)
+                   : INDEXING ? words_of(f32_keys(), pooled.value)
+                              : pooled.value;
+    uint lanes[8];
+    if (count == 8) {
+        store8(POINTER(uint, y) + y_at, values);
+    } else {
+        store8_private(lanes, values);
+        for (uint i = 0; i < count; i++)
+            WORD(y, y_at + i) = lanes[i];
+    }
+    if (!INDEXING)
+        return;
+    if (count == 8 && params.index_words == 1 && params.column_major_width == 0) {
+        uint channel_step = params.channels_last ? params.index_channel_stride : 0;
+        uint8 index = index_of(env, place, 0) + LANE_NUMBERS * channel_step +
+                      pooled.position * params.index_cell_stride;
+        store8(POINTER(uint, indices) + y_at, index | as_uint8(pooled.position == NO_INDEX));
+        return;
+    }
+    store8_private(lanes, pooled.position);
+    for (uint i = 0; i < count; i++, place.at[CHANNEL] += params.channels_last)
+        write_index(env, y_at + i, index_of(env, place, lanes[i]));
+}
+
+// Where the vector for `at` starts in a range of at least eight: the last one overlaps the one
+// before it, in place of a scalar tail.
+FUNCTION uint vector_start(uint at, uint end)
+{
+    return min(at, end - 8);
+}

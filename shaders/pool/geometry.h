@@ -1,0 +1,135 @@
+// What every pooling kernel shares: its buffers, and where an output and its window lie.
+#include "common/params.h"
+#include "pool/params.h"
+
+#define Params PoolParams
+#define BUFFERS(READ, WRITE) READ(0, x) WRITE(1, y) WRITE(2, indices)
+#include "bindings.h"
+
+#include "common/arithmetic.h"
+
+// Coordinates within the launch's box of outputs.
+STRUCT(Output)
+{
+    uint at[5];
+};
+
+// The cells of the input that a window covers on one axis.
+STRUCT(Window)
+{
+    uint first;
+    uint count;
+    uint counted; // by an average
+};
+
+// The first output of an item. Items are in the order of the output's memory.
+FUNCTION Output find_output(ENV, uint item, bool channels_last)
+{
+    Output place;
+    place.at[CHANNEL] = 0u;
+    if (channels_last) {
+        uint outer = divide(item, params.axes[CHANNEL].items);
+        place.at[CHANNEL] = (item - outer * params.axes[CHANNEL].items.value) * params.chunk;
+        item = outer;
+    }
+    UNROLL
+    for (int axis = WIDTH; axis >= DEPTH; axis--) {
+        uint outer = divide(item, params.axes[axis].items);
+        place.at[axis] = item - outer * params.axes[axis].items.value;
+        item = outer;
+    }
+    place.at[BATCH] = item;
+    if (!channels_last) {
+        place.at[WIDTH] *= params.chunk;
+        place.at[BATCH] = divide(item, params.axes[CHANNEL].items);
+        place.at[CHANNEL] = item - place.at[BATCH] * params.axes[CHANNEL].items.value;
+    }
+    return place;
+}
+
+FUNCTION uint y_offset(ENV, Output place)
+{
+    uint offset = 0u;
+    UNROLL
+    for (int axis = BATCH; axis <= WIDTH; axis++)
+        offset += place.at[axis] * params.axes[axis].y_stride;
+    return offset;
+}
+
+// Of a cell in the output's plane. The terms may wrap round; their sum is within the binding.
+FUNCTION uint x_offset(ENV, Output place, uint d, uint h, uint w)
+{
+    return place.at[BATCH] * params.axes[BATCH].x_stride +
+           place.at[CHANNEL] * params.axes[CHANNEL].x_stride + d * params.axes[DEPTH].x_stride +
+           h * params.axes[HEIGHT].x_stride + w * params.axes[WIDTH].x_stride - params.x_shift;
+}
+
+FUNCTION uint position_in_plane(ENV, uint d, uint h, uint w)
+{
+    return (d * params.windows[1].size + h) * params.windows[2].size + w;
+}
+
+// floor(i * size / outputs), where the product may pass 32 bits.
+FUNCTION uint adaptive_edge(PoolWindows windows, uint i)
+{
+    uint fraction = i * windows.ratio_high;
+    uint carry = to_uint(fraction + mul_hi(i, windows.ratio_low) < fraction);
+    return i * windows.ratio_whole + mul_hi(i, windows.ratio_high) + carry;
+}
+
+FUNCTION uint taps_before(uint limit, uint start, uint taps, uint dilation)
+{
+    if (limit <= start)
+        return 0u;
+    return min(taps, dilation == 1u ? limit - start : (limit - start - 1u) / dilation + 1u);
+}
+
+FUNCTION Window find_window(ENV, int axis, uint coordinate)
+{
+    PoolWindows windows = params.windows[axis - DEPTH];
+    uint i = params.axes[axis].origin + coordinate;
+    uint start = i * windows.stride;
+    uint taps = windows.taps;
+    if (taps == 0u) {
+        uint next = adaptive_edge(windows, i + 1u);
+        start = adaptive_edge(windows, i);
+        taps = next - start + to_uint(next * windows.stride != (i + 1u) * windows.size);
+    }
+    uint skipped = taps_before(windows.read_begin, start, taps, windows.dilation);
+    Window window;
+    window.first = start + skipped * windows.dilation - windows.pad;
+    window.count = taps_before(windows.read_end, start, taps, windows.dilation) - skipped;
+    window.counted = taps_before(windows.counted_end, start, taps, windows.dilation) -
+                     taps_before(windows.counted_begin, start, taps, windows.dilation);
+    return window;
+}
+
+FUNCTION float cells_counted(Window d, Window h, Window w)
+{
+    return fmax(to_float(d.counted) * to_float(h.counted) * to_float(w.counted), 1.0f);
+}
+
+// From a row-major position in the plane to the convention that was asked for.
+FUNCTION uint index_of(ENV, Output place, uint position)
+{
+    if (position == NO_INDEX)
+        return NO_INDEX;
+    if (params.column_major_width != 0u) {
+        uint row = position / params.column_major_width;
+        uint w = position - row * params.column_major_width;
+        uint d = row / params.column_major_height;
+        uint h = row - d * params.column_major_height;
+        position = (w * params.column_major_height + h) * params.column_major_depth + d;
+    }
+    return (params.axes[BATCH].origin + place.at[BATCH]) * params.index_batch_stride +
+           (params.axes[CHANNEL].origin + place.at[CHANNEL]) * params.index_channel_stride +
+           position * params.index_cell_stride;
+}
+
+FUNCTION void write_index(ENV, uint y_at, uint index)
+{
+    if (params.index_words == 1u)
+        WORD(indices, y_at) = index;
+    else
+        PAIR(indices, y_at) = UINT2(index, index == NO_INDEX ? NO_INDEX : 0u);
+}

@@ -1,0 +1,78 @@
+#ifndef TMS_SHADERS_POOL_PARAMS_H
+#define TMS_SHADERS_POOL_PARAMS_H
+
+CONSTANT(0, SPEC_CELL_BYTES)
+CONSTANT(1, SPEC_MODE)
+// What it means is up to the kernel: see each one's opening comment.
+CONSTANT(2, SPEC_FORM)
+
+#define MODE_AVERAGE 0u
+#define MODE_MAX 1u
+#define MODE_MAX_INDEXED 2u
+
+// The five axes of a tensor. One with fewer spatial axes has a depth, or a height, of 1.
+#define BATCH 0
+#define CHANNEL 1
+#define DEPTH 2
+#define HEIGHT 3
+#define WIDTH 4
+
+#define CPU_LINE 2048u // input columns that pool_cpu_planes holds at a time
+
+// One axis of the box of outputs that a launch covers.
+STRUCT(PoolAxis)
+{
+    Divisor items;
+    uint origin;
+    uint extent;
+    uint x_stride;
+    uint y_stride;
+};
+
+// The windows along a spatial axis. Positions count from the start of the padding.
+STRUCT(PoolWindows)
+{
+    uint size;   // of the input
+    uint taps;   // 0 for adaptive windows
+    uint stride; // for adaptive windows, the number of outputs
+    uint dilation;
+    uint pad;
+    uint read_begin; // cells that this launch reads
+    uint read_end;
+    uint counted_begin; // cells that an average divides by
+    uint counted_end;
+    uint ratio_whole; // size / outputs in 32.64 fixed point, rounded up
+    uint ratio_high;
+    uint ratio_low;
+};
+
+STRUCT(PoolParams)
+{
+    PoolAxis axes[5];
+    PoolWindows windows[3];
+    KeyFormat key;
+    uint channels_last;
+    uint items;
+    uint chunk;   // outputs in an item, along the innermost axis
+    uint x_shift; // offset in the tensor's plane at which the binding starts
+    uint lowest_key;
+    uint is_bf16;
+
+    uint index_words;
+    uint index_batch_stride;
+    uint index_channel_stride;
+    uint index_cell_stride;
+    uint column_major_depth; // the input's own sizes, or 0 for row-major indices
+    uint column_major_height;
+    uint column_major_width;
+
+    uint team;  // invocations that share a part of a window; a power of two
+    uint parts; // of each window in this launch
+    uint part_cells;
+    uint partial_pitch; // parts of each window in all launches, or 0 if this one finishes it
+    uint first_part;
+
+    uint per_work_item; // cpu family
+};
+
+#endif
