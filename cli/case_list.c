@@ -1,0 +1,51 @@
+#include "cli/case_list.h"
+
+#include <stdlib.h>
+
+CaseList case_list_open(const Arguments *arguments)
+{
+    CaseList list = {allocate((size_t)arguments->operand_count * sizeof *list.files), 0};
+    for (; list.file_count < arguments->operand_count; list.file_count++) {
+        Failure failure;
+        if (!case_file_open(&list.files[list.file_count], arguments->operands[list.file_count],
+                            &failure)) {
+            case_list_close(&list);
+            exit(report(&failure));
+        }
+    }
+    return list;
+}
+
+void case_list_close(CaseList *list)
+{
+    for (int i = 0; i < list->file_count; i++)
+        case_file_close(&list->files[i]);
+    free(list->files);
+}
+
+bool case_list_next(CaseList *list, Case *c)
+{
+    for (; list->file < list->file_count; list->file++, list->next = 0) {
+        if (list->next < list->files[list->file].count) {
+            case_file_read(&list->files[list->file], list->next++, c);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool case_list_read_expectation(const CaseList *list, Case *c, Failure *failure)
+{
+    return case_file_read_expectation(&list->files[list->file], list->next - 1, c, failure);
+}
+
+void case_list_print(const CaseList *list, const Case *c, FILE *out, const char *prefix,
+                     const char *text)
+{
+    if (c->name[0])
+        fprintf(out, "%s %s: %s\n", prefix, c->name, text);
+    else
+        fprintf(out, "%s case %zu of %s: %s\n", prefix, list->next, list->files[list->file].path,
+                text);
+    fflush(out);
+}

@@ -1,0 +1,41 @@
+// Why a step of the tool failed. Functions that take one return false after filling it in.
+#ifndef CLI_CASES_FAILURE_H
+#define CLI_CASES_FAILURE_H
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <tamis/tamis.h>
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+#ifdef __GNUC__
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+#else
+#define PRINTF_LIKE(at)
+#endif
+
+typedef struct {
+    tamis_status status;
+    char text[1200];
+} Failure;
+
+// The arguments may include the failure's own text.
+void set_failure(Failure *failure, tamis_status status, const char *format, ...) PRINTF_LIKE(3);
+
+#define REJECT(failure, ...) (set_failure(failure, TAMIS_INVALID, __VA_ARGS__), false)
+#define BLAME(failure, subject) \
+    (set_failure(failure, (failure)->status, "%s: %s", subject, (failure)->text), false)
+
+// Takes the status of a library call, and its message if it failed.
+static inline bool succeeded(tamis_status status, Failure *failure)
+{
+    if (status != TAMIS_OK)
+        set_failure(failure, status, "%s", tamis_last_error());
+    return status == TAMIS_OK;
+}
+
+// Zeroed memory for the tool's own small needs. Without it, the tool says so and exits.
+void *allocate(size_t bytes);
+char *format_text(const char *format, ...) PRINTF_LIKE(1);
+
+#endif

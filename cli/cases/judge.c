@@ -1,0 +1,151 @@
+#include "cli/cases/judge.h"
+
+#include <float.h>
+
+static void run_reference(const Case *c, Outcome *outcome)
+{
+    const tamis_device_desc desc = TAMIS_DESC(tamis_device_desc, .selector = "host");
+    Target host;
+    if (target_open(&host, &desc, &outcome->failure))
+        execute(&host, c, outcome);
+    target_close(&host);
+}
+
+// The mean magnitude of each window, which scales the error allowed in its average.
+static bool find_magnitudes(const Case *c, Outcome *magnitudes, Failure *why)
+{
+    Case absolute = {.op = c->op, .desc = c->desc, .inputs = {c->inputs[0]}};
+    Input *x = &absolute.inputs[0];
+    x->view.dtype = x->data.layout.dtype = TAMIS_F32;
+    if (!array_create(&x->data, &x->data.layout, why))
+        return false;
+    for (int64_t i = 0, count = element_count(&x->data.layout); i < count; i++)
+        ((float *)x->data.data)[i] = (float)fabs(nth_number(&c->inputs[0].data, i));
+    run_reference(&absolute, magnitudes);
+    case_free(&absolute);
+    *why = magnitudes->failure;
+    return why->status == TAMIS_OK;
+}
+
+// The bound on an average of n cells, per unit of mean magnitude. n is that of the largest window.
+static double error_per_magnitude(const Case *c)
+{
+    const tamis_pool_desc *desc = &c->desc.pool;
+    const tamis_layout *x = &c->inputs[0].view;
+    const int64_t *sizes = x->shape + (desc->layout == TAMIS_CHANNELS_LAST ? 1 : 2);
+    double cells = 1;
+    for (int axis = 0; axis < x->rank - 2; axis++) {
+        double size = (double)sizes[axis];
+        cells *=
+            fmin(size, desc->kernel.count ? (double)desc->kernel.at[axis]
+                                          : ceil(size / (double)desc->output_size.at[axis]) + 1);
+    }
+    return (fmin(cells, 1024) + 4) * 0x1p-23;
+}
+
+// One unit in the last place, and room for denormals that flush.
+static double last_place(tamis_dtype dtype, double value)
+{
+    if (dtype == TAMIS_F16)
+        return fmax(fabs(value) * 0x1p-10, 0x1p-24);
+    return fabs(value) * (dtype == TAMIS_BF16 ? 0x1p-7 : 0x1p-23) + 2 * (double)FLT_MIN;
+}
+
+// How far floats may be from what is expected. Unless it is `numeric`, their bits must match.
+typedef struct {
+    bool numeric;
+    double absolute, relative;
+    const tamis_array *magnitudes;
+    double per_magnitude;
+} Leeway;
+
+static bool element_matches(const tamis_array *got, const tamis_array *want, int64_t i,
+                            const Leeway *leeway)
+{
+    tamis_dtype dtype = want->layout.dtype;
+    if (memcmp(nth_element(got, i), nth_element(want, i), tamis_dtype_size(dtype)) == 0)
+        return true;
+    if (!leeway->numeric || !is_float(dtype))
+        return false;
+    double a = nth_number(got, i), b = nth_number(want, i);
+    if (!isfinite(a) || !isfinite(b))
+        return compare_numbers(a, b) == 0;
+    double allowed = leeway->absolute + leeway->relative * fabs(b);
+    if (leeway->magnitudes)
+        allowed = leeway->per_magnitude * nth_number(leeway->magnitudes, i) + last_place(dtype, b);
+    return fabs(a - b) <= allowed;
+}
+
+static bool array_matches(const char *name, const tamis_array *got, const tamis_array *want,
+                          const Leeway *leeway, Failure *why)
+{
+    if (!got->data)
+        return REJECT(why, "%s is expected, but the attributes do not ask for it", name);
+    if (got->layout.dtype != want->layout.dtype ||
+        !has_shape(&got->layout, want->layout.rank, want->layout.shape))
+        return REJECT(why, "%s is %s, but should be %s", name, layout_text(&got->layout).text,
+                      layout_text(&want->layout).text);
+    if (memcmp(got->data, want->data, array_bytes(want)) == 0)
+        return true;
+    int64_t count = element_count(&want->layout), wrong = 0, first = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (!element_matches(got, want, i, leeway) && wrong++ == 0)
+            first = i;
+    }
+    return wrong == 0 ||
+           REJECT(why, "%s%s is %s, but should be %s (%" PRId64 " of %" PRId64 " differ)", name,
+                  position_text(&want->layout, first).text, element_text(got, first).text,
+                  element_text(want, first).text, wrong, count);
+}
+
+static bool outputs_match(const Case *c, const Outcome *outcome, Failure *why)
+{
+    const Expectation *expected = &c->expected;
+    // In a maximum, the sign of a zero and the payload of a NaN are open.
+    Leeway leeway = {expected->has_tolerance || c->op == TAMIS_OP_MAX_POOL, expected->absolute,
+                     expected->relative};
+    Outcome magnitudes = {0};
+    bool matches = true;
+    if (c->op == TAMIS_OP_AVG_POOL && !expected->given && !expected->has_tolerance) {
+        matches = find_magnitudes(c, &magnitudes, why);
+        leeway = (Leeway){true, 0, 0, &magnitudes.outputs[0], error_per_magnitude(c)};
+    }
+    for (size_t i = 0; i < MAX_CASE_TENSORS && matches; i++) {
+        const tamis_array *want = &expected->outcome.outputs[i];
+        if (want->data)
+            matches = array_matches(tamis_op_output_name(c->op, i), &outcome->outputs[i], want,
+                                    &leeway, why);
+    }
+    outcome_free(&magnitudes);
+    return matches;
+}
+
+Verdict judge(Case *c, const Outcome *outcome, Failure *why)
+{
+    Outcome *want = &c->expected.outcome;
+    *why = outcome->failure;
+    tamis_status status = outcome->failure.status;
+    if (status == TAMIS_UNSUPPORTED)
+        return SKIPPED;
+    // The reference is never asked about a case that does not run: being invalid too proves
+    // nothing.
+    bool ran = status == TAMIS_OK || status == TAMIS_INDEX;
+    if (ran && !c->expected.given && !want->outputs[0].data)
+        run_reference(c, want);
+    if (status != want->failure.status) {
+        set_failure(why, status, "the status is %s, but should be %s%s%s",
+                    tamis_status_name(status), tamis_status_name(want->failure.status),
+                    status == TAMIS_OK ? "" : ": ", outcome->failure.text);
+        return FAILED;
+    }
+    return !ran || outputs_match(c, outcome, why) ? PASSED : FAILED;
+}
+
+Verdict check_case(const Target *target, Case *c, Failure *why)
+{
+    Outcome outcome;
+    execute(target, c, &outcome);
+    Verdict verdict = judge(c, &outcome, why);
+    outcome_free(&outcome);
+    return verdict;
+}

@@ -1,0 +1,16 @@
+// Decides whether an outcome is right.
+#ifndef CLI_CASES_JUDGE_H
+#define CLI_CASES_JUDGE_H
+
+#include "cli/cases/execute.h"
+
+typedef enum { PASSED, FAILED, SKIPPED } Verdict;
+
+// Against the case's expectation. If it has none, it gains the host reference's outcome.
+// `why` is set unless the verdict is PASSED.
+Verdict judge(Case *c, const Outcome *outcome, Failure *why);
+
+// Runs the case and judges the outcome.
+Verdict check_case(const Target *target, Case *c, Failure *why);
+
+#endif

@@ -1,0 +1,23 @@
+// Each takes the command line from the command's name on, and returns the exit status.
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "cli/options.h"
+
+int devices_command(int argc, char **argv);
+int demo_command(int argc, char **argv);
+int run_command(int argc, char **argv);
+int check_command(int argc, char **argv);
+int bench_command(int argc, char **argv);
+int direct_command(const OpSyntax *syntax, int argc, char **argv);
+
+// A name with '-' for '_', as commands and options are spelt.
+ShortText dashed(const char *name);
+
+// Prints and frees a JSON document.
+void print_json(json_t *document);
+// Writes FOLDER/OUTPUT.npy for each output that the outcome has.
+bool save_outputs(const char *folder, tamis_op op, const Outcome *outcome, Failure *failure);
+void print_outputs(const Case *c, const Outcome *outcome);
+
+#endif

@@ -1,0 +1,79 @@
+#include "cli/commands.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"devices", devices_command, "list the devices"},
+    {"demo", demo_command, "run the four operations on every device, and compare them"},
+    {"run", run_command, "run case files and save their outputs"},
+    {"check", check_command, "judge a device on case files, or on the built-in suite"},
+    {"bench", bench_command, "time case files"},
+};
+
+ShortText dashed(const char *name)
+{
+    ShortText text;
+    snprintf(text.text, sizeof text.text, "%s", name);
+    for (char *at = strchr(text.text, '_'); at; at = strchr(at, '_'))
+        *at = '-';
+    return text;
+}
+
+static void print_commands(FILE *out)
+{
+    fputs("Usage: tamis COMMAND [ARGUMENTS]\n\n"
+          "Pooling, top-k, NMS and gather on any OpenCL or Vulkan device.\n\nCommands:\n",
+          out);
+    for (int i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-17s%s\n", commands[i].name, commands[i].summary);
+    fputs("\nOperations on .npy files:\n", out);
+    for (int i = 0; op_syntax_at(i); i++)
+        fprintf(out, "  %-17s%s\n", dashed(tamis_op_name(op_syntax_at(i)->op)).text,
+                op_syntax_at(i)->summary);
+    fputs("\n'tamis COMMAND --help' gives a command's options; 'tamis --version' the version.\n\n"
+          "Example:\n  tamis topk scores.npy -k 5\n",
+          out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    const char *name = argv[0];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_commands(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(name, "--version") == 0) {
+        printf("tamis %s\n", tamis_version());
+        return EXIT_SUCCESS;
+    }
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run(argc, argv);
+    }
+    for (int i = 0; op_syntax_at(i); i++) {
+        if (strcmp(dashed(name).text, dashed(tamis_op_name(op_syntax_at(i)->op)).text) == 0)
+            return direct_command(op_syntax_at(i), argc, argv);
+    }
+    fprintf(stderr, "tamis: there is no command \"%s\"\nTry 'tamis --help'.\n", name);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_commands(stderr);
+        return EXIT_USAGE;
+    }
+    int status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fprintf(stderr, "tamis: cannot write the output: %s\n", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,43 @@
+// Command lines: a table of options for each command, which also gives its --help.
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "cli/cases/execute.h"
+
+enum { EXIT_USAGE = 2, MAX_OPTIONS = 64 };
+
+typedef struct {
+    const char *name;
+    const char *argument; // its placeholder in the help, or NULL for a switch
+    const char *help;     // NULL hides the option
+    const char **value;   // gets the argument, or for a switch the option's name
+    char letter;
+} Option;
+
+typedef struct {
+    const char *command;
+    const char *operands; // as the help shows them
+    int least_operands, most_operands;
+    const char *about;
+    const char *example;
+    Option options[MAX_OPTIONS];
+    bool takes_device; // adds --device, --family and --limits
+} Usage;
+
+typedef struct {
+    char **operands;
+    int operand_count;
+    tamis_device_desc device;
+} Arguments;
+
+// Exits after --help, and on wrong usage.
+Arguments parse_arguments(const Usage *usage, int argc, char **argv);
+
+_Noreturn void usage_error(const char *command, const char *format, ...) PRINTF_LIKE(2);
+// Prints the failure and returns EXIT_FAILURE.
+int report(const Failure *failure);
+
+// Exits if the device cannot be opened: as wrong usage if the selector is malformed.
+Target open_target(const Arguments *arguments);
+
+#endif

@@ -1,0 +1,70 @@
+#include "cli/suite/random.h"
+
+// Draws the windows of one axis, and returns the least size of input that they fit.
+static int64_t draw_windows(Random *random, tamis_pool_desc *desc, int axis, int64_t size,
+                            bool large)
+{
+    int64_t kernel = desc->kernel.at[axis] = random_between(random, 1, large ? size : 4);
+    desc->strides.at[axis] = random_between(random, large ? 1 + kernel / 4 : 1, large ? kernel : 3);
+    desc->dilations.at[axis] = random_one_in(random, 5) ? random_between(random, 2, 3) : 1;
+    int64_t span = (kernel - 1) * desc->dilations.at[axis] + 1;
+    if (desc->padding != TAMIS_PADDING_EXPLICIT)
+        return desc->padding == TAMIS_PADDING_VALID ? span : 1;
+    // Now and then more than a window, so that some hold no cell at all.
+    int64_t most = random_one_in(random, 8) ? span + 1 : span / 2;
+    desc->pads_begin.at[axis] = random_between(random, 0, most);
+    desc->pads_end.at[axis] = random_between(random, 0, most);
+    return span;
+}
+
+static void draw_geometry(Random *random, tamis_pool_desc *desc, int axes, int64_t *sizes)
+{
+    static const int64_t longest[] = {0, 5000, 70, 16};
+    bool adaptive = random_one_in(random, 4), large = random_one_in(random, 4);
+    if (adaptive) {
+        desc->output_size.count = axes;
+    } else {
+        desc->kernel.count = desc->strides.count = desc->dilations.count = axes;
+        desc->padding = random_one_in(random, 2) ? (int32_t)random_between(random, 0, 3) : 0;
+        desc->ceil_mode = random_one_in(random, 3);
+        if (desc->padding == TAMIS_PADDING_EXPLICIT)
+            desc->pads_begin.count = desc->pads_end.count = axes;
+    }
+    for (int axis = 0; axis < axes; axis++) {
+        sizes[axis] = random_between(random, 1, random_one_in(random, 2) ? longest[axes] : 12);
+        if (adaptive) {
+            desc->output_size.at[axis] = large ? 1 : random_between(random, 1, 9);
+        } else {
+            int64_t least = draw_windows(random, desc, axis, sizes[axis], large);
+            sizes[axis] = sizes[axis] < least ? least : sizes[axis];
+        }
+    }
+}
+
+void draw_pool(Random *random, Case *c)
+{
+    static const tamis_dtype integers[] = {TAMIS_I8, TAMIS_U8, TAMIS_I32};
+    static const int64_t channel_counts[] = {1, 2, 3, 4, 8, 13, 41};
+    tamis_pool_desc *desc = &c->desc.pool;
+    tamis_layout x = {random_float_dtype(random), 0};
+    Values values = (Values)random_between(random, 0, VALUES_SPECIAL);
+    if (c->op == TAMIS_OP_AVG_POOL) {
+        desc->count_include_pad = random_one_in(random, 2);
+    } else {
+        if (random_one_in(random, 4))
+            x.dtype = RANDOM_PICK(random, integers);
+        if (random_one_in(random, 4))
+            values = VALUES_ANY_BITS;
+        desc->indices = random_one_in(random, 3) ? 0 : (int32_t)random_between(random, 1, 3);
+        desc->column_major = random_one_in(random, 4);
+        desc->index_dtype = random_index_dtype(random);
+    }
+    int axes = random_one_in(random, 2) ? 2 : (int)random_between(random, 1, 3);
+    bool channels_last = random_one_in(random, 2);
+    desc->layout = channels_last ? TAMIS_CHANNELS_LAST : TAMIS_CHANNELS_FIRST;
+    x.rank = axes + 2;
+    x.shape[0] = random_between(random, 1, 2);
+    x.shape[channels_last ? axes + 1 : 1] = RANDOM_PICK(random, channel_counts);
+    draw_geometry(random, desc, axes, x.shape + (channels_last ? 1 : 2));
+    case_set_input(c, 0, random_array(random, x, values));
+}

@@ -1,0 +1,36 @@
+#include "cli/suite/random.h"
+
+// Mostly just either side of a power of two, where tiles, groups and levels begin and end.
+static int64_t draw_size(Random *random, int64_t most_bits)
+{
+    int64_t power = INT64_C(1) << random_between(random, 1, most_bits);
+    return random_one_in(random, 3) ? random_between(random, 1, power)
+                                    : power + random_between(random, -1, 1);
+}
+
+void draw_topk(Random *random, Case *c)
+{
+    tamis_topk_desc *desc = &c->desc.topk;
+    tamis_layout x = {random_dtype(random), 0};
+    x.rank = (int32_t)random_between(random, 1, 4);
+    int axis = random_one_in(random, 2) ? x.rank - 1 : (int)random_between(random, 0, x.rank - 1);
+    int64_t size = x.shape[axis] = draw_size(random, 16);
+    for (int64_t i = 0, room = 70000 / size; i < x.rank; i++) {
+        if (i == axis)
+            continue;
+        x.shape[i] = random_between(random, 1, room > 12 ? 12 : room);
+        room /= x.shape[i];
+    }
+    desc->k = random_one_in(random, 6) ? size : draw_size(random, 10);
+    desc->k = desc->k <= size ? desc->k : random_between(random, 0, size);
+    desc->axis = (tamis_optional_int)TAMIS_SET(random_one_in(random, 2) ? axis : axis - x.rank);
+    desc->smallest = random_one_in(random, 2);
+    desc->order = random_one_in(random, 4);
+    desc->index_dtype = random_index_dtype(random);
+    if (desc->index_dtype == TAMIS_I64 && random_one_in(random, 3))
+        desc->first_index = (INT64_C(1) << 32) - size / 2;
+    if (random_one_in(random, 6))
+        desc->partitions = (tamis_optional_int)TAMIS_SET(random_between(random, 1, 7));
+    Values values = (Values)random_between(random, 0, VALUES_KINDS - 1);
+    case_set_input(c, 0, random_array(random, x, values));
+}
