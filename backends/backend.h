@@ -19,6 +19,10 @@ typedef struct {
     bool emulated; // a software stand-in for a GPU, or a simulator
     Limits limits;
     uint32_t binding_alignment; // a power of two, at most MAX_ALIGNMENT
+
+    // The core sets these before it opens the device: see api/core/quirks.c.
+    bool forces_staging;
+    bool reloads_params;
 } DeviceFacts;
 
 typedef enum {
@@ -51,7 +55,7 @@ typedef struct {
     tamis_status (*driver_open)(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count);
     void (*driver_close)(void *driver);
 
-    tamis_status (*device_open)(void *driver, int index, bool force_staging, void **device);
+    tamis_status (*device_open)(void *driver, int index, const DeviceFacts *facts, void **device);
     void (*device_close)(void *device);
 
     // bytes is a multiple of 4 and not 0. contents is NULL for MEMORY_TENSORS only.

@@ -29,9 +29,11 @@ void tms_sleep_briefly(void);
 
 typedef void (*AnyFunction)(void);
 
-// Opens the first of a NULL-terminated list that loads, or returns NULL. The library stays mapped
-// after it is closed, because drivers keep threads that would outlive their code.
-void *tms_library_open(const char *const *names);
+// Opens the first of a NULL-terminated list that loads, or returns NULL. If the process already has
+// the function `preloaded` (which may be NULL), that comes first: so tools that preload themselves,
+// such as Oclgrind, see our calls. The library stays mapped after it is closed, because drivers
+// keep threads that would outlive their code.
+void *tms_library_open(const char *const *names, const char *preloaded);
 AnyFunction tms_library_function(void *library, const char *name);
 void tms_library_close(void *library);
 

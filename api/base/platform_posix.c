@@ -36,10 +36,13 @@ void tms_sleep_briefly(void)
     nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
 }
 
-void *tms_library_open(const char *const *names)
+void *tms_library_open(const char *const *names, const char *preloaded)
 {
-    void *library = NULL;
-    for (; *names && !library; names++)
+    void *library = dlopen(NULL, RTLD_NOW);
+    if (library && preloaded && dlsym(library, preloaded))
+        return library;
+    tms_library_close(library);
+    for (library = NULL; *names && !library; names++)
         library = dlopen(*names, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     return library;
 }

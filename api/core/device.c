@@ -76,8 +76,9 @@ static tamis_status open_selected(tamis_device *device, const tamis_device_desc 
     device->limits = lower_limits(facts->limits, desc);
     if (desc->flags & TAMIS_DEVICE_MINIMUM_LIMITS)
         facts->binding_alignment = MAX_ALIGNMENT;
-    return backend_of(device)->device_open(device->driver.handle, device->described.index,
-                                           desc->flags & TAMIS_DEVICE_STAGING, &device->handle);
+    facts->forces_staging = desc->flags & TAMIS_DEVICE_STAGING;
+    return backend_of(device)->device_open(device->driver.handle, device->described.index, facts,
+                                           &device->handle);
 }
 
 tamis_status tamis_device_open(const tamis_device_desc *desc, tamis_device **device)

@@ -19,6 +19,11 @@ void tms_apply_quirks(DeviceFacts *facts)
         limits->loop_budget = 48000;
         facts->emulated = true;
     }
+    // rusticl on llvmpipe (Mesa 22.3) reuses a parameter that a loop's condition loaded, after the
+    // loop. Lanes that left before their neighbours then see 0, from the later masked loads: top-3
+    // of 129 floats was wrong, and of 160 right. Volatile loads are never reused.
+    facts->reloads_params = strstr(facts->name, "llvmpipe") && strstr(facts->driver, "rusticl");
+
     // Oclgrind reports every device type at once. It is there to check the kernels that GPUs get.
     if (strstr(facts->name, "Oclgrind"))
         facts->emulated = true;

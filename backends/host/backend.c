@@ -20,10 +20,10 @@ static tamis_status driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVI
     return TAMIS_OK;
 }
 
-static tamis_status device_open(void *driver, int index, bool force_staging, void **device)
+static tamis_status device_open(void *driver, int index, const DeviceFacts *facts, void **device)
 {
     (void)index;
-    (void)force_staging;
+    (void)facts;
     *device = driver;
     return TAMIS_OK;
 }

@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
-tamis_status tms_cl_device_open(void *driver, int index, bool force_staging, void **device)
+tamis_status tms_cl_device_open(void *driver, int index, const DeviceFacts *facts, void **device)
 {
-    (void)force_staging; // OpenCL drivers stage copies themselves
     const ClDriver *from = driver;
     ClDevice *opened = malloc(sizeof *opened);
     if (!opened)
         return OUT_OF_MEMORY();
-    *opened = (ClDevice){.cl = &from->cl, .id = from->devices[index]};
+    *opened = (ClDevice){
+        .cl = &from->cl, .id = from->devices[index], .reloads_params = facts->reloads_params};
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 (cl_context_properties)from->platforms[index], 0};
     cl_int code;

@@ -47,7 +47,7 @@ static const struct {
 
 static tamis_status load_entry_points(ClDriver *driver)
 {
-    driver->library = tms_library_open(loader_names);
+    driver->library = tms_library_open(loader_names, entry_points[0].name);
     if (!driver->library)
         return FAIL(TAMIS_NO_DEVICE, "the OpenCL loader (%s) is not installed", loader_names[0]);
     for (int i = 0; i < COUNT_OF(entry_points); i++) {

@@ -22,8 +22,8 @@ static tamis_status build(const ClDevice *device, cl_program program, const Kern
 {
     // -w, because some drivers print warnings on the application's standard error.
     char options[256];
-    int used = snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DGROUP_SIZE=%" PRIu32 "u",
-                        key->group_size);
+    int used = snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DGROUP_SIZE=%" PRIu32 "u%s",
+                        key->group_size, device->reloads_params ? " -DRELOAD_PARAMS" : "");
     for (int i = 0; i < MAX_CONSTANTS; i++)
         used += snprintf(options + used, sizeof options - (size_t)used, " -DCONSTANT_%d=%" PRIu32,
                          i, key->constants[i]);

@@ -20,6 +20,7 @@ typedef struct {
     const cl_icd_dispatch *cl;
     cl_device_id id;
     cl_context context;
+    bool reloads_params;
 } ClDevice;
 
 typedef struct {
@@ -39,7 +40,7 @@ tamis_status tms_cl_check(cl_int code, const char *call);
 tamis_status tms_cl_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count);
 void tms_cl_driver_close(void *driver);
 
-tamis_status tms_cl_device_open(void *driver, int index, bool force_staging, void **device);
+tamis_status tms_cl_device_open(void *driver, int index, const DeviceFacts *facts, void **device);
 void tms_cl_device_close(void *device);
 
 tamis_status tms_cl_buffer_create(void *device, MemoryUse use, uint64_t bytes, const void *contents,

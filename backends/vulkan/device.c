@@ -66,14 +66,14 @@ static tamis_status create_layouts(VulkanDevice *device)
     return TAMIS_OK;
 }
 
-tamis_status tms_vk_device_open(void *driver, int index, bool force_staging, void **device)
+tamis_status tms_vk_device_open(void *driver, int index, const DeviceFacts *facts, void **device)
 {
     const VulkanDriver *from = driver;
     VulkanDevice *opened = calloc(1, sizeof *opened);
     if (!opened)
         return OUT_OF_MEMORY();
     tms_mutex_init(&opened->queue_lock);
-    opened->force_staging = force_staging;
+    opened->force_staging = facts->forces_staging;
     opened->queue_family = from->queue_families[index];
     from->vk.vkGetPhysicalDeviceMemoryProperties(from->devices[index], &opened->memory);
     tamis_status status = create_handle(from, from->devices[index], opened);

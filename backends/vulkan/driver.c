@@ -48,7 +48,8 @@ static tamis_status create_instance(VulkanDriver *driver, PFN_vkGetInstanceProcA
 
 static tamis_status open_loader(VulkanDriver *driver)
 {
-    driver->library = tms_library_open(loader_names);
+    // The process's own symbols are not tried: with volk, each is a variable and not a function.
+    driver->library = tms_library_open(loader_names, NULL);
     AnyFunction find =
         driver->library ? tms_library_function(driver->library, "vkGetInstanceProcAddr") : NULL;
     if (!find)

@@ -70,7 +70,7 @@ tamis_status tms_vk_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVI
 void tms_vk_driver_close(void *driver);
 bool tms_vk_has_extension(const VulkanDriver *driver, VkPhysicalDevice device, const char *name);
 
-tamis_status tms_vk_device_open(void *driver, int index, bool force_staging, void **device);
+tamis_status tms_vk_device_open(void *driver, int index, const DeviceFacts *facts, void **device);
 void tms_vk_device_close(void *device);
 
 tamis_status tms_vk_buffer_create(void *device, MemoryUse use, uint64_t bytes, const void *contents,

@@ -100,7 +100,14 @@ STRUCT(Quad)
     Entry at[4];
 };
 
-// Four neighbours of a row, with no_entry() past its end.
+// Past the end of the row, no_entry(). The load is clamped and not skipped, so that it is one of
+// several in flight.
+FUNCTION Entry read_entry_or_none(ENV, Row row, uint position)
+{
+    Entry entry = read_entry(env, row, min(position, params.row_size - 1u));
+    return choose(position < params.row_size, entry, no_entry());
+}
+
 FUNCTION Quad read_quad(ENV, Row row, uint number)
 {
     Quad quad;
@@ -112,13 +119,10 @@ FUNCTION Quad read_quad(ENV, Row row, uint number)
             uint key = key_of(params.key, SPEC_ELEMENT_BYTES, component(elements, i));
             quad.at[i] = make_entry(key, 0u, first + i);
         }
-        return quad;
-    }
-    UNROLL
-    for (uint i = 0u; i < 4u; i++) {
-        quad.at[i] = no_entry();
-        if (first + i < params.row_size)
-            quad.at[i] = read_entry(env, row, first + i);
+    } else {
+        UNROLL
+        for (uint i = 0u; i < 4u; i++)
+            quad.at[i] = read_entry_or_none(env, row, first + i);
     }
     return quad;
 }

@@ -9,7 +9,11 @@
 #define NO_SHARED_MEMORY
 #endif
 
+#ifdef RELOAD_PARAMS
+#define params (*(volatile constant Params *)params_block)
+#else
 #define params (*params_block)
+#endif
 #define lds (*shared_block)
 
 #define READ_PARAMETER(slot, name) const global uchar *name##_bytes, uint name##_start,
