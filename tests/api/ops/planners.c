@@ -1,0 +1,177 @@
+// The planners, with no device.
+#include "tests/support/support.h"
+
+#undef COUNT_OF
+#include "api/ops/operation.h"
+
+#include <stdlib.h>
+
+static const Limits floor_limits = {INT64_C(1) << 32, 128 << 20, 16 << 10, 128, 65535, 48000, 0};
+static const Limits gpu_limits = {
+    INT64_C(1) << 34, INT64_C(1) << 31, 48 << 10, 1024, 65535, 1 << 20, 0};
+static const Limits cpu_limits = {INT64_C(1) << 33, INT64_C(1) << 31, 512 << 10, 4096,
+                                  1 << 20,          1 << 20,          8};
+static const Limits cramped_limits = {INT64_C(1) << 32, 64 << 10, 16 << 10, 32, 65535, 48000, 0};
+
+static int64_t bytes_behind(const Problem *problem, const LaunchList *list, int slot)
+{
+    if (slot < SLOT_INPUT)
+        return slot == SLOT_SCRATCH ? list->scratch_bytes : 4;
+    return tms_layout_span_bytes(slot < SLOT_OUTPUT ? &problem->inputs[slot - SLOT_INPUT]
+                                                    : &problem->outputs[slot - SLOT_OUTPUT]);
+}
+
+static bool is_within_limits(const Problem *problem, const LaunchList *list, const Launch *launch,
+                             const Limits *limits)
+{
+    bool within = launch->groups > 0 && launch->kernel.group_size <= limits->group_size &&
+                  (launch->kernel.code->spirv || limits->cpu_threads);
+    for (int i = 0; i < MAX_BINDINGS; i++) {
+        Region region = launch->bindings[i];
+        within = within && region.offset >= 0 &&
+                 region.size + MAX_ALIGNMENT <= limits->binding_bytes &&
+                 region.offset + region.size <= bytes_behind(problem, list, region.slot);
+    }
+    return within;
+}
+
+// Checks every launch of a plan. The list that comes back has only its totals.
+static tamis_status try_plan(tamis_op op, const void *desc, const tamis_layout *inputs,
+                             size_t count, const Limits *limits, LaunchList *list)
+{
+    Problem problem;
+    ASSERT_OK(tms_problem_init(&problem, op, desc, inputs, count));
+    TRY(tms_problem_plan(&problem, limits, NULL, list));
+    for (int i = 0; i < list->count; i++) {
+        if (!is_within_limits(&problem, list, &list->launches[i], limits))
+            cr_assert_fail("%s: launch %d, of %s, passes a limit or a buffer", tamis_op_name(op), i,
+                           list->launches[i].kernel.code->name);
+    }
+    free(list->launches);
+    list->launches = NULL;
+    return TAMIS_OK;
+}
+
+static LaunchList plan(tamis_op op, const void *desc, const tamis_layout *inputs, size_t count,
+                       const Limits *limits)
+{
+    LaunchList list;
+    ASSERT_OK(try_plan(op, desc, inputs, count, limits, &list));
+    return list;
+}
+
+static LaunchList plan_topk(int64_t rows, int64_t size, int64_t k, const Limits *limits)
+{
+    const tamis_topk_desc desc = TAMIS_DESC(tamis_topk_desc, .k = k, .index_dtype = TAMIS_I64);
+    return plan(TAMIS_OP_TOPK, &desc, &(tamis_layout)TAMIS_LAYOUT(TAMIS_F32, rows, size), 1,
+                limits);
+}
+
+static tamis_status try_nms(int64_t boxes, const Limits *limits, LaunchList *list)
+{
+    const tamis_nms_desc desc = TAMIS_DESC(tamis_nms_desc, .iou_threshold = 0.5f);
+    const tamis_layout inputs[] = {TAMIS_LAYOUT(TAMIS_F32, boxes, 4),
+                                   TAMIS_LAYOUT(TAMIS_F32, boxes)};
+    return try_plan(TAMIS_OP_NMS, &desc, inputs, 2, limits, list);
+}
+
+Test(planners, launches_stay_within_limits_and_buffers)
+{
+    const Limits *all_limits[] = {&floor_limits, &gpu_limits, &cpu_limits, &cramped_limits};
+    for (tamis_op op = 1; tamis_op_name(op); op++) {
+        for (int number = 0; number < 150; number++) {
+            Case c;
+            suite_case(op, number, 7, &c);
+            tamis_layout inputs[MAX_CASE_TENSORS];
+            for (int i = 0; i < MAX_CASE_TENSORS; i++)
+                inputs[i] = c.inputs[i].view;
+            for (int i = 0; i < COUNT_OF(all_limits); i++) {
+                LaunchList list;
+                tamis_status status =
+                    try_plan(op, &c.desc, inputs, MAX_CASE_TENSORS, all_limits[i], &list);
+                cr_expect(status == TAMIS_OK ||
+                              (status == TAMIS_UNSUPPORTED && all_limits[i] == &cramped_limits),
+                          "%s: %s", c.name, tamis_last_error());
+            }
+            case_free(&c);
+        }
+    }
+}
+
+Test(planners, an_empty_output_needs_no_launch)
+{
+    cr_expect_eq(plan_topk(5, 100, 0, &gpu_limits).count, 0);
+    cr_expect_eq(plan_topk(0, 100, 3, &gpu_limits).count, 0);
+}
+
+Test(planners, topk_picks_by_shape)
+{
+    cr_expect_str_eq(plan_topk(200000, 16, 3, &gpu_limits).variant, "lanes");
+    cr_expect_str_eq(plan_topk(4096, 256, 8, &gpu_limits).variant, "select");
+    cr_expect_str_eq(plan_topk(1, 1000000, 1000000, &gpu_limits).variant, "sort");
+    cr_expect_str_eq(plan_topk(1, 1 << 24, 100, &cpu_limits).variant, "cpu_select");
+    cr_expect_eq(plan_topk(1024, 1000, 5, &gpu_limits).count, 1);
+    cr_expect_leq(plan_topk(1, 1 << 24, 100, &gpu_limits).count, 6);
+}
+
+Test(planners, a_row_past_32_bits_needs_little_scratch)
+{
+    cr_expect_lt(plan_topk(1, INT64_C(5) << 30, 100, &floor_limits).scratch_bytes, 4 << 20);
+}
+
+Test(planners, nms_scratch_is_linear)
+{
+    const Limits *all_limits[] = {&floor_limits, &cpu_limits};
+    for (int i = 0; i < COUNT_OF(all_limits); i++) {
+        for (int64_t boxes = 1000; boxes <= 1000000; boxes *= 10) {
+            LaunchList list;
+            ASSERT_OK(try_nms(boxes, all_limits[i], &list));
+            cr_expect_leq(list.scratch_bytes, 100 * boxes + (600 << 10), "%" PRId64 " boxes",
+                          boxes);
+        }
+    }
+}
+
+Test(planners, past_a_limit_the_message_names_it)
+{
+    LaunchList list;
+    EXPECT_ERROR(try_nms(5000000, &floor_limits, &list), TAMIS_UNSUPPORTED,
+                 "limit it to about 3728");
+
+    const tamis_topk_desc sort = TAMIS_DESC(tamis_topk_desc, .k = 40000000);
+    EXPECT_ERROR(try_plan(TAMIS_OP_TOPK, &sort, &(tamis_layout)TAMIS_LAYOUT(TAMIS_F32, 40000000), 1,
+                          &floor_limits, &list),
+                 TAMIS_UNSUPPORTED, "limit it to 8388592");
+
+    const tamis_pool_desc pool = TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(1));
+    EXPECT_ERROR(try_plan(TAMIS_OP_MAX_POOL, &pool,
+                          &(tamis_layout)TAMIS_LAYOUT(TAMIS_U8, 1, 1, INT64_C(1) << 32), 1,
+                          &floor_limits, &list),
+                 TAMIS_UNSUPPORTED, "2^32");
+    EXPECT_ERROR(try_plan(TAMIS_OP_MAX_POOL, &pool,
+                          &(tamis_layout)TAMIS_LAYOUT(TAMIS_U8, INT64_C(1) << 50, 1, 1), 1,
+                          &floor_limits, &list),
+                 TAMIS_UNSUPPORTED, "more than 32768 launches");
+
+    const tamis_gather_desc gather = TAMIS_DESC(tamis_gather_desc, .axis = 0);
+    const tamis_layout inputs[] = {TAMIS_LAYOUT(TAMIS_U8, 1 << 20, 1 << 20),
+                                   TAMIS_LAYOUT(TAMIS_I32, 1)};
+    EXPECT_ERROR(try_plan(TAMIS_OP_GATHER, &gather, inputs, 2, &floor_limits, &list),
+                 TAMIS_UNSUPPORTED, "more than 2^32 elements");
+}
+
+Test(planners, divisors_are_exact_below_2_to_the_31)
+{
+    Random random = {1};
+    int wrong = 0;
+    for (int i = 0; i < 200000; i++) {
+        int64_t by = random_between(&random, 1, INT32_MAX >> i % 31);
+        uint64_t value = (uint64_t)random_between(&random, 0, INT32_MAX);
+        // Errors show first just below a multiple.
+        value = i % 2 && value >= (uint64_t)by ? value / (uint64_t)by * (uint64_t)by - 1 : value;
+        Divisor divisor = tms_divisor(by);
+        wrong += (uint32_t)((value * divisor.magic >> 32) + value) >> divisor.shift !=
+                 value / (uint64_t)by;
+    }
+    cr_expect_eq(wrong, 0);
+}

@@ -1,0 +1,96 @@
+// Corners that random cases seldom reach.
+#include "tests/support/support.h"
+
+// Pairs of boxes, each in an image of its own, whose IoU is within a few floats of the threshold.
+static void make_near_pairs(Random *random, float threshold, Case *c)
+{
+    enum { PAIRS = 2000 };
+    tamis_array boxes = new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_F32, PAIRS, 2, 4));
+    for (int64_t pair = 0; pair < PAIRS; pair++) {
+        float *box = nth_element(&boxes, 8 * pair);
+        box[2] = (float)(1 + 1e4 * random_unit(random));
+        box[3] = box[7] = (float)(1 + 1e4 * random_unit(random));
+        box[6] = box[2] * threshold;
+        for (int64_t steps = random_between(random, -2, 2); steps != 0; steps -= steps > 0 ? 1 : -1)
+            box[6] = nextafterf(box[6], steps > 0 ? INFINITY : 0);
+    }
+    case_set_input(c, 0, boxes);
+    case_set_input(c, 1, new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_F32, PAIRS, 2)));
+}
+
+TEST_ON_EACH_DEVICE(edges, iou_next_to_the_threshold)
+{
+    static const float thresholds[] = {0.5f, 0.45f, 0.7f, 1.0f / 3, 1, 1e-3f, 1e-30f};
+    Target target = open_plain(where);
+    Random random = {3};
+    for (int i = 0; i < 2 * COUNT_OF(thresholds); i++) {
+        Case c = {"near", TAMIS_OP_NMS,
+                  .desc.nms = TAMIS_DESC(tamis_nms_desc, .iou_threshold = thresholds[i / 2],
+                                         .iou_inclusive = i % 2)};
+        make_near_pairs(&random, thresholds[i / 2], &c);
+        expect_case_passes(&target, &c);
+    }
+    target_close(&target);
+}
+
+TEST_ON_EACH_DEVICE(edges, survivors_that_overflow_the_tile)
+{
+    // The winners crowd into few lanes and rise, so the first bound is loose and the next are too.
+    Target target =
+        open_on(where, (tamis_device_desc){.flags = TAMIS_DEVICE_GPU_FAMILY, .max_group_size = 64});
+    static const int64_t sizes[] = {2048, 131072};
+    for (int i = 0; i < COUNT_OF(sizes); i++) {
+        tamis_array x = new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_I32, sizes[i]));
+        for (int64_t at = 0; at < sizes[i]; at++)
+            ((int32_t *)x.data)[at] = at / 4 % (sizes[i] > 2048 ? 1024 : 64) < 31 ? (int32_t)at : 0;
+        Case c = {"overflow", TAMIS_OP_TOPK, .desc.topk = TAMIS_DESC(tamis_topk_desc, .k = 32)};
+        case_set_input(&c, 0, x);
+        expect_case_passes(&target, &c);
+    }
+    target_close(&target);
+}
+
+TEST_ON_EACH_DEVICE(edges, windows_whose_arithmetic_passes_32_bits)
+{
+    const tamis_pool_desc descs[] = {
+        {.output_size = TAMIS_LIST(70001)},
+        {.kernel = TAMIS_LIST(2),
+         .dilations = TAMIS_LIST(INT32_MAX),
+         .padding = TAMIS_PADDING_SAME_UPPER},
+        {.kernel = TAMIS_LIST(3),
+         .strides = TAMIS_LIST(INT32_MAX),
+         .pads_begin = TAMIS_LIST(INT32_MAX)},
+        {.kernel = TAMIS_LIST(INT64_C(1) << 40),
+         .strides = TAMIS_LIST(INT64_C(1) << 41),
+         .ceil_mode = 1},
+    };
+    Target target = open_plain(where);
+    Random random = {4};
+    for (int i = 0; i < COUNT_OF(descs); i++) {
+        Case c = {"wide", TAMIS_OP_MAX_POOL, .desc.pool = descs[i]};
+        c.desc.struct_size = sizeof descs[i];
+        c.desc.pool.indices = TAMIS_INDICES_PLANE;
+        case_set_input(&c, 0,
+                       random_array(&random, (tamis_layout)TAMIS_LAYOUT(TAMIS_F32, 1, 1, 100003),
+                                    VALUES_NORMAL));
+        expect_case_passes(&target, &c);
+    }
+    target_close(&target);
+}
+
+TEST_ON_EACH_DEVICE(edges, an_average_of_one_cell_returns_every_half)
+{
+    Target target = open_plain(where);
+    for (tamis_dtype dtype = TAMIS_F16; dtype <= TAMIS_BF16; dtype++) {
+        tamis_array x = new_array((tamis_layout)TAMIS_LAYOUT(dtype, 1, 1, 65536));
+        for (uint32_t bits = 0; bits < 65536; bits++)
+            ((uint16_t *)x.data)[bits] = (uint16_t)bits;
+        // No tolerance, but for the denormals of f32 that a device may flush.
+        Case c = {"halves", TAMIS_OP_AVG_POOL,
+                  .desc.pool = TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(1)),
+                  .expected = {.has_tolerance = true, .absolute = 0x1p-126}};
+        case_set_input(&c, 0, x);
+        expect_case_passes(&target, &c);
+    }
+    target_close(&target);
+}

@@ -1,0 +1,93 @@
+// Seeded cases against the host reference: with each variant forced, and under tight limits.
+// TAMIS_TEST_SEED draws other cases, and TAMIS_TEST_CASES sets how many of each operation.
+#include "tests/support/support.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    Where where;
+    tamis_op first_op, last_op; // which share their kernels
+} Family;
+
+static struct criterion_test_params families(void)
+{
+    static Family all[] = {
+        {ON_OPENCL, TAMIS_OP_MAX_POOL, TAMIS_OP_AVG_POOL},
+        {ON_VULKAN, TAMIS_OP_MAX_POOL, TAMIS_OP_AVG_POOL},
+        {ON_OPENCL, TAMIS_OP_TOPK, TAMIS_OP_TOPK},
+        {ON_VULKAN, TAMIS_OP_TOPK, TAMIS_OP_TOPK},
+        {ON_OPENCL, TAMIS_OP_NMS, TAMIS_OP_NMS},
+        {ON_VULKAN, TAMIS_OP_NMS, TAMIS_OP_NMS},
+        {ON_OPENCL, TAMIS_OP_GATHER, TAMIS_OP_GATHER_SLICES},
+        {ON_VULKAN, TAMIS_OP_GATHER, TAMIS_OP_GATHER_SLICES},
+    };
+    return cr_make_param_array(Family, all, COUNT_OF(all));
+}
+
+static int setting(const char *name, int otherwise)
+{
+    const char *text = getenv(name);
+    return text ? (int)strtol(text, NULL, 10) : otherwise;
+}
+
+// Returns how many passed. A case may be unsupported, as a forced variant need not fit it.
+static int check_family(const Target *target, const Family *family, int seed, int percent)
+{
+    seed += setting("TAMIS_TEST_SEED", 0);
+    int passed = 0, count = setting("TAMIS_TEST_CASES", 60) * percent / 100;
+    for (tamis_op op = family->first_op; op <= family->last_op; op++) {
+        for (int number = 0; number < count; number++) {
+            Case c;
+            Failure why;
+            suite_case(op, number, (uint64_t)seed, &c);
+            Verdict verdict = check_case(target, &c, &why);
+            cr_expect_neq(verdict, FAILED, "%s with seed %d on %s, variant %s: %s", c.name, seed,
+                          selector_for(family->where), target->variant ? target->variant : "auto",
+                          why.text);
+            passed += verdict == PASSED && !is_empty(&c.expected.outcome.outputs[0].layout);
+            case_free(&c);
+        }
+    }
+    return passed;
+}
+
+// clang-format off
+#define FAMILY_TEST(name) \
+    ParameterizedTestParameters(random, name) { return families(); } \
+    ParameterizedTest(const Family *family, random, name)
+// clang-format on
+
+FAMILY_TEST(every_variant)
+{
+    Target target = open_plain(family->where);
+    const tamis_device_info *info = tamis_device_get_info(target.device);
+    bool has_cpu_family = family->where == ON_OPENCL && info->type == TAMIS_DEVICE_CPU &&
+                          !strstr(info->name, "llvmpipe");
+    for (size_t i = 0; (target.variant = tamis_op_variant_name(family->first_op, i)); i++) {
+        if (has_cpu_family || strncmp(target.variant, "cpu_", 4) != 0)
+            cr_expect_gt(check_family(&target, family, 1, 100), 0, "no case ran %s",
+                         target.variant);
+    }
+    target_close(&target);
+}
+
+static void check_with(const Family *family, tamis_device_desc desc, int seed, int percent)
+{
+    Target target = open_on(family->where, desc);
+    cr_expect_gt(check_family(&target, family, seed, percent), 0);
+    target_close(&target);
+}
+
+FAMILY_TEST(groups_of_64_and_32)
+{
+    const uint32_t flags = TAMIS_DEVICE_GPU_FAMILY | TAMIS_DEVICE_STAGING;
+    check_with(family, (tamis_device_desc){.flags = flags, .max_group_size = 64}, 2, 20);
+    check_with(family, (tamis_device_desc){.flags = flags, .max_group_size = 32}, 3, 20);
+}
+
+// Most of the suite's tensors are then larger than a binding.
+FAMILY_TEST(small_bindings)
+{
+    uint32_t bytes = family->first_op == TAMIS_OP_NMS ? 64 << 10 : 4 << 10;
+    check_with(family, (tamis_device_desc){.max_binding_bytes = bytes}, 4, 100);
+}

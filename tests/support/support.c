@@ -1,0 +1,80 @@
+#include "tests/support/support.h"
+
+#include "cli/cases/files.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void expect_error(tamis_status got, tamis_status wanted, const char *words, int line)
+{
+    cr_expect_eq(got, wanted, "line %d: the status is %s", line, tamis_status_name(got));
+    cr_expect(got == TAMIS_OK || strstr(tamis_last_error(), words), "line %d: \"%s\" lacks \"%s\"",
+              line, tamis_last_error(), words);
+}
+
+void expect_bytes(const void *got, const void *wanted, size_t bytes, size_t element_size, int line)
+{
+    for (size_t at = 0; at < bytes; at += element_size)
+        cr_expect_arr_eq((const char *)got + at, (const char *)wanted + at, element_size,
+                         "line %d: element %zu differs", line, at / element_size);
+}
+
+const char *selector_for(Where where)
+{
+    if (where == ON_HOST)
+        return "host";
+    const char *chosen = getenv(where == ON_OPENCL ? "TAMIS_TEST_OPENCL" : "TAMIS_TEST_VULKAN");
+    return chosen ? chosen : where == ON_OPENCL ? "opencl" : "vulkan";
+}
+
+Target open_on(Where where, tamis_device_desc desc)
+{
+    desc.struct_size = sizeof desc;
+    desc.selector = selector_for(where);
+    Target target;
+    Failure failure;
+    cr_assert(target_open(&target, &desc, &failure), "%s", failure.text);
+    target.guarded = true;
+    return target;
+}
+
+Target open_plain(Where where)
+{
+    return open_on(where, (tamis_device_desc){0});
+}
+
+void expect_case_passes(const Target *target, Case *c)
+{
+    Failure why;
+    cr_expect_eq(check_case(target, c, &why), PASSED, "%s on %s: %s", c->name,
+                 tamis_device_get_info(target->device)->id, why.text);
+    case_free(c);
+}
+
+static char scratch_folder[] = "/tmp/tamis-test-XXXXXX";
+
+void enter_scratch_folder(void)
+{
+    cr_assert(mkdtemp(scratch_folder) && chdir(scratch_folder) == 0);
+}
+
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk)
+{
+    (void)about;
+    (void)kind;
+    (void)walk;
+    return remove(path);
+}
+
+void leave_scratch_folder(void)
+{
+    nftw(scratch_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+void write_text(const char *path, const char *text)
+{
+    Failure failure;
+    cr_assert(write_whole_file(path, text, strlen(text), "", 0, &failure), "%s", failure.text);
+}

@@ -1,0 +1,50 @@
+// What the tests share.
+#ifndef TESTS_SUPPORT_H
+#define TESTS_SUPPORT_H
+
+#include "cli/cases/judge.h"
+#include "cli/suite/random.h"
+#include "cli/suite/suite.h"
+
+#include <criterion/criterion.h>
+#include <criterion/parameterized.h>
+
+#define ASSERT_OK(call) cr_assert_eq((call), TAMIS_OK, "%s", tamis_last_error())
+
+// The call fails with this status, and its message contains `words`.
+#define EXPECT_ERROR(call, status, words) expect_error((call), status, words, __LINE__)
+#define EXPECT_INVALID(call, words) EXPECT_ERROR(call, TAMIS_INVALID, words)
+void expect_error(tamis_status got, tamis_status wanted, const char *words, int line);
+
+// The first elements of `got` have the bits of the given ones.
+#define EXPECT_ELEMENTS(got, type, ...)                                                 \
+    expect_bytes(got, (const type[]){__VA_ARGS__}, sizeof((const type[]){__VA_ARGS__}), \
+                 sizeof(type), __LINE__)
+void expect_bytes(const void *got, const void *wanted, size_t bytes, size_t element_size, int line);
+
+typedef enum { ON_HOST, ON_OPENCL, ON_VULKAN } Where;
+
+// TAMIS_TEST_OPENCL and TAMIS_TEST_VULKAN may name other devices. A missing one fails the test.
+const char *selector_for(Where where);
+Target open_on(Where where, tamis_device_desc desc);
+Target open_plain(Where where);
+
+// A test with `where` set, once for each kind of device.
+// clang-format off
+#define TEST_ON_EACH_DEVICE(suite, name) \
+    static void suite##_##name##_on(Where where); \
+    Test(suite, name##_on_host) { suite##_##name##_on(ON_HOST); } \
+    Test(suite, name##_on_opencl) { suite##_##name##_on(ON_OPENCL); } \
+    Test(suite, name##_on_vulkan) { suite##_##name##_on(ON_VULKAN); } \
+    static void suite##_##name##_on(Where where)
+// clang-format on
+
+// Runs a case against the host reference, and frees it.
+void expect_case_passes(const Target *target, Case *c);
+
+// Makes a new folder the working one, and removes it again: a suite's .init and .fini.
+void enter_scratch_folder(void);
+void leave_scratch_folder(void);
+void write_text(const char *path, const char *text);
+
+#endif
