@@ -27,6 +27,9 @@ void tms_mutex_unlock(Mutex *mutex);
 uint64_t tms_now_ns(void);
 void tms_sleep_briefly(void);
 
+// Memory on huge pages, to be given to free(). NULL if there is none, or too little is asked for.
+void *tms_allocate_huge_pages(uint64_t bytes);
+
 typedef void (*AnyFunction)(void);
 
 // Opens the first of a NULL-terminated list that loads, or returns NULL. If the process already has

@@ -1,7 +1,10 @@
+#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier,cert-*): for madvise
 #include "api/base/platform.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 void tms_mutex_init(Mutex *mutex)
@@ -34,6 +37,20 @@ uint64_t tms_now_ns(void)
 void tms_sleep_briefly(void)
 {
     nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+}
+
+void *tms_allocate_huge_pages(uint64_t bytes)
+{
+    void *memory = NULL;
+#ifdef MADV_HUGEPAGE
+    const size_t page = 2 << 20;
+    if (bytes < 2 * page || posix_memalign(&memory, page, (size_t)bytes) != 0)
+        return NULL;
+    madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
+#else
+    (void)bytes;
+#endif
+    return memory;
 }
 
 void *tms_library_open(const char *const *names, const char *preloaded)

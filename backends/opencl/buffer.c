@@ -1,10 +1,40 @@
 // A buffer is its cl_mem.
 #include "backends/opencl/opencl.h"
 
+#include <stdlib.h>
+
+static void CL_CALLBACK free_pages(cl_mem buffer, void *pages)
+{
+    (void)buffer;
+    free(pages);
+}
+
+// A CPU driver's own memory has small pages, where a scattered gather spends its time on TLB
+// misses.
+static tamis_status create_on_pages(const ClDevice *device, void *pages, uint64_t bytes,
+                                    void **buffer)
+{
+    cl_int code;
+    cl_mem created = device->cl->clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, (size_t)bytes,
+                                                pages, &code);
+    if (code == CL_SUCCESS) {
+        code = device->cl->clSetMemObjectDestructorCallback(created, free_pages, pages);
+        if (code != CL_SUCCESS)
+            device->cl->clReleaseMemObject(created);
+    }
+    if (code != CL_SUCCESS)
+        free(pages);
+    *buffer = created;
+    return tms_cl_check(code, "clCreateBuffer");
+}
+
 tamis_status tms_cl_buffer_create(void *device, MemoryUse use, uint64_t bytes, const void *contents,
                                   void **buffer)
 {
     const ClDevice *owner = device;
+    void *pages = owner->runs_on_host_memory && !contents ? tms_allocate_huge_pages(bytes) : NULL;
+    if (pages)
+        return create_on_pages(owner, pages, bytes, buffer);
     cl_mem_flags flags = use == MEMORY_PARAMS ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
     if (contents)
         flags |= CL_MEM_COPY_HOST_PTR;

@@ -8,8 +8,10 @@ tamis_status tms_cl_device_open(void *driver, int index, const DeviceFacts *fact
     ClDevice *opened = malloc(sizeof *opened);
     if (!opened)
         return OUT_OF_MEMORY();
-    *opened = (ClDevice){
-        .cl = &from->cl, .id = from->devices[index], .reloads_params = facts->reloads_params};
+    *opened = (ClDevice){.cl = &from->cl,
+                         .id = from->devices[index],
+                         .reloads_params = facts->reloads_params,
+                         .runs_on_host_memory = facts->limits.cpu_threads > 0};
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 (cl_context_properties)from->platforms[index], 0};
     cl_int code;

@@ -27,6 +27,7 @@ static const struct {
     ENTRY(clReleaseCommandQueue),
     ENTRY(clCreateBuffer),
     ENTRY(clReleaseMemObject),
+    ENTRY(clSetMemObjectDestructorCallback),
     ENTRY(clEnqueueReadBuffer),
     ENTRY(clEnqueueWriteBuffer),
     ENTRY(clCreateProgramWithSource),

@@ -21,6 +21,7 @@ typedef struct {
     cl_device_id id;
     cl_context context;
     bool reloads_params;
+    bool runs_on_host_memory;
 } ClDevice;
 
 typedef struct {

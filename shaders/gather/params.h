@@ -37,6 +37,8 @@ STRUCT(GatherParams)
 
     uint chunk; // cpu family: units in an item
     uint per_work_item;
+    uint is_only_window;
+    uint streams; // the output is too large to stay in cache
 };
 
 #endif

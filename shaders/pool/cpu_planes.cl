@@ -33,55 +33,81 @@ FUNCTION uint8 load_strided(const uint *from, uint stride, uint count)
     return load8_private(elements);
 }
 
+// The input rows of one line of outputs.
+STRUCT(Rows)
+{
+    const global uint *corner;
+    size_t step, slice_step;
+    uint position, position_step, slice_position_step;
+};
+
+FUNCTION Pooled pool_column(Rows rows, uint slices, uint rows_each, uint at, uint count)
+{
+    Pooled pooled = nothing_pooled();
+    for (uint i = 0; i < slices; i++) {
+        UNROLL
+        for (uint j = 0; j < rows_each; j++) {
+            const global uint *from = rows.corner + i * rows.slice_step + j * rows.step + at;
+            uint position =
+                rows.position + i * rows.slice_position_step + j * rows.position_step + at;
+            Pooled cells = pooled_cells(count < 8 ? load_some(from, count) : load8(from),
+                                        position + LANE_NUMBERS);
+            pooled = i == 0 && j == 0 ? cells : combine(pooled, cells);
+        }
+    }
+    return pooled;
+}
+
+FUNCTION void pool_columns(Rows rows, uint slices, uint rows_each, uint count, Line *line,
+                           uint line_at)
+{
+    for (uint next = 0; next < count; next += 8) {
+        uint at = vector_start(next, count);
+        put_in_line(line, line_at + at, pool_column(rows, slices, rows_each, at, 8));
+    }
+}
+
 // Pools `count` columns of the input, from `column` on, into the line from `line_at` on.
 FUNCTION void pool_down(ENV, Output place, Window d, Window h, uint column, uint count, Line *line,
                         uint line_at)
 {
-    uint row_dilation = params.windows[1].dilation;
-    size_t row_step = row_dilation * params.axes[HEIGHT].x_stride;
-    uint position_step = row_dilation * params.windows[2].size;
-    size_t slice_step = params.windows[0].dilation * params.axes[DEPTH].x_stride;
-    uint slice_position_step = position_in_plane(env, params.windows[0].dilation, 0, 0);
-    const global uint *corner = POINTER(uint, x) + x_offset(env, place, d.first, h.first, column);
-    uint corner_position = position_in_plane(env, d.first, h.first, column);
-
-    for (uint next = 0; next < count; next += 8) {
-        uint at = count < 8 ? 0 : vector_start(next, count);
-        Pooled pooled = nothing_pooled();
-        for (uint i = 0; i < d.count; i++) {
-            const global uint *from = corner + i * slice_step + at;
-            uint8 positions = corner_position + i * slice_position_step + at + LANE_NUMBERS;
-            for (uint j = 0; j < h.count; j++, from += row_step, positions += position_step) {
-                uint8 cells = count < 8 ? load_some(from, count) : load8(from);
-                pooled = combine(pooled, pooled_cells(cells, positions));
-            }
-        }
-        if (count < 8) {
-            int8 real = LANE_NUMBERS < count;
-            pooled.value = real ? pooled.value : nothing_pooled().value;
-            pooled.position = real ? pooled.position : nothing_pooled().position;
-        }
-        put_in_line(line, line_at + at, pooled);
-    }
+    uint row_dilation = params.windows[1].dilation, slice_dilation = params.windows[0].dilation;
+    const Rows rows = {POINTER(uint, x) + x_offset(env, place, d.first, h.first, column),
+                       row_dilation * params.axes[HEIGHT].x_stride,
+                       slice_dilation * params.axes[DEPTH].x_stride,
+                       position_in_plane(env, d.first, h.first, column),
+                       position_in_plane(env, 0, row_dilation, 0),
+                       position_in_plane(env, slice_dilation, 0, 0)};
+    // The commonest windows get copies of the loop with no inner one.
+    if (count >= 8 && d.count == 1 && h.count == 3)
+        pool_columns(rows, 1, 3, count, line, line_at);
+    else if (count >= 8 && d.count == 1 && h.count == 2)
+        pool_columns(rows, 1, 2, count, line, line_at);
+    else if (count >= 8)
+        pool_columns(rows, d.count, h.count, count, line, line_at);
+    else if (count > 0)
+        put_in_line(
+            line, line_at,
+            only_where(LANE_NUMBERS < count, pool_column(rows, d.count, h.count, 0, count)));
 }
 
-FUNCTION void pool_along(ENV, Output place, uint count, const Line *line, const float *columns,
-                         float rows)
+FUNCTION void pool_along(ENV, Output place, uint taps, uint count, const Line *line,
+                         const float *columns, float rows)
 {
-    uint taps = params.windows[2].taps;
     uint stride = SPEC_FORM ? SPEC_FORM : params.windows[2].stride;
     uint dilation = params.windows[2].dilation;
     uint y_at = y_offset(env, place);
     for (uint next = 0; next < count; next += 8) {
         uint at = count < 8 ? 0 : vector_start(next, count);
         Pooled pooled = nothing_pooled();
+        UNROLL
         for (size_t tap = 0, from = at * stride; tap < taps; tap++, from += dilation) {
             Pooled cells = {load_strided(line->values + from, stride, count)};
             if (INDEXING)
                 cells.position = load_strided(line->positions + from, stride, count);
-            pooled = combine(pooled, cells);
+            pooled = tap == 0 ? cells : combine(pooled, cells);
         }
-        float8 cells = AVERAGING ? fmax(as_float8(load8_private(columns + at)) * rows, 1.0f) : 1.0f;
+        float8 cells = AVERAGING ? as_float8(load8_private(columns + at)) * rows : 1.0f;
         write_pooled(env, place, y_at + at, min(count, 8u), pooled, cells);
     }
 }
@@ -105,14 +131,20 @@ FUNCTION void run(ENV, uint group, uint lane)
             for (uint at = 0; at < length + 16; at += 8)
                 put_in_line(&line, at, nothing_pooled());
             for (uint at = 0; AVERAGING && at < max(count, 8u); at++)
-                columns[at] = find_window(env, WIDTH, place.at[WIDTH] + at).counted;
+                columns[at] = max(find_window(env, WIDTH, place.at[WIDTH] + at).counted, 1u);
         }
         Window d = find_window(env, DEPTH, place.at[DEPTH]);
         Window h = find_window(env, HEIGHT, place.at[HEIGHT]);
         uint begin = taps_before(windows.read_begin, start, length, 1);
         uint end = taps_before(windows.read_end, start, length, 1);
         pool_down(env, place, d, h, start + begin - windows.pad, end - begin, &line, begin);
-        pool_along(env, place, count, &line, columns, (float)d.counted * (float)h.counted);
+        float rows = (float)max(d.counted, 1u) * (float)max(h.counted, 1u);
+        if (windows.taps == 3 && count >= 8)
+            pool_along(env, place, 3, count, &line, columns, rows);
+        else if (windows.taps == 2 && count >= 8)
+            pool_along(env, place, 2, count, &line, columns, rows);
+        else
+            pool_along(env, place, windows.taps, count, &line, columns, rows);
     }
 }
 

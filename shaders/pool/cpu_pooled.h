@@ -30,6 +30,13 @@ FUNCTION Pooled nothing_pooled()
     return pooled_cells((uint8)(AVERAGING ? 0u : 0xff800000u), (uint8)NO_INDEX);
 }
 
+FUNCTION Pooled only_where(int8 real, Pooled pooled)
+{
+    pooled.value = real ? pooled.value : nothing_pooled().value;
+    pooled.position = real ? pooled.position : nothing_pooled().position;
+    return pooled;
+}
+
 FUNCTION Pooled combine(Pooled a, Pooled b)
 {
     float8 old = as_float8(a.value), next = as_float8(b.value);
@@ -37,7 +44,7 @@ FUNCTION Pooled combine(Pooled a, Pooled b)
         a.value = as_uint8(old + next);
     } else if (!INDEXING) {
         // All ones is a NaN, and a NaN in `old` stays.
-        a.value = as_uint8(next > old ? next : old) | as_uint8(next != next);
+        a.value = as_uint8(select(old, next, next > old)) | as_uint8(next != next);
     } else {
         int8 wins = (b.value < a.value) | ((b.value == a.value) & (b.position < a.position));
         a.value = min(a.value, b.value);

@@ -3,15 +3,16 @@
 
 CONSTANT(0, SPEC_ELEMENT_BYTES)
 CONSTANT(1, SPEC_FROM_ENTRIES) // the source holds entries from an earlier launch, not elements
-CONSTANT(2, SPEC_KEPT)         // topk_lanes: entries that an invocation keeps
+CONSTANT(2, SPEC_KEPT)         // entries that topk_lanes and topk_cpu_columns keep for a row
 
 // What a launch writes: a list of entries, or values with indices of one or two words.
 #define RESULT_ENTRIES 0u
 #define RESULT_I32 1u
 #define RESULT_I64 2u
 
-#define TILE_PER_LANE 8u // entries in shared memory for each invocation of a group
-#define MAX_LEVELS 4u    // of blocks over blocks
+#define TILE_PER_LANE 8u     // entries in shared memory for each invocation of a group
+#define MAX_CPU_COLUMNS 512u // rows that topk_cpu_columns takes together
+#define MAX_LEVELS 4u        // of blocks over blocks
 
 STRUCT(TopkParams)
 {

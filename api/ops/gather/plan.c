@@ -7,7 +7,7 @@
 
 _Static_assert(sizeof(GatherParams) <= PARAMS_BYTES, "the block must fit its slot");
 
-enum { CPU_CHUNK_BYTES = 16 << 10 };
+enum { CPU_CHUNK_BYTES = 16 << 10, STREAMED_BYTES = 8 << 20 };
 
 static const Dim *line_of(const GatherJob *job)
 {
@@ -38,6 +38,7 @@ static GatherParams describe_tile(const GatherJob *job, const Tiling *tile, int6
         .clamps = job->out_of_range == TAMIS_OUT_OF_RANGE_CLAMP,
         .reports = job->out_of_range == TAMIS_OUT_OF_RANGE_ERROR,
         .chunk = (uint)chunk,
+        .streams = tms_space_size(&job->space) * job->element_bytes >= STREAMED_BYTES,
     };
     params.walk_rank = tms_tile_walk(tile, &job->space, params.walk);
     params.walk[0] = (WalkAxis){tms_divisor(chunks), params.line_x_stride * params.chunk,
@@ -62,6 +63,7 @@ static void launch_windows(Planner *planner, Launch launch, GatherParams *params
     }
     int64_t window =
         x.size <= planner->binding_room ? x.size : planner->binding_room - params->chunk * unit;
+    params->is_only_window = window == x.size;
     for (int64_t begin = 0; begin < x.size && planner->status == TAMIS_OK; begin += window) {
         params->window_begin = (uint)(begin / unit);
         params->window_size = (uint)(min64(window, x.size - begin) / unit);

@@ -16,7 +16,7 @@ static WindowAxis simplified(WindowAxis axis)
     return axis;
 }
 
-static bool is_global(const WindowAxis *axis)
+bool tms_is_global(const WindowAxis *axis)
 {
     return axis->outputs == 1 && axis->taps == axis->size && axis->dilation == 1 &&
            axis->pad_begin == 0;
@@ -27,7 +27,8 @@ static void merge_global_axes(PoolJob *job)
 {
     WindowAxis *inner = &job->windows[2];
     int64_t *inner_stride = &job->outputs.dims[WIDTH].strides[POOL_X];
-    for (int axis = 1; axis >= 0 && is_global(inner) && is_global(&job->windows[axis]); axis--) {
+    for (int axis = 1; axis >= 0 && tms_is_global(inner) && tms_is_global(&job->windows[axis]);
+         axis--) {
         WindowAxis *outer = &job->windows[axis];
         int64_t outer_stride = job->outputs.dims[DEPTH + axis].strides[POOL_X];
         if (inner->size == 1)

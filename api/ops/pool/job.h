@@ -29,6 +29,9 @@ typedef struct {
     Launch launch;
 } PoolStep;
 
+// Whether one window covers the whole axis.
+bool tms_is_global(const WindowAxis *axis);
+
 Slab tms_whole_slab(const PoolJob *job);
 
 // The most cells of a slab that a window reads, and the most bytes of x between them.

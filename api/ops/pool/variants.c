@@ -48,6 +48,27 @@ static bool suits_cpu(const Planner *planner, const PoolJob *job, bool channels_
            (is_single || job->outputs.dims[innermost].strides[POOL_X] == 1);
 }
 
+static Fit fit_cpu_global(const Planner *planner, const void *data)
+{
+    const PoolJob *job = data;
+    const WindowAxis *width = &job->windows[2];
+    bool is_one_run = tms_is_global(&job->windows[0]) && tms_is_global(&job->windows[1]) &&
+                      tms_is_global(width) && job->windows[0].size * job->windows[1].size == 1 &&
+                      job->outputs.dims[WIDTH].strides[POOL_X] == 1;
+    // Each of a vector's eight lanes is a chain.
+    bool fits = planner->limits.cpu_threads && job->is_f32 && is_one_run && width->size >= 8 &&
+                width->size <= min64(8 * (int64_t)LONGEST_CHAIN, planner->binding_room / 8);
+    return fits ? PREFERRED : UNFIT;
+}
+
+static void plan_cpu_global(Planner *planner, const void *data)
+{
+    // With one output for each plane, the channels are innermost in either layout.
+    PoolJob job = *(const PoolJob *)data;
+    job.params.channels_last = 1;
+    plan_small(planner, &job, &tms_kernel_pool_cpu_global, 0, 8);
+}
+
 // Columns of the line that are left for strides, after one window and the vectors that overrun.
 static int64_t spare_columns(const WindowAxis *width)
 {
@@ -216,6 +237,7 @@ static void plan_reduce(Planner *planner, const void *data)
 }
 
 const Variant tms_pool_variants[] = {
+    {"cpu_global", fit_cpu_global, plan_cpu_global},
     {"cpu_planes", fit_cpu_planes, plan_cpu_planes},
     {"cpu_channels", fit_cpu_channels, plan_cpu_channels},
     {"windows", fit_windows, plan_windows},

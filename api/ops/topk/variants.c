@@ -59,16 +59,20 @@ static uint32_t tile_group_size(const Planner *planner, const TopkJob *job)
 
 enum { MAX_KEPT = 8 };
 
+static bool rows_are_adjacent(const Rows *rows)
+{
+    return rows->job->rows.rank > 0 && rows->job->step != 1 && rows->params.walk[0].stride_x == 1;
+}
+
 static Fit fit_lanes(const Planner *planner, const void *data)
 {
     const Rows *rows = data;
     const TopkJob *job = rows->job;
     if (job->k > MAX_KEPT || job->row_size > planner->limits.loop_budget / (MAX_KEPT + 4))
         return UNFIT;
-    bool rows_are_adjacent =
-        job->rows.rank > 0 && job->step != 1 && rows->params.walk[0].stride_x == 1;
+
     bool fills_device = rows->rows >= 16 * job->row_size;
-    return job->row_size <= 32 || (rows_are_adjacent && fills_device) ? PREFERRED : POSSIBLE;
+    return job->row_size <= 32 || (rows_are_adjacent(rows) && fills_device) ? PREFERRED : POSSIBLE;
 }
 
 static void plan_lanes(Planner *planner, const void *data)
@@ -203,6 +207,27 @@ static void plan_sort(Planner *planner, const void *data)
 
 // ---- The cpu family ----
 
+static Fit fit_cpu_columns(const Planner *planner, const void *data)
+{
+    const Rows *rows = data;
+    if (!planner->limits.cpu_threads || rows->job->element_bytes == 8 || rows->job->k > MAX_KEPT ||
+        !rows_are_adjacent(rows))
+        return UNFIT;
+    return rows->params.walk[0].size.value >= 8 ? PREFERRED : POSSIBLE;
+}
+
+static void plan_cpu_columns(Planner *planner, const void *data)
+{
+    Rows step = *(const Rows *)data;
+    int64_t abreast = step.params.walk[0].size.value;
+    int64_t even = round_up(
+        tms_cpu_batch(planner, step.rows, step.job->row_size * step.job->element_bytes), 64);
+    step.params.per_item = (uint)min64(even, MAX_CPU_COLUMNS);
+    step.launch.kernel.constants[SPEC_KEPT] = step.job->k == 1 ? 1 : MAX_KEPT;
+    add_step(planner, step, &tms_kernel_topk_cpu_columns, 1,
+             step.rows / abreast * divide_up(abreast, step.params.per_item));
+}
+
 typedef struct {
     int64_t block_size, blocks, survivor_room, words;
 } CpuScratch;
@@ -227,7 +252,7 @@ static Fit fit_cpu_select(const Planner *planner, const void *data)
     if (!planner->limits.cpu_threads || job->element_bytes == 8 ||
         4 * size_cpu_scratch(job).words > planner->binding_room)
         return UNFIT;
-    return job->step != 1 && fit_lanes(planner, data) == PREFERRED ? POSSIBLE : PREFERRED;
+    return PREFERRED;
 }
 
 static void plan_cpu_select(Planner *planner, const void *data)
@@ -261,6 +286,7 @@ static void plan_cpu_select(Planner *planner, const void *data)
 }
 
 const Variant tms_topk_variants[] = {
+    {"cpu_columns", fit_cpu_columns, plan_cpu_columns},
     {"cpu_select", fit_cpu_select, plan_cpu_select},
     {"lanes", fit_lanes, plan_lanes},
     {"select", fit_select, plan_select},

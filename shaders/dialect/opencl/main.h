@@ -5,7 +5,7 @@
 
 kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 KERNEL_NAME(global uchar *buffer0, global uchar *buffer1, global uchar *buffer2,
-            global uchar *buffer3, constant uint4 *page, uint4 blocks, uint4 remainders,
+            global uchar *buffer3, constant uint4 *restrict page, uint4 blocks, uint4 remainders,
             uint params_offset, uint groups)
 {
 #ifdef NO_SHARED_MEMORY

@@ -1,0 +1,113 @@
+"""The benchmark's workloads: an operation, its attributes and seeded inputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Inputs = dict[str, Array]
+Draw = Callable[[np.random.Generator], Inputs]
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    op: str
+    attrs: dict[str, Any]
+    draw: Draw
+
+    def inputs(self) -> Inputs:
+        return self.draw(np.random.default_rng(0))
+
+
+def normal(*shape: int, then: Callable[[Array], Array] = lambda x: x) -> Draw:
+    return lambda rng: {"x": then(rng.standard_normal(shape, dtype=np.float32))}
+
+
+def pool(name: str, op: str, shape: tuple[int, ...], window: str, **attrs: object) -> Workload:
+    """`window` is the kernel size, the stride and the padding, the same on every axis."""
+    axes = len(shape) - 2
+    kernel, stride, pad = ([int(number)] * axes for number in window.split())
+    attrs |= {"kernel": kernel, "strides": stride, "pads_begin": pad, "pads_end": pad}
+    return Workload(f"pool.{name}", op, attrs, normal(*shape))
+
+
+def topk(name: str, draw: Draw, k: int, axis: int = -1) -> Workload:
+    return Workload(f"topk.{name}", "topk", {"k": k, "axis": axis}, draw)
+
+
+def with_scores(rng: np.random.Generator, centres: Array, sides: Array) -> Inputs:
+    boxes = np.concatenate([centres - sides / 2, centres + sides / 2], axis=1)
+    # No two are equal, because the peers do not say which of two tied boxes wins.
+    scores = rng.permutation(len(boxes)) / len(boxes)
+    return {"boxes": boxes.astype(np.float32), "scores": scores.astype(np.float32)}
+
+
+def clustered(count: int) -> Draw:
+    """Twenty jittered boxes for each object, as a detector gives."""
+
+    def draw(rng: np.random.Generator) -> Inputs:
+        objects = rng.integers(count // 20, size=count)
+        centres = rng.uniform(0, 1280, (count // 20, 2))[objects]
+        sides = np.exp(rng.uniform(np.log(16), np.log(200), (count // 20, 2)))[objects]
+        centres += rng.normal(0, 0.1, (count, 2)) * sides
+        return with_scores(rng, centres, sides * rng.lognormal(0, 0.15, (count, 2)))
+
+    return draw
+
+
+def disjoint(rng: np.random.Generator) -> Inputs:
+    cells = np.stack(np.divmod(np.arange(20_000), 142), axis=1)
+    return with_scores(rng, 9.0 * cells, rng.uniform(4, 8, cells.shape))
+
+
+def nms(name: str, draw: Draw) -> Workload:
+    return Workload(f"nms.{name}", "nms", {"iou_threshold": 0.5}, draw)
+
+
+def gather(
+    name: str, op: str, shape: tuple[int, ...], indices: tuple[int, ...], **attrs: int
+) -> Workload:
+    size = shape[attrs.get("axis", 0)]
+    return Workload(
+        f"gather.{name}",
+        op,
+        attrs,
+        lambda rng: normal(*shape)(rng) | {"indices": rng.integers(size, size=indices)},
+    )
+
+
+WORKLOADS = [
+    pool("resnet", "max_pool", (8, 64, 112, 112), "3 2 1"),
+    pool("resnet_nhwc", "max_pool", (8, 112, 112, 64), "3 2 1", layout="channels_last"),
+    pool("resnet_indices", "max_pool", (8, 64, 112, 112), "3 2 1", indices="plane"),
+    pool("vgg", "max_pool", (4, 64, 224, 224), "2 2 0"),
+    pool("sppf", "max_pool", (8, 256, 20, 20), "5 1 2"),
+    pool("keypoints", "max_pool", (1, 1, 1080, 1920), "9 1 4"),
+    pool("video", "max_pool", (2, 64, 16, 56, 56), "3 2 1"),
+    pool("inception", "avg_pool", (8, 192, 35, 35), "3 1 1"),
+    Workload("pool.global", "avg_pool", {"output_size": [1, 1]}, normal(32, 2048, 7, 7)),
+    topk("token", normal(1, 151_936), 50),
+    topk("tokens", normal(64, 128_256), 50),
+    topk("search", normal(1, 2**24), 100),
+    topk("experts", normal(4096, 256), 8),
+    topk("classes", normal(1024, 1000), 5),
+    topk("proposals", normal(8, 201_600), 2000),
+    topk("heatmap", normal(1, 1_310_720, then=lambda x: np.maximum(x - 4, 0)), 100),
+    topk("rising", normal(1, 2**22, then=np.sort), 100),
+    topk("argmax", normal(8, 80, 8400), 1, axis=1),
+    topk("sort", normal(1, 10**6), 10**6),
+    nms("1k", clustered(1000)),
+    nms("6k", clustered(6000)),
+    nms("30k", clustered(30_000)),
+    nms("100k", clustered(100_000)),
+    nms("disjoint", disjoint),
+    gather("embedding", "gather", (30_522, 768), (8192,)),
+    gather("boxes", "gather", (10**6, 4), (10**6,)),
+    gather("columns", "gather", (4096, 1024), (512,), axis=1),
+    gather("elements", "gather_elements", (4096, 1024), (4096, 1024), axis=1),
+    gather("points", "gather_nd", (512, 512, 32), (200_000, 2)),
+]

@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# What the scripts share. Each sources this, and then works from the project's root.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cd "$root"
+
+build_packages=(build-essential cmake pkg-config glslc libvulkan-dev opencl-c-headers
+    libjansson-dev libstb-dev)
+driver_packages=(ocl-icd-libopencl1 pocl-opencl-icd libvulkan1 mesa-vulkan-drivers)
+
+step() {
+    printf '\n== %s\n' "$*"
+}
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+# Installs those of the Debian packages that are missing. Elsewhere, the README lists them.
+need_packages() {
+    command -v apt-get >/dev/null || return 0
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing missing packages: ${missing[*]}"
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Installs Python packages in build/venv, and puts that first on the PATH.
+need_python_packages() {
+    need_packages python3-venv
+    [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
+    PATH=$root/build/venv/bin:$PATH
+    echo "Installing in build/venv, if missing: $*"
+    pip install --quiet --disable-pip-version-check "$@"
+}
+
+# build FOLDER [CMAKE OPTIONS...]
+build() {
+    local folder=$1
+    shift
+    need_packages "${build_packages[@]}" "${driver_packages[@]}"
+    echo "Building in $folder"
+    cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@"
+    cmake --build "$folder" --parallel "$(getconf _NPROCESSORS_ONLN)"
+}
+
+build_with_tests() {
+    need_packages "${build_packages[@]}" "${driver_packages[@]}" libcriterion-dev
+    build "$@" -DTAMIS_BUILD_TESTS=ON -DTAMIS_WERROR=ON
+}
