@@ -14,15 +14,18 @@ enum {
 typedef struct {
     char name[256];
     char driver[256];
-    int32_t type;  // TAMIS_DEVICE_*
-    bool discrete; // has memory of its own
-    bool emulated; // a software stand-in for a GPU, or a simulator
+    char build[64]; // tells apart builds of a driver, where its name does not
+    int32_t type;   // TAMIS_DEVICE_*
+    bool discrete;  // has memory of its own
+    bool emulated;  // a software stand-in for a GPU, or a simulator
     Limits limits;
     uint32_t binding_alignment; // a power of two, at most MAX_ALIGNMENT
 
-    // The core sets these before it opens the device: see api/core/quirks.c.
+    // The core sets these before it opens the device.
     bool forces_staging;
-    bool reloads_params;
+    bool is_timed;
+    bool reloads_params; // this and the next are workarounds: see api/core/quirks.c
+    bool stores_by_call;
 } DeviceFacts;
 
 typedef enum {
@@ -38,14 +41,31 @@ typedef struct {
     uint32_t remainder; // bytes from offset to the data, for the kernel to add
 } Binding;
 
+typedef struct {
+    void *data;
+    size_t size;
+} Blob;
+
+typedef struct {
+    const KernelKey *key;
+    Blob cached; // empty, or a `binary` from this driver for this key, intact
+    bool wants_binary;
+
+    void *kernel;
+    uint32_t max_group_size; // the largest group that the built kernel can run with
+    Blob binary;             // for the caller to free; empty if the driver gives none
+} KernelBuild;
+
 // A launch, resolved to real objects.
 typedef struct {
+    const Launch *launch;
     void *kernel;
     uint32_t groups; // the grid may hold more; kernels drop the surplus
     uint32_t grid[2];
     Binding bindings[MAX_BINDINGS];
     void *params;
     uint32_t params_offset;
+    bool ends_batch; // hand what is queued to the driver: it times each submission on its own
 } Dispatch;
 
 typedef struct {
@@ -63,10 +83,9 @@ typedef struct {
                                   void **buffer);
     void (*buffer_destroy)(void *device, void *buffer);
 
-    // max_group_size is the largest group that the built kernel can run with. The kernel functions
-    // and submit are NULL for the host, where the core runs the reference in place of launches.
-    tamis_status (*kernel_create)(void *device, const KernelKey *key, void **kernel,
-                                  uint32_t *max_group_size);
+    // The kernel functions and those on flights are NULL for the host, where the core runs the
+    // reference in place of launches.
+    tamis_status (*kernel_create)(void *device, KernelBuild *build);
     void (*kernel_destroy)(void *device, void *kernel);
 
     tamis_status (*queue_create)(void *device, void **queue);
@@ -77,10 +96,17 @@ typedef struct {
                           size_t bytes);
     tamis_status (*read)(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes);
 
+    // Likewise on an idle queue. TAMIS_UNSUPPORTED if mapping would need a copy.
+    // unmap is NULL where there is nothing to undo.
+    tamis_status (*map)(void *queue, void *buffer, size_t bytes, void **data);
+    tamis_status (*unmap)(void *queue, void *buffer, void *data);
+
     // Starts dispatches in order. The core reuses a flight only after its wait has ended with
     // something other than TAMIS_TIMEOUT. A failed submit leaves nothing running.
     tamis_status (*submit)(void *queue, int flight, const Dispatch *dispatches, int count);
     tamis_status (*wait)(void *queue, int flight, uint64_t timeout_ns);
+    // Of a flight that has finished, on a device that is timed.
+    tamis_status (*elapsed)(void *queue, int flight, uint64_t *nanoseconds);
 } Backend;
 
 extern const Backend tms_host_backend;

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 from peers import PEERS, VERSIONS, Run
-from workloads import WORKLOADS, Inputs, Workload
+from workloads import WORKLOADS, Inputs, Workload, write_case
 
 # The peers' thread pools spin for a while after their work, which would slow whoever is next.
 SETTLE_SECONDS = 0.3
@@ -34,16 +34,6 @@ class Tamis:
         if finished.returncode != 0:
             sys.exit(finished.returncode)  # it has said why
         return finished.stdout
-
-
-def write_case(workload: Workload, inputs: Inputs, folder: Path) -> Path:
-    for name, array in inputs.items():
-        np.save(folder / f"{name}.npy", array)
-    files = {name: {"file": f"{name}.npy"} for name in inputs}
-    case = {"name": "case", "op": workload.op, "attrs": workload.attrs, "inputs": files}
-    path = folder / "case.json"
-    path.write_text(json.dumps(case))
-    return path
 
 
 def agrees(workload: Workload, inputs: Inputs, ours: Inputs, theirs: dict[str, Any]) -> bool:

@@ -1,7 +1,9 @@
 """The benchmark's workloads: an operation, its attributes and seeded inputs."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,16 @@ class Workload:
 
     def inputs(self) -> Inputs:
         return self.draw(np.random.default_rng(0))
+
+
+def write_case(workload: Workload, inputs: Inputs, folder: Path) -> Path:
+    for name, array in inputs.items():
+        np.save(folder / f"{name}.npy", array)
+    files = {name: {"file": f"{name}.npy"} for name in inputs}
+    case = {"name": "case", "op": workload.op, "attrs": workload.attrs, "inputs": files}
+    path = folder / "case.json"
+    path.write_text(json.dumps(case))
+    return path
 
 
 def normal(*shape: int, then: Callable[[Array], Array] = lambda x: x) -> Draw:

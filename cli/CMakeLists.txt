@@ -5,7 +5,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 file(GLOB sources CONFIGURE_DEPENDS cases/*.c suite/*.c)
 add_library(tamis_cases STATIC ${sources})
 tamis_configure_target(tamis_cases)
-target_link_libraries(tamis_cases PUBLIC tamis::tamis PkgConfig::JANSSON m)
+target_link_libraries(tamis_cases PUBLIC tamis::static PkgConfig::JANSSON m)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(tamis_cli ${sources})

@@ -7,7 +7,7 @@
 
 int bench_command(int argc, char **argv)
 {
-    const char *json = NULL, *variant = NULL;
+    const char *json = NULL, *variant = NULL, *first = NULL;
     const Usage usage = {
         "bench",
         "CASES.json...",
@@ -18,7 +18,8 @@ int bench_command(int argc, char **argv)
         "cases.json --device opencl --json",
         {{"json", NULL, "print an array of name, median_ms, launches, scratch_bytes and variant",
           &json},
-         {"variant", "NAME", "force this algorithm", &variant}},
+         {"variant", "NAME", "force this algorithm", &variant},
+         {"first", NULL, "time one go instead, from planning to the result on the host", &first}},
         .takes_device = true,
     };
     const Arguments arguments = parse_arguments(&usage, argc, argv);
@@ -34,7 +35,8 @@ int bench_command(int argc, char **argv)
     for (Case c; case_list_next(&list, &c); case_free(&c)) {
         Timing timing;
         Failure failure;
-        if (!measure(&target, &c, 1, &timing, &failure)) {
+        if (!(first ? measure_first(&target, &c, &timing, &failure)
+                    : measure(&target, &c, 1, &timing, &failure))) {
             case_list_print(&list, &c, stderr, "tamis:", failure.text);
             status = EXIT_FAILURE;
             continue;

@@ -89,7 +89,7 @@ static bool is_chosen(const char *command, const char *option, const char *value
 
 Arguments parse_arguments(const Usage *usage, int argc, char **argv)
 {
-    const char *help = NULL, *device = NULL, *family = NULL, *limits = NULL;
+    const char *help = NULL, *device = NULL, *family = NULL, *limits = NULL, *cache = NULL;
     Option options[MAX_OPTIONS + 8] = {{0}}, *next = options;
     for (const Option *own = usage->options; own->name; own++)
         *next++ = *own;
@@ -98,6 +98,7 @@ Arguments parse_arguments(const Usage *usage, int argc, char **argv)
                            "auto, host, opencl, vulkan, BACKEND:INDEX or BACKEND:TEXT", &device};
         *next++ = (Option){"family", "gpu", "use the kernels that a GPU would get", &family};
         *next++ = (Option){"limits", "minimum", "keep within what Vulkan 1.1 guarantees", &limits};
+        *next++ = (Option){"cache", "DIR", "keep built kernels in this folder", &cache};
     }
     *next = (Option){"help", NULL, "show this text", &help, 'h'};
 
@@ -112,8 +113,9 @@ Arguments parse_arguments(const Usage *usage, int argc, char **argv)
         exit(EXIT_SUCCESS);
     }
 
-    Arguments arguments = {argv + optind, argc - optind,
-                           TAMIS_DESC(tamis_device_desc, .selector = device)};
+    Arguments arguments = {
+        argv + optind, argc - optind,
+        TAMIS_DESC(tamis_device_desc, .selector = device, .cache_folder = cache)};
     if (arguments.operand_count < usage->least_operands)
         usage_error(usage->command, "it needs %s", usage->operands);
     if (arguments.operand_count > usage->most_operands)

@@ -2,12 +2,16 @@
 function(tamis_configure_target target)
     set_target_properties(${target} PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
     target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+    # The reference rounds each f32 operation on its own and relies on NaN, whatever flags the
+    # project around it has.
     if(MSVC)
+        target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS)
+        target_compile_options(${target} PRIVATE /fp:strict)
         return()
     endif()
-    target_compile_definitions(${target} PRIVATE _XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64)
-    # The reference rounds each f32 operation on its own; a fused multiply-add would change it.
-    target_compile_options(${target} PRIVATE -ffp-contract=off
+    target_compile_definitions(${target} PRIVATE _XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64
+        $<$<PLATFORM_ID:Darwin,iOS>:_DARWIN_C_SOURCE>)
+    target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off
         -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
         -Wno-missing-field-initializers $<$<BOOL:${TAMIS_WERROR}>:-Werror>)
 endfunction()

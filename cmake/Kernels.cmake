@@ -1,19 +1,24 @@
 # Embeds the kernels of shaders/ in a target: each as OpenCL C source and, unless its name starts
 # with cpu_, as SPIR-V. shaders/pool/windows.cl becomes `tms_kernel_pool_windows` in "kernels.h".
+# A source archive has shaders/spirv/, which takes the place of glslc.
 function(tamis_embed_kernels target)
     set(shaders "${PROJECT_SOURCE_DIR}/shaders")
     set(generated "${PROJECT_BINARY_DIR}/generated")
     file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${shaders}/*.h")
     file(GLOB kernels CONFIGURE_DEPENDS RELATIVE "${shaders}" "${shaders}/*/*.cl")
-    find_program(TAMIS_GLSLC glslc HINTS "$ENV{VULKAN_SDK}/bin" REQUIRED)
+    file(MAKE_DIRECTORY "${generated}/spirv")
 
     set(declarations "#include \"api/base/launch.h\"\n")
     foreach(kernel IN LISTS kernels)
         string(REGEX REPLACE "^(.*)/(.*)\\.cl$" "\\1_\\2" name "${kernel}")
         string(APPEND declarations "extern const KernelCode tms_kernel_${name};\n")
         set(spirv "")
-        if(NOT kernel MATCHES "/cpu_")
-            set(spirv "${generated}/${name}.spv")
+        if(NOT TAMIS_WITH_VULKAN OR kernel MATCHES "/cpu_")
+        elseif(EXISTS "${shaders}/spirv/${name}.spv")
+            set(spirv "${shaders}/spirv/${name}.spv")
+        else()
+            find_program(TAMIS_GLSLC glslc HINTS "$ENV{VULKAN_SDK}/bin" REQUIRED)
+            set(spirv "${generated}/spirv/${name}.spv")
             add_custom_command(OUTPUT "${spirv}"
                 COMMAND "${TAMIS_GLSLC}" -fshader-stage=compute -std=450 --target-env=vulkan1.1 -O
                         -Werror -I "${shaders}/dialect/glsl" -I "${shaders}" -x glsl

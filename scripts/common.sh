@@ -4,6 +4,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cd "$root"
+jobs=$(getconf _NPROCESSORS_ONLN)
 
 build_packages=(build-essential cmake pkg-config glslc libvulkan-dev opencl-c-headers
     libjansson-dev libstb-dev)
@@ -50,10 +51,11 @@ build() {
     need_packages "${build_packages[@]}" "${driver_packages[@]}"
     echo "Building in $folder"
     cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@"
-    cmake --build "$folder" --parallel "$(getconf _NPROCESSORS_ONLN)"
+    cmake --build "$folder" --parallel "$jobs"
 }
 
 build_with_tests() {
-    need_packages "${build_packages[@]}" "${driver_packages[@]}" libcriterion-dev
+    need_packages "${build_packages[@]}" "${driver_packages[@]}" libcriterion-dev \
+        libvulkan-volk-dev ocl-icd-opencl-dev libclblast-dev
     build "$@" -DTAMIS_BUILD_TESTS=ON -DTAMIS_WERROR=ON
 }

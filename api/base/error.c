@@ -19,13 +19,6 @@ void tms_set_error(const char *format, ...)
     memcpy(last_error, message, strlen(message) + 1);
 }
 
-tamis_status tms_blame(const char *subject, tamis_status status)
-{
-    if (status != TAMIS_OK)
-        tms_set_error("%s: %s", subject, last_error);
-    return status;
-}
-
 const char *tamis_last_error(void)
 {
     return last_error;

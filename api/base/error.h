@@ -17,7 +17,12 @@
 void tms_set_error(const char *format, ...) TMS_PRINTF(1);
 
 // Puts "subject: " before the message if status is a failure, and returns status.
-tamis_status tms_blame(const char *subject, tamis_status status);
+static inline tamis_status tms_blame(const char *subject, tamis_status status)
+{
+    if (status != TAMIS_OK)
+        tms_set_error("%s: %s", subject, tamis_last_error());
+    return status;
+}
 
 // Macros, so that static analysis sees which status comes back.
 #define FAIL(status, ...) (tms_set_error(__VA_ARGS__), (tamis_status)(status))

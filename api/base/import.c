@@ -7,13 +7,13 @@
 // Far above any real description: a larger size is a struct that was never initialised.
 enum { MAX_STRUCT_SIZE = 4096 };
 
-tamis_status tms_import(void *ours, size_t our_size, const void *theirs)
+tamis_status tms_import(void *ours, size_t our_size, size_t first_size, const void *theirs)
 {
     if (!theirs)
         return INVALID("the description is NULL");
     uint32_t their_size;
     memcpy(&their_size, theirs, sizeof their_size);
-    if (their_size < sizeof their_size || their_size > MAX_STRUCT_SIZE || their_size % 4 != 0)
+    if (their_size < first_size || their_size > MAX_STRUCT_SIZE || their_size % 4 != 0)
         return INVALID("struct_size is %" PRIu32 ", but must be the size of the description "
                        "(TAMIS_DESC sets it)",
                        their_size);

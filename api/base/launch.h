@@ -14,6 +14,9 @@ enum {
     MAX_TENSORS = 8,     // inputs of an operation, and likewise outputs
 };
 
+// Elements read, or pairs compared, in one submission: a fraction of a second on a small GPU.
+enum { MAX_BATCH_STEPS = 1 << 29 };
+
 typedef struct {
     int64_t buffer_bytes;
     int64_t binding_bytes; // at most 2^31, so that kernels address bytes in 32 bits
@@ -22,6 +25,7 @@ typedef struct {
     int64_t groups_per_axis;
     int64_t loop_budget; // passes that one invocation may make through all its loops together
     int64_t cpu_threads; // not 0 only on a device that takes the cpu family of kernels
+    bool has_gemv;       // the backend can try to run tms_gemv
 } Limits;
 
 // A kernel as the build embeds it. Kernels of the cpu family have no SPIR-V.
@@ -30,7 +34,17 @@ typedef struct {
     const char *opencl_source;
     const uint32_t *spirv;
     size_t spirv_bytes;
+    bool is_cpu_family;
 } KernelCode;
+
+// In place of a kernel, the backend's own matrix-vector product over f32: binding 2 is set to scale
+// * binding 0 * binding 1, and must hold finite values beforehand.
+extern const KernelCode tms_gemv;
+
+typedef struct {
+    uint32_t rows, columns, row_pitch;
+    float scale;
+} GemvParams;
 
 // All that decides what a driver compiles.
 typedef struct {
@@ -59,6 +73,7 @@ typedef struct {
 typedef struct {
     KernelKey kernel;
     int64_t groups;
+    int64_t steps; // a rough count for each invocation, if it is more than a few
     Region bindings[MAX_BINDINGS];
     unsigned char params[PARAMS_BYTES];
 } Launch;

@@ -2,7 +2,9 @@
 #ifndef TMS_BASE_PLATFORM_H
 #define TMS_BASE_PLATFORM_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #ifdef _MSC_VER
 #define TMS_THREAD_LOCAL __declspec(thread)
@@ -29,6 +31,13 @@ void tms_sleep_briefly(void);
 
 // Memory on huge pages, to be given to free(). NULL if there is none, or too little is asked for.
 void *tms_allocate_huge_pages(uint64_t bytes);
+
+// Paths are UTF-8. Replacing a file is atomic.
+FILE *tms_file_open(const char *path, bool to_write);
+bool tms_file_replace(const char *from, const char *to);
+void tms_file_remove(const char *path);
+void tms_folder_create(const char *path);
+uint64_t tms_process_id(void);
 
 typedef void (*AnyFunction)(void);
 

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 void tms_mutex_init(Mutex *mutex)
 {
@@ -51,6 +53,31 @@ void *tms_allocate_huge_pages(uint64_t bytes)
     (void)bytes;
 #endif
     return memory;
+}
+
+FILE *tms_file_open(const char *path, bool to_write)
+{
+    return fopen(path, to_write ? "wb" : "rb");
+}
+
+bool tms_file_replace(const char *from, const char *to)
+{
+    return rename(from, to) == 0;
+}
+
+void tms_file_remove(const char *path)
+{
+    remove(path);
+}
+
+void tms_folder_create(const char *path)
+{
+    mkdir(path, 0700);
+}
+
+uint64_t tms_process_id(void)
+{
+    return (uint64_t)getpid();
 }
 
 void *tms_library_open(const char *const *names, const char *preloaded)

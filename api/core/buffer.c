@@ -3,6 +3,20 @@
 
 #include <stdlib.h>
 
+tamis_status tms_buffer_wrap(tamis_device *device, void *handle, uint64_t wrapped, uint64_t bytes,
+                             tamis_buffer **buffer)
+{
+    tamis_buffer *created = malloc(sizeof *created);
+    if (!created) {
+        backend_of(device)->buffer_destroy(device->handle, handle);
+        return OUT_OF_MEMORY();
+    }
+    *created = (tamis_buffer){1, device, bytes, handle, wrapped, NULL};
+    tms_retain(device, &device->references);
+    *buffer = created;
+    return TAMIS_OK;
+}
+
 tamis_status tms_buffer_create(tamis_device *device, MemoryUse use, uint64_t bytes,
                                const void *contents, tamis_buffer **buffer)
 {
@@ -11,21 +25,12 @@ tamis_status tms_buffer_create(tamis_device *device, MemoryUse use, uint64_t byt
         return UNSUPPORTED("a buffer of %" PRIu64 " bytes is larger than the device's limit of "
                            "%" PRId64,
                            bytes, device->limits.buffer_bytes);
-    tamis_buffer *created = malloc(sizeof *created);
-    if (!created)
-        return OUT_OF_MEMORY();
-    *created = (tamis_buffer){.references = 1, .device = device, .bytes = bytes};
     // Kernels access whole words, and neither API has an empty buffer.
     uint64_t words = bytes ? (bytes + 3) / 4 : 1;
-    tamis_status status = backend_of(device)->buffer_create(device->handle, use, 4 * words,
-                                                            contents, &created->handle);
-    if (status != TAMIS_OK) {
-        free(created);
-        return tms_device_note(device, status);
-    }
-    tms_retain(device, &device->references);
-    *buffer = created;
-    return TAMIS_OK;
+    void *handle;
+    TRY(tms_device_note(device, backend_of(device)->buffer_create(device->handle, use, 4 * words,
+                                                                  contents, &handle)));
+    return tms_buffer_wrap(device, handle, 0, bytes, buffer);
 }
 
 tamis_status tamis_buffer_create(tamis_device *device, uint64_t bytes, tamis_buffer **buffer)
@@ -45,17 +50,68 @@ void tamis_buffer_destroy(tamis_buffer *buffer)
     free(buffer);
 }
 
+static void *exchange_mapping(tamis_buffer *buffer, void *replacement)
+{
+    tms_mutex_lock(&buffer->device->lock);
+    void *mapping = buffer->mapping;
+    buffer->mapping = replacement;
+    tms_mutex_unlock(&buffer->device->lock);
+    return mapping;
+}
+
+tamis_status tms_require_unmapped(const tamis_buffer *buffer, const char *name)
+{
+    tms_mutex_lock(&buffer->device->lock);
+    bool is_mapped = buffer->mapping != NULL;
+    tms_mutex_unlock(&buffer->device->lock);
+    return is_mapped ? INVALID("%s is mapped: unmap it first", name) : TAMIS_OK;
+}
+
+static tamis_status check_pair(const tamis_buffer *buffer, const tamis_stream *stream)
+{
+    if (!buffer || !stream)
+        return INVALID("the buffer or the stream is NULL");
+    return buffer->device == stream->device
+               ? TAMIS_OK
+               : INVALID("the buffer and the stream belong to different devices");
+}
+
 static tamis_status prepare_copy(const tamis_buffer *buffer, tamis_stream *stream, uint64_t offset,
                                  const void *data, size_t bytes)
 {
-    if (!buffer || !stream || (!data && bytes > 0))
-        return INVALID("a copy needs a buffer, a stream and data, but one is NULL");
-    if (buffer->device != stream->device)
-        return INVALID("the buffer and the stream belong to different devices");
+    TRY(check_pair(buffer, stream));
+    if (!data && bytes > 0)
+        return INVALID("the data is NULL");
     if (offset > buffer->bytes || bytes > buffer->bytes - offset)
         return INVALID("%zu bytes at offset %" PRIu64 " pass the end of a buffer of %" PRIu64,
                        bytes, offset, buffer->bytes);
+    TRY(tms_require_unmapped(buffer, "the buffer"));
     return tms_stream_drain(stream, TAMIS_FOREVER);
+}
+
+tamis_status tamis_buffer_map(tamis_buffer *buffer, tamis_stream *stream, void **data)
+{
+    REQUIRE_ARGUMENT(data);
+    *data = NULL;
+    TRY(prepare_copy(buffer, stream, 0, NULL, 0));
+    tamis_device *device = buffer->device;
+    TRY(tms_device_note(device,
+                        backend_of(device)->map(stream->queue, buffer->handle,
+                                                buffer->bytes ? (size_t)buffer->bytes : 1, data)));
+    exchange_mapping(buffer, *data);
+    return TAMIS_OK;
+}
+
+tamis_status tamis_buffer_unmap(tamis_buffer *buffer, tamis_stream *stream)
+{
+    TRY(check_pair(buffer, stream));
+    void *data = exchange_mapping(buffer, NULL);
+    if (!data)
+        return INVALID("the buffer is not mapped");
+    const Backend *backend = backend_of(buffer->device);
+    return backend->unmap ? tms_device_note(buffer->device,
+                                            backend->unmap(stream->queue, buffer->handle, data))
+                          : TAMIS_OK;
 }
 
 tamis_status tamis_buffer_write(tamis_buffer *buffer, tamis_stream *stream, uint64_t offset,

@@ -2,6 +2,8 @@
 
 #include "api/base/import.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { LEAST_BINDING_BYTES = 4096 };
@@ -40,6 +42,26 @@ tamis_status tms_device_note(tamis_device *device, tamis_status status)
     return status;
 }
 
+void tms_log(const tamis_device *device, int32_t level, const char *format, ...)
+{
+    if (!device->log)
+        return;
+    char message[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    device->log(device->log_user, level, message);
+}
+
+tamis_status tms_require_backend(const tamis_device *device, const Backend *backend)
+{
+    if (!device || backend_of(device) != backend)
+        return INVALID("this needs an object of a %s device, but was given %s", backend->name,
+                       device ? device->described.id : "NULL");
+    return TAMIS_OK;
+}
+
 static Limits lower_limits(Limits limits, const tamis_device_desc *desc)
 {
     if (desc->flags & TAMIS_DEVICE_GPU_FAMILY)
@@ -57,10 +79,13 @@ static Limits lower_limits(Limits limits, const tamis_device_desc *desc)
     return limits;
 }
 
-static tamis_status check_desc(const tamis_device_desc *desc)
+static tamis_status import_desc(tamis_device_desc *desc, const tamis_device_desc *given)
 {
-    const uint32_t known =
-        TAMIS_DEVICE_GPU_FAMILY | TAMIS_DEVICE_MINIMUM_LIMITS | TAMIS_DEVICE_STAGING;
+    const uint32_t known = TAMIS_DEVICE_GPU_FAMILY | TAMIS_DEVICE_MINIMUM_LIMITS |
+                           TAMIS_DEVICE_STAGING | TAMIS_DEVICE_TIMESTAMPS;
+    *desc = (tamis_device_desc){0};
+    if (given)
+        TRY(tms_import(desc, sizeof *desc, SIZE_THROUGH(tamis_device_desc, cache_user), given));
     if (desc->flags & ~known)
         return INVALID("the device flags 0x%" PRIx32 " are unknown", desc->flags & ~known);
     if (desc->max_binding_bytes && desc->max_binding_bytes < LEAST_BINDING_BYTES)
@@ -69,40 +94,68 @@ static tamis_status check_desc(const tamis_device_desc *desc)
     return TAMIS_OK;
 }
 
-static tamis_status open_selected(tamis_device *device, const tamis_device_desc *desc)
+// Selects a device unless device->driver is open already.
+static tamis_status start(tamis_device *device, const tamis_device_desc *given)
 {
-    TRY(tms_select_device(desc->selector, &device->driver, &device->described));
+    tamis_device_desc desc;
+    TRY(import_desc(&desc, given));
+    TRY(tms_cache_init(&device->cache, &desc));
+    if (!device->driver.backend)
+        TRY(tms_select_device(desc.selector, &device->driver, &device->described));
+    else if (desc.selector)
+        return INVALID("selector is \"%s\", but an adopted device takes none", desc.selector);
+    device->log = desc.log;
+    device->log_user = desc.log_user;
+
     DeviceFacts *facts = &device->described.facts;
-    device->limits = lower_limits(facts->limits, desc);
-    if (desc->flags & TAMIS_DEVICE_MINIMUM_LIMITS)
+    device->limits = lower_limits(facts->limits, &desc);
+    if (desc.flags & TAMIS_DEVICE_MINIMUM_LIMITS)
         facts->binding_alignment = MAX_ALIGNMENT;
-    facts->forces_staging = desc->flags & TAMIS_DEVICE_STAGING;
-    return backend_of(device)->device_open(device->driver.handle, device->described.index, facts,
-                                           &device->handle);
+    facts->forces_staging = desc.flags & TAMIS_DEVICE_STAGING;
+    facts->is_timed = desc.flags & TAMIS_DEVICE_TIMESTAMPS;
+    TRY(backend_of(device)->device_open(
+        device->driver.handle, (int)max64(device->described.index, 0), facts, &device->handle));
+    tms_log(device, TAMIS_LOG_INFO, "opened %s: %s (%s)", device->described.id, facts->name,
+            facts->driver);
+    return TAMIS_OK;
+}
+
+static void free_device(tamis_device *device)
+{
+    tms_driver_close(&device->driver);
+    tms_cache_free(&device->cache);
+    tms_mutex_destroy(&device->lock);
+    free(device);
+}
+
+tamis_status tms_device_create(Driver driver, const DeviceFacts *facts,
+                               const tamis_device_desc *desc, tamis_device **device)
+{
+    tamis_device *created = calloc(1, sizeof *created);
+    if (!created) {
+        tms_driver_close(&driver);
+        return OUT_OF_MEMORY();
+    }
+    tms_mutex_init(&created->lock);
+    created->references = 1;
+    created->driver = driver;
+    if (facts) {
+        tms_describe(driver.backend, facts, ADOPTED, &created->described);
+        tms_apply_quirks(&created->described.facts);
+    }
+    tamis_status status = start(created, desc);
+    if (status == TAMIS_OK)
+        *device = created;
+    else
+        free_device(created);
+    return status;
 }
 
 tamis_status tamis_device_open(const tamis_device_desc *desc, tamis_device **device)
 {
     REQUIRE_ARGUMENT(device);
     *device = NULL;
-    tamis_device_desc ours = {0};
-    if (desc)
-        TRY(tms_import(&ours, sizeof ours, desc));
-    TRY(check_desc(&ours));
-    tamis_device *opened = calloc(1, sizeof *opened);
-    if (!opened)
-        return OUT_OF_MEMORY();
-    tamis_status status = open_selected(opened, &ours);
-    if (status != TAMIS_OK) {
-        tms_driver_close(&opened->driver);
-        free(opened);
-        return status;
-    }
-    tms_mutex_init(&opened->lock);
-    tms_mutex_init(&opened->kernels_lock);
-    opened->references = 1;
-    *device = opened;
-    return TAMIS_OK;
+    return tms_device_create((Driver){0}, NULL, desc, device);
 }
 
 void tamis_device_close(tamis_device *device)
@@ -111,10 +164,7 @@ void tamis_device_close(tamis_device *device)
         return;
     tms_device_drop_kernels(device);
     backend_of(device)->device_close(device->handle);
-    tms_driver_close(&device->driver);
-    tms_mutex_destroy(&device->kernels_lock);
-    tms_mutex_destroy(&device->lock);
-    free(device);
+    free_device(device);
 }
 
 const tamis_device_info *tamis_device_get_info(const tamis_device *device)

@@ -9,8 +9,15 @@
 #include <string.h>
 
 // Where `auto` rates two devices alike, the earlier backend wins.
-static const Backend *const backends[] = {&tms_host_backend, &tms_vulkan_backend,
-                                          &tms_opencl_backend};
+static const Backend *const backends[] = {
+    &tms_host_backend,
+#ifdef TAMIS_WITH_VULKAN
+    &tms_vulkan_backend,
+#endif
+#ifdef TAMIS_WITH_OPENCL
+    &tms_opencl_backend,
+#endif
+};
 
 typedef struct {
     Driver driver;
@@ -44,15 +51,21 @@ void tms_driver_close(Driver *driver)
     driver->backend = NULL;
 }
 
+void tms_describe(const Backend *backend, const DeviceFacts *facts, int index, Described *out)
+{
+    out->index = index;
+    out->facts = *facts;
+    if (facts->type == TAMIS_DEVICE_HOST || index == ADOPTED)
+        snprintf(out->id, sizeof out->id, "%s", backend->name);
+    else
+        snprintf(out->id, sizeof out->id, "%s:%d", backend->name, index);
+    out->info = (tamis_device_info){sizeof out->info, facts->type,     out->id,
+                                    backend->name,    out->facts.name, out->facts.driver};
+}
+
 static void describe(const Survey *survey, int index, Described *out)
 {
-    const char *backend = survey->driver.backend->name;
-    out->index = index;
-    out->facts = survey->facts[index];
-    snprintf(out->id, sizeof out->id, out->facts.type == TAMIS_DEVICE_HOST ? "%s" : "%s:%d",
-             backend, index);
-    out->info = (tamis_device_info){sizeof out->info, out->facts.type, out->id,
-                                    backend,          out->facts.name, out->facts.driver};
+    tms_describe(survey->driver.backend, &survey->facts[index], index, out);
 }
 
 // Higher is better. An emulated device is below the host, so that `auto` never takes one.
@@ -142,6 +155,9 @@ static tamis_status select_by_name(const char *selector, Survey *survey, Driver 
         if (strlen(backends[i]->name) == length && !strncmp(selector, backends[i]->name, length))
             backend = backends[i];
     }
+    if (!backend && length == 6 &&
+        (!strncmp(selector, "opencl", 6) || !strncmp(selector, "vulkan", 6)))
+        return FAIL(TAMIS_NO_DEVICE, "%.6s: this build of tamis leaves that backend out", selector);
     if (!backend || (wanted && !wanted[0]))
         return INVALID("unknown device \"%s\": use auto, host, opencl, vulkan, BACKEND:INDEX or "
                        "BACKEND:TEXT",

@@ -17,6 +17,10 @@ typedef struct {
     tamis_device_info info;
 } Described;
 
+enum { ADOPTED = -1 }; // as an index: the application's device, which is in no list
+
+void tms_describe(const Backend *backend, const DeviceFacts *facts, int index, Described *out);
+
 // Opens the driver of the device that a selector names.
 tamis_status tms_select_device(const char *selector, Driver *driver, Described *described);
 void tms_driver_close(Driver *driver);

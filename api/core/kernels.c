@@ -10,32 +10,69 @@ static bool same_key(const KernelKey *a, const KernelKey *b)
            memcmp(a->constants, b->constants, sizeof a->constants) == 0;
 }
 
-static tamis_status find_or_build(tamis_device *device, const KernelKey *key, BuiltKernel *kernel)
+// The device's lock is held.
+static bool find(const tamis_device *device, const KernelKey *key, BuiltKernel *kernel)
 {
     for (int i = 0; i < device->kernel_count; i++) {
         if (same_key(&device->kernels[i].key, key)) {
             *kernel = device->kernels[i];
-            return TAMIS_OK;
+            return true;
         }
     }
-    BuiltKernel *longer =
-        realloc(device->kernels, ((size_t)device->kernel_count + 1) * sizeof *longer);
-    if (!longer)
-        return OUT_OF_MEMORY();
-    device->kernels = longer;
-    kernel->key = *key;
-    TRY(backend_of(device)->kernel_create(device->handle, key, &kernel->handle,
-                                          &kernel->max_group_size));
-    device->kernels[device->kernel_count++] = *kernel;
+    return false;
+}
+
+static tamis_status build(tamis_device *device, const KernelKey *key, BuiltKernel *kernel)
+{
+    const Cache *cache = &device->cache;
+    const Backend *backend = backend_of(device);
+    const char *name = key->code->name;
+    uint64_t start = tms_now_ns(), id = tms_cache_id(&device->described.facts, key);
+    KernelBuild job = {.key = key};
+    bool is_damaged = tms_cache_load(cache, id, &job.cached) == CACHE_DAMAGED;
+    bool is_cached = job.cached.data && backend->kernel_create(device->handle, &job) == TAMIS_OK;
+    if (is_damaged || (job.cached.data && !is_cached))
+        tms_log(device, TAMIS_LOG_WARNING, "the cached kernel %s is unusable, and is built again",
+                name);
+    free(job.cached.data);
+    if (!is_cached) {
+        job = (KernelBuild){.key = key, .wants_binary = tms_cache_can_store(cache)};
+        TRY(backend->kernel_create(device->handle, &job));
+        if (job.binary.data && !tms_cache_store(cache, id, job.binary))
+            tms_log(device, TAMIS_LOG_WARNING, "kernel %s could not be written to the cache", name);
+        free(job.binary.data);
+    }
+    tms_log(device, TAMIS_LOG_INFO, "%s kernel %s in %.1f ms", is_cached ? "loaded" : "built", name,
+            (double)(tms_now_ns() - start) * 1e-6);
+    *kernel = (BuiltKernel){*key, job.kernel, job.max_group_size};
     return TAMIS_OK;
 }
 
+// No lock is held while a kernel builds, so that a thread preparing plans holds up no other. If two
+// build the same one, the first to finish is kept.
 tamis_status tms_device_kernel(tamis_device *device, const KernelKey *key, BuiltKernel *kernel)
 {
-    tms_mutex_lock(&device->kernels_lock);
-    tamis_status status = find_or_build(device, key, kernel);
-    tms_mutex_unlock(&device->kernels_lock);
-    return tms_device_note(device, status);
+    tms_mutex_lock(&device->lock);
+    bool found = find(device, key, kernel);
+    tms_mutex_unlock(&device->lock);
+    if (found)
+        return TAMIS_OK;
+    BuiltKernel built;
+    TRY(tms_device_note(device, build(device, key, &built)));
+
+    tms_mutex_lock(&device->lock);
+    found = find(device, key, kernel);
+    BuiltKernel *longer =
+        found ? NULL
+              : realloc(device->kernels, ((size_t)device->kernel_count + 1) * sizeof *longer);
+    if (longer) {
+        device->kernels = longer;
+        *kernel = longer[device->kernel_count++] = built;
+    }
+    tms_mutex_unlock(&device->lock);
+    if (!longer)
+        backend_of(device)->kernel_destroy(device->handle, built.handle);
+    return found || longer ? TAMIS_OK : OUT_OF_MEMORY();
 }
 
 void tms_device_drop_kernels(tamis_device *device)

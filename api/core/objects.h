@@ -6,6 +6,7 @@
 #define TMS_CORE_OBJECTS_H
 
 #include "api/base/platform.h"
+#include "api/core/cache.h"
 #include "api/core/drivers.h"
 #include "api/ops/operation.h"
 
@@ -16,7 +17,7 @@ typedef struct {
 } BuiltKernel;
 
 struct tamis_device {
-    Mutex lock; // guards `lost` and the reference counts of the device and all its objects
+    Mutex lock; // guards `lost`, `kernels`, and the counts and mappings of all its objects
     int references;
     bool lost;
 
@@ -25,9 +26,11 @@ struct tamis_device {
     Limits limits;
     void *handle;
 
-    // Held while a kernel is built, so apart from `lock`. Constants take few values, which bounds
-    // this list.
-    Mutex kernels_lock;
+    tamis_log_callback log;
+    void *log_user;
+    Cache cache;
+
+    // Constants take few values, which bounds this list.
     BuiltKernel *kernels;
     int kernel_count;
 };
@@ -37,6 +40,8 @@ struct tamis_buffer {
     tamis_device *device;
     uint64_t bytes;
     void *handle;
+    uint64_t wrapped; // the application's own handle, or 0
+    void *mapping;
 };
 
 // Parameter blocks are kept in pages, each well within OpenCL's limit on a constant buffer.
@@ -60,13 +65,23 @@ typedef struct {
     tamis_buffer *buffers[SLOT_COUNT];
 } Flight;
 
+// What stands behind each slot in one run.
+typedef struct {
+    Flight flight;
+    uint64_t offsets[SLOT_COUNT];
+    uint64_t sizes[SLOT_COUNT];
+} Run;
+
 struct tamis_stream {
+    int references;
     tamis_device *device;
     void *queue;
     Flight flights[MAX_FLIGHTS]; // a ring
     int oldest, in_flight;
     tamis_buffer *scratch;
-    tamis_buffer *fault; // also stands behind bindings that a launch does not use
+    tamis_buffer *fault;
+    uint64_t device_ns; // of finished runs, until it is read
+    bool lost_time;     // a finished run could not be timed
     bool may_have_fault;
     Dispatch *dispatches; // room to resolve a plan in
     int dispatch_capacity;
@@ -86,6 +101,15 @@ void tms_retain(tamis_device *device, int *references);
 // True if that was the last reference.
 bool tms_release(tamis_device *device, int *references);
 
+// With no driver and no facts, selects a device. Otherwise opens the one device of a driver that a
+// backend has made from the application's handles; it takes that driver over, even if it fails.
+tamis_status tms_device_create(Driver driver, const DeviceFacts *facts,
+                               const tamis_device_desc *desc, tamis_device **device);
+// TAMIS_INVALID unless the device is there and is this backend's.
+tamis_status tms_require_backend(const tamis_device *device, const Backend *backend);
+
+void tms_log(const tamis_device *device, int32_t level, const char *format, ...) TMS_PRINTF(3);
+
 // TAMIS_DEVICE_LOST once any call has found the device lost.
 tamis_status tms_device_check(tamis_device *device);
 // Returns the status of a backend call, remembering a loss.
@@ -96,14 +120,31 @@ void tms_device_drop_kernels(tamis_device *device);
 
 tamis_status tms_buffer_create(tamis_device *device, MemoryUse use, uint64_t bytes,
                                const void *contents, tamis_buffer **buffer);
+// Takes over a backend's handle to the application's memory, even if it fails.
+tamis_status tms_buffer_wrap(tamis_device *device, void *handle, uint64_t wrapped, uint64_t bytes,
+                             tamis_buffer **buffer);
+tamis_status tms_require_unmapped(const tamis_buffer *buffer, const char *name);
 // Checks that a tensor lies within its buffer, and gives its bytes there.
 tamis_status tms_tensor_locate(const tamis_tensor *tensor, const tamis_layout *normal,
                                const char *name, uint64_t *offset, uint64_t *bytes);
 
+// Checks the caller's tensors against run->flight.plan, and puts them in their slots.
+tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_count,
+                            const tamis_tensor *outputs, size_t output_count);
+// For a slot that the caller fills besides the tensors.
+tamis_status tms_run_accept_extra(Run *run, int slot, const tamis_tensor *tensor, const char *name);
+// Gives a dispatch for each launch, once every slot that the plan uses is filled.
+void tms_run_resolve(const Run *run, Dispatch *dispatches);
+
+void tms_flight_retain(const Flight *flight);
+void tms_flight_release(const Flight *flight);
+
+// Takes over a backend's queue, even if it fails.
+tamis_status tms_stream_adopt(tamis_device *device, void *queue, tamis_stream **stream);
 // Waits for everything in flight, leaving any fault to be reported later.
 tamis_status tms_stream_drain(tamis_stream *stream, uint64_t timeout_ns);
-// Queues dispatches, keeping the flight's objects alive until they are done.
-tamis_status tms_stream_submit(tamis_stream *stream, const Flight *flight,
-                               const Dispatch *dispatches, int count);
+// A submission is: get a free flight, have the backend start it, then say what it keeps alive.
+tamis_status tms_stream_free_flight(tamis_stream *stream, int *index);
+void tms_stream_took_off(tamis_stream *stream, const Flight *flight);
 
 #endif

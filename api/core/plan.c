@@ -41,10 +41,30 @@ static tamis_status build_kernels(tamis_plan *plan, Limits *limits)
                        ? TAMIS_OK
                        : UNSUPPORTED("the device cannot run kernel %s", launch->kernel.code->name);
         }
+        plan->dispatches[i].launch = launch;
         plan->dispatches[i].kernel = kernel.handle;
         TRY(fold_grid(launch->groups, limits->groups_per_axis, &plan->dispatches[i]));
     }
     return TAMIS_OK;
+}
+
+// Drivers reset the GPU if one submission takes from 0.5 to 2 s, so long plans become several.
+static void cut_into_batches(tamis_plan *plan)
+{
+    enum { STEPS_AT_LEAST = 8, STEPS_FOR_A_LAUNCH = 1 << 18 };
+    int64_t steps = 0;
+    for (int i = 0; i < plan->list.count; i++) {
+        const Launch *launch = &plan->list.launches[i];
+        int64_t own = STEPS_FOR_A_LAUNCH + launch->groups * launch->kernel.group_size *
+                                               max64(launch->steps, STEPS_AT_LEAST);
+        if (i > 0 && steps + own > MAX_BATCH_STEPS) {
+            plan->dispatches[i - 1].ends_batch = true;
+            steps = 0;
+        }
+        steps += own;
+    }
+    if (plan->list.count > 0)
+        plan->dispatches[plan->list.count - 1].ends_batch = true;
 }
 
 static tamis_status upload_params(tamis_plan *plan, unsigned char *page)
@@ -81,6 +101,7 @@ static tamis_status prepare_launches(tamis_plan *plan, const char *variant)
         for (int binding = 0; binding < MAX_BINDINGS; binding++)
             plan->can_fault |= plan->list.launches[i].bindings[binding].slot == SLOT_FAULT;
     }
+    cut_into_batches(plan);
     plan->pages = calloc((size_t)page_count(plan) + 1, sizeof *plan->pages);
     unsigned char *page = malloc((size_t)LAUNCHES_PER_PAGE * PARAMS_BYTES);
     tamis_status status = plan->pages && page ? upload_params(plan, page) : OUT_OF_MEMORY();
@@ -109,6 +130,10 @@ static tamis_status prepare(tamis_plan *plan, const tamis_plan_desc *desc)
         if (plan->outputs[i].dtype != TAMIS_NONE)
             plan->info.output_count = i + 1;
     }
+    tms_log(plan->device, TAMIS_LOG_DEBUG,
+            "planned %s as %s: %" PRIu32 " launches, %" PRIu64 " bytes of scratch",
+            plan->problem.operation->name, plan->info.variant, plan->info.launches,
+            plan->info.scratch_bytes);
     return TAMIS_OK;
 }
 
@@ -118,7 +143,7 @@ tamis_status tamis_plan_create(tamis_device *device, const tamis_plan_desc *desc
     *plan = NULL;
     REQUIRE_ARGUMENT(device);
     tamis_plan_desc ours;
-    TRY(tms_import(&ours, sizeof ours, desc));
+    TRY(tms_import(&ours, sizeof ours, SIZE_THROUGH(tamis_plan_desc, variant), desc));
     tamis_plan *created = calloc(1, sizeof *created);
     if (!created)
         return OUT_OF_MEMORY();

@@ -25,8 +25,10 @@ void tms_apply_quirks(DeviceFacts *facts)
     facts->reloads_params = strstr(facts->name, "llvmpipe") && strstr(facts->driver, "rusticl");
 
     // Oclgrind reports every device type at once. It is there to check the kernels that GPUs get.
+    // Version 21.10 rewrites the store of a vector that was built from its lanes, and can leave
+    // `store <2 x i32> undef` in its place. It leaves calls of vstore alone.
     if (strstr(facts->name, "Oclgrind"))
-        facts->emulated = true;
+        facts->emulated = facts->stores_by_call = true;
 
     if (facts->emulated)
         limits->cpu_threads = 0;

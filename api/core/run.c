@@ -6,17 +6,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-// What stands behind each slot in one run.
-typedef struct {
-    Flight flight;
-    uint64_t offsets[SLOT_COUNT];
-    uint64_t sizes[SLOT_COUNT];
-} Run;
-
 static const char *slot_name(const Problem *problem, int slot)
 {
     return slot < SLOT_OUTPUT ? problem->operation->inputs[slot - SLOT_INPUT]
                               : problem->operation->outputs[slot - SLOT_OUTPUT];
+}
+
+static tamis_status place_tensor(Run *run, int slot, const tamis_tensor *tensor,
+                                 const tamis_layout *normal, const char *name)
+{
+    TRY(tms_tensor_locate(tensor, normal, name, &run->offsets[slot], &run->sizes[slot]));
+    tamis_buffer *buffer = tensor->buffer;
+    if (buffer->device != run->flight.plan->device)
+        return INVALID("%s belongs to another device than the plan", name);
+    // Our own buffers are rounded up to whole words.
+    uint64_t end = run->offsets[slot] + run->sizes[slot];
+    if (buffer->wrapped && run->sizes[slot] > 0 && (end + 3) / 4 * 4 > buffer->bytes)
+        return INVALID("%s ends in the last %" PRIu64
+                       " bytes of a wrapped buffer, but kernels need whole words of 4",
+                       name, buffer->bytes % 4);
+    run->flight.buffers[slot] = buffer;
+    return tms_require_unmapped(buffer, name);
 }
 
 static tamis_status accept_tensors(Run *run, int first_slot, const tamis_layout *layouts,
@@ -35,26 +45,47 @@ static tamis_status accept_tensors(Run *run, int first_slot, const tamis_layout 
         if (!given)
             continue;
         TRY(tms_layout_expect(&tensors[i].layout, &layouts[i], name));
-        TRY(tms_tensor_locate(&tensors[i], &layouts[i], name, &run->offsets[slot],
-                              &run->sizes[slot]));
-        if (tensors[i].buffer->device != plan->device)
-            return INVALID("%s belongs to another device than the plan", name);
-        run->flight.buffers[slot] = tensors[i].buffer;
+        TRY(place_tensor(run, slot, &tensors[i], &layouts[i], name));
     }
     return TAMIS_OK;
 }
 
-static tamis_status reject_overlaps(const Run *run)
+// The application may have wrapped one of its buffers twice.
+static bool overlap(const Run *run, int a, int b)
+{
+    const tamis_buffer *first = run->flight.buffers[a], *second = run->flight.buffers[b];
+    return run->sizes[a] > 0 && run->sizes[b] > 0 &&
+           (first == second || (first->wrapped && first->wrapped == second->wrapped)) &&
+           run->offsets[a] < run->offsets[b] + run->sizes[b] &&
+           run->offsets[b] < run->offsets[a] + run->sizes[a];
+}
+
+tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_count,
+                            const tamis_tensor *outputs, size_t output_count)
 {
     const Problem *problem = &run->flight.plan->problem;
+    TRY(accept_tensors(run, SLOT_INPUT, problem->inputs, inputs, input_count));
+    TRY(accept_tensors(run, SLOT_OUTPUT, problem->outputs, outputs, output_count));
     for (int out = SLOT_OUTPUT; out < SLOT_COUNT; out++) {
-        for (int other = SLOT_INPUT; other < out && run->sizes[out] > 0; other++) {
-            if (run->flight.buffers[out] == run->flight.buffers[other] && run->sizes[other] > 0 &&
-                run->offsets[out] < run->offsets[other] + run->sizes[other] &&
-                run->offsets[other] < run->offsets[out] + run->sizes[out])
+        for (int other = SLOT_INPUT; other < out; other++) {
+            if (overlap(run, out, other))
                 return INVALID("output %s overlaps %s", slot_name(problem, out),
                                slot_name(problem, other));
         }
+    }
+    return tms_device_check(run->flight.plan->device);
+}
+
+tamis_status tms_run_accept_extra(Run *run, int slot, const tamis_tensor *tensor, const char *name)
+{
+    tamis_layout normal;
+    TRY(tms_layout_import(&normal, &tensor->layout, name));
+    TRY(place_tensor(run, slot, tensor, &normal, name));
+    for (int other = 0; other < SLOT_COUNT; other++) {
+        if (other != slot && overlap(run, slot, other))
+            return INVALID("%s overlaps %s", name,
+                           other < SLOT_INPUT ? "the scratch"
+                                              : slot_name(&run->flight.plan->problem, other));
     }
     return TAMIS_OK;
 }
@@ -70,7 +101,11 @@ static tamis_status run_reference(const Run *run, tamis_stream *stream)
                                                             : problem->outputs[slot - SLOT_OUTPUT],
                                          (char *)buffer->handle + run->offsets[slot]};
     }
-    switch (tms_reference(problem->op, &problem->desc, &arrays[SLOT_INPUT], &arrays[SLOT_OUTPUT])) {
+    uint64_t start = tms_now_ns();
+    ReferenceResult result =
+        tms_reference(problem->op, &problem->desc, &arrays[SLOT_INPUT], &arrays[SLOT_OUTPUT]);
+    stream->device_ns += tms_now_ns() - start;
+    switch (result) {
     case REFERENCE_DONE:
         return TAMIS_OK;
     case REFERENCE_BAD_INDEX:
@@ -107,11 +142,23 @@ static tamis_status reserve(tamis_stream *stream, const tamis_plan *plan)
 static Binding bind_region(const Run *run, Region region, uint64_t alignment)
 {
     if (region.slot == SLOT_UNUSED || region.size == 0)
-        region = (Region){SLOT_FAULT, 0, 4};
+        region = (Region){SLOT_UNUSED, 0, 4};
     uint64_t start = run->offsets[region.slot] + (uint64_t)region.offset;
     uint64_t remainder = start % alignment;
     return (Binding){run->flight.buffers[region.slot]->handle, start - remainder,
                      (remainder + (uint64_t)region.size + 3) / 4 * 4, (uint32_t)remainder};
+}
+
+void tms_run_resolve(const Run *run, Dispatch *dispatches)
+{
+    const tamis_plan *plan = run->flight.plan;
+    for (int i = 0; i < plan->list.count; i++) {
+        dispatches[i] = plan->dispatches[i];
+        for (int binding = 0; binding < MAX_BINDINGS; binding++)
+            dispatches[i].bindings[binding] =
+                bind_region(run, plan->list.launches[i].bindings[binding],
+                            plan->device->described.facts.binding_alignment);
+    }
 }
 
 static tamis_status run_launches(Run *run, tamis_stream *stream)
@@ -121,16 +168,17 @@ static tamis_status run_launches(Run *run, tamis_stream *stream)
         return TAMIS_OK;
     TRY(reserve(stream, plan));
     run->flight.buffers[SLOT_SCRATCH] = stream->scratch;
-    run->flight.buffers[SLOT_FAULT] = stream->fault;
-    for (int i = 0; i < plan->list.count; i++) {
-        stream->dispatches[i] = plan->dispatches[i];
-        for (int binding = 0; binding < MAX_BINDINGS; binding++)
-            stream->dispatches[i].bindings[binding] =
-                bind_region(run, plan->list.launches[i].bindings[binding],
-                            plan->device->described.facts.binding_alignment);
-    }
+    // A binding that a launch never touches needs some buffer all the same.
+    run->flight.buffers[SLOT_FAULT] = run->flight.buffers[SLOT_UNUSED] = stream->fault;
+    tms_run_resolve(run, stream->dispatches);
+    int flight;
+    TRY(tms_stream_free_flight(stream, &flight));
+    TRY(tms_device_note(plan->device,
+                        backend_of(plan->device)
+                            ->submit(stream->queue, flight, stream->dispatches, plan->list.count)));
+    tms_stream_took_off(stream, &run->flight);
     stream->may_have_fault |= plan->can_fault;
-    return tms_stream_submit(stream, &run->flight, stream->dispatches, plan->list.count);
+    return TAMIS_OK;
 }
 
 static tamis_status check_and_run(tamis_plan *plan, tamis_stream *stream,
@@ -140,10 +188,7 @@ static tamis_status check_and_run(tamis_plan *plan, tamis_stream *stream,
     if (stream->device != plan->device)
         return INVALID("the plan and the stream belong to different devices");
     Run run = {.flight.plan = plan};
-    TRY(accept_tensors(&run, SLOT_INPUT, plan->problem.inputs, inputs, input_count));
-    TRY(accept_tensors(&run, SLOT_OUTPUT, plan->problem.outputs, outputs, output_count));
-    TRY(reject_overlaps(&run));
-    TRY(tms_device_check(plan->device));
+    TRY(tms_run_accept(&run, inputs, input_count, outputs, output_count));
     return is_host(plan->device) ? run_reference(&run, stream) : run_launches(&run, stream);
 }
 

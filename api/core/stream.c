@@ -4,36 +4,79 @@
 
 static const uint32_t no_fault = 0;
 
+tamis_status tms_stream_adopt(tamis_device *device, void *queue, tamis_stream **stream)
+{
+    tamis_stream *created = calloc(1, sizeof *created);
+    // The stream holds its device through this buffer.
+    tamis_status status = created ? tms_buffer_create(device, MEMORY_MAPPED, sizeof no_fault,
+                                                      &no_fault, &created->fault)
+                                  : OUT_OF_MEMORY();
+    if (status != TAMIS_OK) {
+        backend_of(device)->queue_destroy(queue);
+        free(created);
+        return status;
+    }
+    created->references = 1;
+    created->device = device;
+    created->queue = queue;
+    *stream = created;
+    return TAMIS_OK;
+}
+
 tamis_status tamis_stream_create(tamis_device *device, tamis_stream **stream)
 {
     REQUIRE_ARGUMENT(stream);
     *stream = NULL;
     REQUIRE_ARGUMENT(device);
-    tamis_stream *created = calloc(1, sizeof *created);
-    if (!created)
-        return OUT_OF_MEMORY();
-    // The stream holds its device through this buffer.
-    tamis_status status =
-        tms_buffer_create(device, MEMORY_MAPPED, sizeof no_fault, &no_fault, &created->fault);
-    if (status == TAMIS_OK)
-        status = tms_device_note(device,
-                                 backend_of(device)->queue_create(device->handle, &created->queue));
-    if (status != TAMIS_OK) {
-        tamis_buffer_destroy(created->fault);
-        free(created);
-        return status;
+    void *queue;
+    TRY(tms_device_note(device, backend_of(device)->queue_create(device->handle, &queue)));
+    return tms_stream_adopt(device, queue, stream);
+}
+
+void tms_flight_retain(const Flight *flight)
+{
+    if (flight->plan)
+        tms_retain(flight->plan->device, &flight->plan->references);
+    for (int slot = 0; slot < SLOT_COUNT; slot++) {
+        if (flight->buffers[slot])
+            tms_retain(flight->buffers[slot]->device, &flight->buffers[slot]->references);
     }
-    created->device = device;
-    *stream = created;
-    return TAMIS_OK;
+}
+
+void tms_flight_release(const Flight *flight)
+{
+    for (int slot = 0; slot < SLOT_COUNT; slot++)
+        tamis_buffer_destroy(flight->buffers[slot]);
+    tamis_plan_destroy(flight->plan);
+}
+
+static void add_device_time(tamis_stream *stream)
+{
+    if (!stream->device->described.facts.is_timed || !stream->flights[stream->oldest].plan)
+        return;
+    uint64_t nanoseconds = 0;
+    stream->lost_time |=
+        backend_of(stream->device)->elapsed(stream->queue, stream->oldest, &nanoseconds) !=
+        TAMIS_OK;
+    stream->device_ns += nanoseconds;
+}
+
+tamis_status tamis_stream_device_time(tamis_stream *stream, uint64_t *nanoseconds)
+{
+    REQUIRE_ARGUMENT(stream);
+    REQUIRE_ARGUMENT(nanoseconds);
+    if (!stream->device->described.facts.is_timed)
+        return INVALID("the device was not opened with TAMIS_DEVICE_TIMESTAMPS");
+    bool lost_time = stream->lost_time;
+    *nanoseconds = stream->device_ns;
+    stream->device_ns = 0;
+    stream->lost_time = false;
+    return lost_time ? UNSUPPORTED("this queue gives no timestamps") : TAMIS_OK;
 }
 
 static void release_oldest(tamis_stream *stream)
 {
-    const Flight *flight = &stream->flights[stream->oldest];
-    for (int slot = 0; slot < SLOT_COUNT; slot++)
-        tamis_buffer_destroy(flight->buffers[slot]);
-    tamis_plan_destroy(flight->plan);
+    tms_flight_release(&stream->flights[stream->oldest]);
     stream->in_flight--;
     // A stream that waits after each run keeps to one flight, and to its resources.
     stream->oldest = stream->in_flight ? (stream->oldest + 1) % MAX_FLIGHTS : 0;
@@ -46,6 +89,8 @@ static tamis_status wait_for_oldest(tamis_stream *stream, uint64_t timeout_ns)
         backend_of(stream->device)->wait(stream->queue, stream->oldest, timeout_ns);
     if (status == TAMIS_TIMEOUT)
         return FAIL(TAMIS_TIMEOUT, "the stream still has work in flight");
+    if (status == TAMIS_OK)
+        add_device_time(stream);
     release_oldest(stream);
     return status == TAMIS_OK ? TAMIS_OK : tms_device_note(stream->device, TAMIS_DEVICE_LOST);
 }
@@ -60,23 +105,18 @@ tamis_status tms_stream_drain(tamis_stream *stream, uint64_t timeout_ns)
     return tms_device_check(stream->device);
 }
 
-tamis_status tms_stream_submit(tamis_stream *stream, const Flight *flight,
-                               const Dispatch *dispatches, int count)
+tamis_status tms_stream_free_flight(tamis_stream *stream, int *index)
 {
-    tamis_device *device = stream->device;
     if (stream->in_flight == MAX_FLIGHTS)
         TRY(wait_for_oldest(stream, TAMIS_FOREVER));
-    int next = (stream->oldest + stream->in_flight) % MAX_FLIGHTS;
-    TRY(tms_device_note(device,
-                        backend_of(device)->submit(stream->queue, next, dispatches, count)));
-    stream->flights[next] = *flight;
-    stream->in_flight++;
-    tms_retain(device, &flight->plan->references);
-    for (int slot = 0; slot < SLOT_COUNT; slot++) {
-        if (flight->buffers[slot])
-            tms_retain(device, &flight->buffers[slot]->references);
-    }
-    return TAMIS_OK;
+    *index = (stream->oldest + stream->in_flight) % MAX_FLIGHTS;
+    return tms_device_check(stream->device);
+}
+
+void tms_stream_took_off(tamis_stream *stream, const Flight *flight)
+{
+    tms_flight_retain(flight);
+    stream->flights[(stream->oldest + stream->in_flight++) % MAX_FLIGHTS] = *flight;
 }
 
 tamis_status tamis_stream_wait(tamis_stream *stream, uint64_t timeout_ns)
@@ -90,13 +130,14 @@ tamis_status tamis_stream_wait(tamis_stream *stream, uint64_t timeout_ns)
     if (fault)
         TRY(tamis_buffer_write(stream->fault, stream, 0, &no_fault, sizeof no_fault));
     stream->may_have_fault = false;
-    return fault ? FAIL(TAMIS_INDEX, "gather: an index is out of range, so its slice is zeros")
+    return fault ? FAIL(TAMIS_INDEX, "gather: an index is out of range for its axis of x "
+                                     "(out_of_range can clamp or fill in place of this error)")
                  : TAMIS_OK;
 }
 
 void tamis_stream_destroy(tamis_stream *stream)
 {
-    if (!stream)
+    if (!stream || !tms_release(stream->device, &stream->references))
         return;
     while (stream->in_flight > 0)
         wait_for_oldest(stream, TAMIS_FOREVER);

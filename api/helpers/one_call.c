@@ -90,7 +90,7 @@ static tamis_status sort(tamis_device *device, int32_t given_axis, int32_t direc
                          const tamis_array *x, const tamis_array *values,
                          const tamis_array *indices)
 {
-    int axis;
+    int axis = 0;
     TRY(tms_blame("sort", find_axis(x, given_axis, &axis)));
     TRY(tms_blame("sort", tms_require_range("direction", direction, 0, TAMIS_DESCENDING)));
     const tamis_topk_desc desc = TAMIS_DESC(
@@ -120,7 +120,7 @@ tamis_status tamis_argmax(tamis_device *device, int32_t axis, const tamis_array 
 {
     REQUIRE_ARGUMENT(x);
     REQUIRE_ARGUMENT(indices);
-    int found;
+    int found = 0;
     TRY(tms_blame("argmax", find_axis(x, axis, &found)));
     if (indices->layout.rank != x->layout.rank - 1)
         return INVALID(

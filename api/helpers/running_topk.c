@@ -34,12 +34,13 @@ tamis_status tamis_running_topk_create(tamis_stream *stream, const tamis_topk_de
     *running = NULL;
     REQUIRE_ARGUMENT(stream);
     tamis_topk_desc ours;
-    TRY(tms_import(&ours, sizeof ours, desc));
+    TRY(tms_import(&ours, sizeof ours, SIZE_THROUGH(tamis_topk_desc, index_dtype), desc));
     TRY(tms_blame("topk", tms_require_range("k", ours.k, 0, MAX_EXTENT)));
     TRY(tms_blame("topk", tms_resolve_index_type(ours.index_dtype, 0, &ours.index_dtype)));
     *running = calloc(1, sizeof **running);
     if (!*running)
         return OUT_OF_MEMORY();
+    tms_retain(stream->device, &stream->references);
     (*running)->stream = stream;
     (*running)->desc = ours;
     return TAMIS_OK;
@@ -59,6 +60,7 @@ void tamis_running_topk_destroy(tamis_running_topk *running)
         return;
     free_buffers(&running->state, &running->spare, running->positions);
     tamis_buffer_destroy(running->upload);
+    tamis_stream_destroy(running->stream);
     free(running);
 }
 

@@ -9,24 +9,31 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define SIZES(type, last_field_at_first) sizeof(type), SIZE_THROUGH(type, last_field_at_first)
+#define POOL_SIZES SIZES(tamis_pool_desc, index_dtype)
+#define TOPK_SIZES SIZES(tamis_topk_desc, index_dtype)
+#define NMS_SIZES SIZES(tamis_nms_desc, index_dtype)
+#define GATHER_SIZES SIZES(tamis_gather_desc, out_of_range)
+#define SLICES_SIZES SIZES(tamis_gather_slices_desc, out_of_range)
+
 // clang-format off
 static const Operation operations[] = {
-    [TAMIS_OP_MAX_POOL] = {"max_pool", sizeof(tamis_pool_desc), 1, {"x"}, {"y", "indices"},
+    [TAMIS_OP_MAX_POOL] = {"max_pool", POOL_SIZES, 1, {"x"}, {"y", "indices"},
                            tms_pool_infer, tms_pool_plan, tms_pool_variants},
-    [TAMIS_OP_AVG_POOL] = {"avg_pool", sizeof(tamis_pool_desc), 1, {"x"}, {"y"},
+    [TAMIS_OP_AVG_POOL] = {"avg_pool", POOL_SIZES, 1, {"x"}, {"y"},
                            tms_pool_infer, tms_pool_plan, tms_pool_variants},
-    [TAMIS_OP_TOPK] = {"topk", sizeof(tamis_topk_desc), 1, {"x"}, {"values", "indices"},
+    [TAMIS_OP_TOPK] = {"topk", TOPK_SIZES, 1, {"x"}, {"values", "indices"},
                        tms_topk_infer, tms_topk_plan, tms_topk_variants},
-    [TAMIS_OP_NMS] = {"nms", sizeof(tamis_nms_desc), 2, {"boxes", "scores", "groups"},
+    [TAMIS_OP_NMS] = {"nms", NMS_SIZES, 2, {"boxes", "scores", "groups"},
                       {"indices", "count"}, tms_nms_infer, tms_nms_plan, tms_nms_variants},
-    [TAMIS_OP_GATHER] = {"gather", sizeof(tamis_gather_desc), 2, {"x", "indices"}, {"y"},
+    [TAMIS_OP_GATHER] = {"gather", GATHER_SIZES, 2, {"x", "indices"}, {"y"},
                          tms_gather_infer, tms_gather_plan, tms_gather_variants},
-    [TAMIS_OP_GATHER_ELEMENTS] = {"gather_elements", sizeof(tamis_gather_desc), 2,
+    [TAMIS_OP_GATHER_ELEMENTS] = {"gather_elements", GATHER_SIZES, 2,
                                   {"x", "indices"}, {"y"},
                                   tms_gather_infer, tms_gather_plan, tms_gather_variants},
-    [TAMIS_OP_GATHER_ND] = {"gather_nd", sizeof(tamis_gather_desc), 2, {"x", "indices"}, {"y"},
+    [TAMIS_OP_GATHER_ND] = {"gather_nd", GATHER_SIZES, 2, {"x", "indices"}, {"y"},
                             tms_gather_infer, tms_gather_plan, tms_gather_variants},
-    [TAMIS_OP_GATHER_SLICES] = {"gather_slices", sizeof(tamis_gather_slices_desc), 2,
+    [TAMIS_OP_GATHER_SLICES] = {"gather_slices", SLICES_SIZES, 2,
                                 {"x", "indices"}, {"y"},
                                 tms_gather_infer, tms_gather_plan, tms_gather_variants},
 };
@@ -83,7 +90,7 @@ static tamis_status validate(Problem *problem, const void *desc, const tamis_lay
                              size_t input_count)
 {
     const Operation *operation = problem->operation;
-    TRY(tms_import(&problem->desc, operation->desc_size, desc));
+    TRY(tms_import(&problem->desc, operation->desc_size, operation->first_desc_size, desc));
     TRY(import_inputs(problem, inputs, input_count));
     TRY(operation->infer(problem));
     for (int i = 0; i < MAX_TENSORS; i++) {

@@ -8,7 +8,7 @@ typedef struct Problem Problem;
 
 typedef struct {
     const char *name;
-    size_t desc_size;
+    size_t desc_size, first_desc_size;
     int required_inputs;
     const char *inputs[MAX_TENSORS];
     const char *outputs[MAX_TENSORS];

@@ -7,6 +7,8 @@
 
 enum { MAX_LAUNCHES = 1 << 15 };
 
+const KernelCode tms_gemv = {"gemv", "", NULL, 0};
+
 Planner tms_planner(const Limits *limits, const Variant *variants)
 {
     return (Planner){

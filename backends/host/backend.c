@@ -74,6 +74,14 @@ static tamis_status read_bytes(void *queue, void *buffer, uint64_t offset, void 
     return TAMIS_OK;
 }
 
+static tamis_status map(void *queue, void *buffer, size_t bytes, void **data)
+{
+    (void)queue;
+    (void)bytes;
+    *data = buffer;
+    return TAMIS_OK;
+}
+
 const Backend tms_host_backend = {
     .name = "host",
     .driver_open = driver_open,
@@ -86,4 +94,5 @@ const Backend tms_host_backend = {
     .queue_destroy = close_nothing,
     .write = write_bytes,
     .read = read_bytes,
+    .map = map,
 };

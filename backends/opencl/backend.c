@@ -30,6 +30,9 @@ const Backend tms_opencl_backend = {
     .queue_destroy = tms_cl_queue_destroy,
     .write = tms_cl_write,
     .read = tms_cl_read,
+    .map = tms_cl_map,
+    .unmap = tms_cl_unmap,
     .submit = tms_cl_submit,
     .wait = tms_cl_wait,
+    .elapsed = tms_cl_elapsed,
 };

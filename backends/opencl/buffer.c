@@ -32,12 +32,16 @@ tamis_status tms_cl_buffer_create(void *device, MemoryUse use, uint64_t bytes, c
                                   void **buffer)
 {
     const ClDevice *owner = device;
-    void *pages = owner->runs_on_host_memory && !contents ? tms_allocate_huge_pages(bytes) : NULL;
+    void *pages =
+        owner->facts->limits.cpu_threads && !contents ? tms_allocate_huge_pages(bytes) : NULL;
     if (pages)
         return create_on_pages(owner, pages, bytes, buffer);
     cl_mem_flags flags = use == MEMORY_PARAMS ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
     if (contents)
         flags |= CL_MEM_COPY_HOST_PTR;
+    // Integrated GPUs map only such memory without a copy.
+    else if (owner->facts->type == TAMIS_DEVICE_GPU && !owner->facts->discrete)
+        flags |= CL_MEM_ALLOC_HOST_PTR;
     cl_int code;
     *buffer =
         owner->cl->clCreateBuffer(owner->context, flags, (size_t)bytes, (void *)contents, &code);
@@ -50,10 +54,17 @@ void tms_cl_buffer_destroy(void *device, void *buffer)
     owner->cl->clReleaseMemObject(buffer);
 }
 
+// On the application's queue, its own commands may still be running.
+static tamis_status follow_application(const ClQueue *queue)
+{
+    return queue->out_of_order ? tms_cl_barrier(queue, 0, NULL, NULL) : TAMIS_OK;
+}
+
 tamis_status tms_cl_write(void *queue, void *buffer, uint64_t offset, const void *data,
                           size_t bytes)
 {
     const ClQueue *on = queue;
+    TRY(follow_application(on));
     TRY(tms_cl_check(on->cl->clEnqueueWriteBuffer(on->handle, buffer, CL_TRUE, (size_t)offset,
                                                   bytes, data, 0, NULL, NULL),
                      "clEnqueueWriteBuffer"));
@@ -64,7 +75,28 @@ tamis_status tms_cl_write(void *queue, void *buffer, uint64_t offset, const void
 tamis_status tms_cl_read(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes)
 {
     const ClQueue *on = queue;
+    TRY(follow_application(on));
     return tms_cl_check(on->cl->clEnqueueReadBuffer(on->handle, buffer, CL_TRUE, (size_t)offset,
                                                     bytes, data, 0, NULL, NULL),
                         "clEnqueueReadBuffer");
+}
+
+tamis_status tms_cl_map(void *queue, void *buffer, size_t bytes, void **data)
+{
+    const ClQueue *on = queue;
+    if (on->device->facts->discrete || on->device->facts->forces_staging)
+        return UNSUPPORTED("the device has memory of its own, so the buffer cannot be mapped");
+    TRY(follow_application(on));
+    cl_int code;
+    *data = on->cl->clEnqueueMapBuffer(on->handle, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                       bytes, 0, NULL, NULL, &code);
+    return tms_cl_check(code, "clEnqueueMapBuffer");
+}
+
+tamis_status tms_cl_unmap(void *queue, void *buffer, void *data)
+{
+    const ClQueue *on = queue;
+    TRY(tms_cl_check(on->cl->clEnqueueUnmapMemObject(on->handle, buffer, data, 0, NULL, NULL),
+                     "clEnqueueUnmapMemObject"));
+    return tms_cl_check(on->cl->clFinish(on->handle), "clFinish");
 }

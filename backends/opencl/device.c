@@ -8,17 +8,17 @@ tamis_status tms_cl_device_open(void *driver, int index, const DeviceFacts *fact
     ClDevice *opened = malloc(sizeof *opened);
     if (!opened)
         return OUT_OF_MEMORY();
-    *opened = (ClDevice){.cl = &from->cl,
-                         .id = from->devices[index],
-                         .reloads_params = facts->reloads_params,
-                         .runs_on_host_memory = facts->limits.cpu_threads > 0};
+    *opened = (ClDevice){&from->cl, from->devices[index], from->adopted, facts};
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 (cl_context_properties)from->platforms[index], 0};
     cl_int code;
-    opened->context = from->cl.clCreateContext(properties, 1, &opened->id, NULL, NULL, &code);
+    if (from->adopted)
+        code = from->cl.clRetainContext(from->adopted);
+    else
+        opened->context = from->cl.clCreateContext(properties, 1, &opened->id, NULL, NULL, &code);
     if (code != CL_SUCCESS) {
         free(opened);
-        return tms_cl_check(code, "clCreateContext");
+        return tms_cl_check(code, from->adopted ? "clRetainContext" : "clCreateContext");
     }
     *device = opened;
     return TAMIS_OK;

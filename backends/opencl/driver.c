@@ -7,7 +7,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const loader_names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
+#if defined(__ANDROID__) && defined(__LP64__)
+#define VENDOR "/vendor/lib64/"
+#else
+#define VENDOR "/vendor/lib/"
+#endif
+
+static const char *const loader_names[] = {
+#if defined(_WIN32)
+    "OpenCL.dll",
+#elif defined(__APPLE__)
+    "/System/Library/Frameworks/OpenCL.framework/OpenCL",
+#elif defined(__ANDROID__)
+    // There is no ICD loader: each vendor's own library has the entry points.
+    "libOpenCL.so",
+    "libGLES_mali.so",
+    "libmali.so",
+    "libOpenCL-pixel.so",
+    "libPVROCL.so",
+    VENDOR "libOpenCL.so",
+    VENDOR "egl/libGLES_mali.so",
+    VENDOR "libmali.so",
+    VENDOR "libOpenCL-pixel.so",
+    VENDOR "libPVROCL.so",
+#else
+    "libOpenCL.so.1",
+    "libOpenCL.so",
+#endif
+    NULL,
+};
 
 // clang-format off
 #define ENTRY(name) {#name, offsetof(cl_icd_dispatch, name)}
@@ -44,6 +72,17 @@ static const struct {
     ENTRY(clWaitForEvents),
     ENTRY(clGetEventInfo),
     ENTRY(clReleaseEvent),
+    ENTRY(clRetainContext),
+    ENTRY(clRetainCommandQueue),
+    ENTRY(clRetainMemObject),
+    ENTRY(clGetCommandQueueInfo),
+    ENTRY(clGetMemObjectInfo),
+    ENTRY(clEnqueueBarrierWithWaitList),
+    ENTRY(clEnqueueMapBuffer),
+    ENTRY(clEnqueueUnmapMemObject),
+    ENTRY(clCreateProgramWithBinary),
+    ENTRY(clGetProgramInfo),
+    ENTRY(clGetEventProfilingInfo),
 };
 
 static tamis_status load_entry_points(ClDriver *driver)
@@ -90,6 +129,7 @@ static Limits query_limits(const cl_icd_dispatch *cl, cl_device_id device)
         .group_size = min64((int64_t)group_size, (int64_t)group_sides[0]),
         // OpenCL states no limit; this keeps the work-items on an axis within 32 bits.
         .groups_per_axis = 1 << 20,
+        .has_gemv = true,
     };
 }
 
@@ -112,6 +152,8 @@ static void describe(const cl_icd_dispatch *cl, cl_platform_id platform, cl_devi
     QUERY(CL_DEVICE_MAX_COMPUTE_UNITS, units);
     QUERY(CL_DEVICE_SINGLE_FP_CONFIG, floats);
     facts->type = type & CL_DEVICE_TYPE_CPU ? TAMIS_DEVICE_CPU : TAMIS_DEVICE_GPU;
+    // Such as an FPGA emulator: it can be chosen by name, but `auto` passes it over.
+    facts->emulated = !(type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU));
     facts->discrete = facts->type == TAMIS_DEVICE_GPU && !unified;
     // The cpu family compares floats as floats, which is exact only with all of IEEE's values.
     const cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN;
@@ -162,6 +204,35 @@ tamis_status tms_cl_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVI
     }
     *driver = opened;
     return TAMIS_OK;
+}
+
+static tamis_status describe_adopted(ClDriver *driver, cl_device_id device, DeviceFacts *facts)
+{
+    const cl_icd_dispatch *cl = &driver->cl;
+    TRY(load_entry_points(driver));
+    TRY(tms_cl_check(cl->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
+                                         driver->platforms, NULL),
+                     "clGetDeviceInfo"));
+    if (!is_usable(cl, device))
+        return UNSUPPORTED("the device is not a little-endian OpenCL 1.2 device with a compiler");
+    driver->devices[0] = device;
+    describe(cl, driver->platforms[0], device, facts);
+    return TAMIS_OK;
+}
+
+tamis_status tms_cl_driver_adopt(cl_context context, cl_device_id device, void **driver,
+                                 DeviceFacts *facts)
+{
+    ClDriver *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return OUT_OF_MEMORY();
+    opened->adopted = context;
+    tamis_status status = describe_adopted(opened, device, facts);
+    if (status == TAMIS_OK)
+        *driver = opened;
+    else
+        tms_cl_driver_close(opened);
+    return status;
 }
 
 void tms_cl_driver_close(void *driver)

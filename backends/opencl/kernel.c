@@ -1,4 +1,4 @@
-// Builds a kernel from its embedded source, with the constants as macros.
+// Builds a kernel from a cached binary, or from its embedded source with the constants as macros.
 #include "backends/opencl/opencl.h"
 
 #include <stdio.h>
@@ -22,8 +22,9 @@ static tamis_status build(const ClDevice *device, cl_program program, const Kern
 {
     // -w, because some drivers print warnings on the application's standard error.
     char options[256];
-    int used = snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DGROUP_SIZE=%" PRIu32 "u%s",
-                        key->group_size, device->reloads_params ? " -DRELOAD_PARAMS" : "");
+    int used = snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DGROUP_SIZE=%" PRIu32 "u%s%s",
+                        key->group_size, device->facts->reloads_params ? " -DRELOAD_PARAMS" : "",
+                        device->facts->stores_by_call ? " -DSTORE_BY_CALL" : "");
     for (int i = 0; i < MAX_CONSTANTS; i++)
         used += snprintf(options + used, sizeof options - (size_t)used, " -DCONSTANT_%d=%" PRIu32,
                          i, key->constants[i]);
@@ -35,41 +36,69 @@ static tamis_status build(const ClDevice *device, cl_program program, const Kern
     return tms_cl_check(code, "clCreateKernel");
 }
 
-static tamis_status create_handle(const ClDevice *device, const KernelKey *key, cl_kernel *kernel)
+// A program in the application's context may have a binary for each of its devices, of which only
+// ours has been built.
+static Blob export_binary(const ClDevice *device, cl_program program)
 {
-    const char *source = key->code->opencl_source;
+    cl_device_id devices[MAX_DRIVER_DEVICES] = {0};
+    size_t sizes[MAX_DRIVER_DEVICES] = {0};
+    unsigned char *binaries[MAX_DRIVER_DEVICES] = {0};
+    device->cl->clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof devices, devices, NULL);
+    device->cl->clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL);
+    for (int i = 0; i < MAX_DRIVER_DEVICES; i++) {
+        if (devices[i] != device->id || sizes[i] == 0)
+            continue;
+        binaries[i] = malloc(sizes[i]);
+        if (binaries[i] &&
+            device->cl->clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binaries, binaries,
+                                         NULL) == CL_SUCCESS)
+            return (Blob){binaries[i], sizes[i]};
+        free(binaries[i]);
+        break;
+    }
+    return (Blob){0};
+}
+
+static tamis_status create_handle(const ClDevice *device, KernelBuild *job, cl_kernel *kernel)
+{
+    const cl_icd_dispatch *cl = device->cl;
+    const char *source = job->key->code->opencl_source;
+    const unsigned char *binary = job->cached.data;
     cl_int code;
     cl_program program =
-        device->cl->clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
-    TRY(tms_cl_check(code, "clCreateProgramWithSource"));
-    tamis_status status = build(device, program, key, kernel);
-    device->cl->clReleaseProgram(program); // the kernel holds it
+        binary ? cl->clCreateProgramWithBinary(device->context, 1, &device->id, &job->cached.size,
+                                               &binary, NULL, &code)
+               : cl->clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
+    TRY(tms_cl_check(code, "creating a program"));
+    size_t allowed = 0;
+    tamis_status status = build(device, program, job->key, kernel);
+    if (status == TAMIS_OK)
+        status = tms_cl_check(cl->clGetKernelWorkGroupInfo(*kernel, device->id,
+                                                           CL_KERNEL_WORK_GROUP_SIZE,
+                                                           sizeof allowed, &allowed, NULL),
+                              "clGetKernelWorkGroupInfo");
+    job->max_group_size = (uint32_t)allowed;
+    if (status == TAMIS_OK && job->wants_binary)
+        job->binary = export_binary(device, program);
+    cl->clReleaseProgram(program); // the kernel holds it
     return status;
 }
 
-tamis_status tms_cl_kernel_create(void *device, const KernelKey *key, void **kernel,
-                                  uint32_t *max_group_size)
+tamis_status tms_cl_kernel_create(void *device, KernelBuild *job)
 {
-    const ClDevice *owner = device;
     ClKernel *created = calloc(1, sizeof *created);
     if (!created)
         return OUT_OF_MEMORY();
     tms_mutex_init(&created->arguments_lock);
-    created->group_size = key->group_size;
-    size_t allowed = 0;
-    tamis_status status = create_handle(owner, key, &created->handle);
+    created->group_size = job->max_group_size = job->key->group_size;
+    tamis_status status = job->key->code == &tms_gemv
+                              ? tms_cl_load_gemv(created)
+                              : create_handle(device, job, &created->handle);
     if (status == TAMIS_OK)
-        status = tms_cl_check(owner->cl->clGetKernelWorkGroupInfo(created->handle, owner->id,
-                                                                  CL_KERNEL_WORK_GROUP_SIZE,
-                                                                  sizeof allowed, &allowed, NULL),
-                              "clGetKernelWorkGroupInfo");
-    if (status != TAMIS_OK) {
+        job->kernel = created;
+    else
         tms_cl_kernel_destroy(device, created);
-        return status;
-    }
-    *kernel = created;
-    *max_group_size = (uint32_t)allowed;
-    return TAMIS_OK;
+    return status;
 }
 
 void tms_cl_kernel_destroy(void *device, void *kernel)
@@ -78,6 +107,7 @@ void tms_cl_kernel_destroy(void *device, void *kernel)
     ClKernel *self = kernel;
     if (self->handle)
         owner->cl->clReleaseKernel(self->handle);
+    tms_library_close(self->library);
     tms_mutex_destroy(&self->arguments_lock);
     free(self);
 }

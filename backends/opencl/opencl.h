@@ -14,32 +14,44 @@ typedef struct {
     cl_icd_dispatch cl; // only the entry points that driver.c loads are set
     cl_platform_id platforms[MAX_DRIVER_DEVICES];
     cl_device_id devices[MAX_DRIVER_DEVICES];
+    cl_context adopted; // the application's, or NULL
 } ClDriver;
 
 typedef struct {
     const cl_icd_dispatch *cl;
     cl_device_id id;
     cl_context context;
-    bool reloads_params;
-    bool runs_on_host_memory;
+    const DeviceFacts *facts;
 } ClDevice;
 
 typedef struct {
     cl_kernel handle;
     size_t group_size;
     Mutex arguments_lock; // arguments belong to the kernel object until it has been enqueued
+    void *library;        // in place of all those, for tms_gemv: CLBlast
+    AnyFunction gemv;
 } ClKernel;
 
 typedef struct {
+    cl_event started; // of the first launch, if the device is timed
+    cl_event done;
+} ClFlight;
+
+typedef struct {
     const cl_icd_dispatch *cl;
+    const ClDevice *device;
     cl_command_queue handle;
-    cl_event flights[MAX_FLIGHTS];
+    bool out_of_order;
+    ClFlight flights[MAX_FLIGHTS];
 } ClQueue;
 
 tamis_status tms_cl_check(cl_int code, const char *call);
 
 tamis_status tms_cl_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count);
 void tms_cl_driver_close(void *driver);
+// A driver whose one device is the application's.
+tamis_status tms_cl_driver_adopt(cl_context context, cl_device_id device, void **driver,
+                                 DeviceFacts *facts);
 
 tamis_status tms_cl_device_open(void *driver, int index, const DeviceFacts *facts, void **device);
 void tms_cl_device_close(void *device);
@@ -51,13 +63,25 @@ tamis_status tms_cl_write(void *queue, void *buffer, uint64_t offset, const void
                           size_t bytes);
 tamis_status tms_cl_read(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes);
 
-tamis_status tms_cl_kernel_create(void *device, const KernelKey *key, void **kernel,
-                                  uint32_t *max_group_size);
+tamis_status tms_cl_map(void *queue, void *buffer, size_t bytes, void **data);
+tamis_status tms_cl_unmap(void *queue, void *buffer, void *data);
+
+tamis_status tms_cl_load_gemv(ClKernel *kernel);
+tamis_status tms_cl_enqueue_gemv(const ClQueue *queue, const Dispatch *dispatch, cl_event *done);
+
+tamis_status tms_cl_kernel_create(void *device, KernelBuild *job);
 void tms_cl_kernel_destroy(void *device, void *kernel);
 
 tamis_status tms_cl_queue_create(void *device, void **queue);
+// Takes over a reference to the handle, even if it fails.
+tamis_status tms_cl_queue_adopt(const ClDevice *device, cl_command_queue handle, void **queue);
 void tms_cl_queue_destroy(void *queue);
+// Holds back all later commands until these events, or with none all earlier commands, are done.
+tamis_status tms_cl_barrier(const ClQueue *queue, cl_uint count, const cl_event *events,
+                            cl_event *done);
 tamis_status tms_cl_submit(void *queue, int flight, const Dispatch *dispatches, int count);
 tamis_status tms_cl_wait(void *queue, int flight, uint64_t timeout_ns);
+
+tamis_status tms_cl_elapsed(void *queue, int flight, uint64_t *nanoseconds);
 
 #endif

@@ -1,30 +1,44 @@
-// An in-order command queue. A flight is the event of its last launch.
+// A command queue: our own, or the application's. A flight is the event of its last launch.
 #include "backends/opencl/opencl.h"
+
+#include "api/base/numbers.h"
 
 #include <stdlib.h>
 
-tamis_status tms_cl_queue_create(void *device, void **queue)
+tamis_status tms_cl_queue_adopt(const ClDevice *device, cl_command_queue handle, void **queue)
 {
-    const ClDevice *owner = device;
-    ClQueue *created = calloc(1, sizeof *created);
-    if (!created)
+    cl_command_queue_properties properties = 0;
+    device->cl->clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
+                                      NULL);
+    ClQueue *created = malloc(sizeof *created);
+    if (!created) {
+        device->cl->clReleaseCommandQueue(handle);
         return OUT_OF_MEMORY();
-    cl_int code;
-    created->cl = owner->cl;
-    created->handle = owner->cl->clCreateCommandQueue(owner->context, owner->id, 0, &code);
-    if (code != CL_SUCCESS) {
-        free(created);
-        return tms_cl_check(code, "clCreateCommandQueue");
     }
+    *created = (ClQueue){device->cl, device, handle,
+                         (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0};
     *queue = created;
     return TAMIS_OK;
 }
 
+tamis_status tms_cl_queue_create(void *device, void **queue)
+{
+    const ClDevice *owner = device;
+    cl_int code;
+    cl_command_queue handle = owner->cl->clCreateCommandQueue(
+        owner->context, owner->id, owner->facts->is_timed ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
+    TRY(tms_cl_check(code, "clCreateCommandQueue"));
+    return tms_cl_queue_adopt(owner, handle, queue);
+}
+
 static void forget_flight(ClQueue *queue, int flight)
 {
-    if (queue->flights[flight])
-        queue->cl->clReleaseEvent(queue->flights[flight]);
-    queue->flights[flight] = NULL;
+    ClFlight *events = &queue->flights[flight];
+    if (events->started)
+        queue->cl->clReleaseEvent(events->started);
+    if (events->done)
+        queue->cl->clReleaseEvent(events->done);
+    *events = (ClFlight){0};
 }
 
 void tms_cl_queue_destroy(void *queue)
@@ -39,7 +53,7 @@ void tms_cl_queue_destroy(void *queue)
 // The order is that of the entry point in shaders/dialect/opencl/main.h. Kernels add the offsets
 // themselves, because sub-buffers would have to be created for every run and may not overlap.
 static tamis_status set_arguments(const cl_icd_dispatch *cl, cl_kernel kernel,
-                                  const Dispatch *dispatch)
+                                  const Dispatch *dispatch, cl_uint first_group)
 {
     cl_uint4 offsets, remainders;
     for (int i = 0; i < MAX_BINDINGS; i++) {
@@ -58,7 +72,7 @@ static tamis_status set_arguments(const cl_icd_dispatch *cl, cl_kernel kernel,
         {sizeof offsets, &offsets},
         {sizeof remainders, &remainders},
         {sizeof(cl_uint), &dispatch->params_offset},
-        {sizeof(cl_uint), &dispatch->groups},
+        {sizeof(cl_uint), &first_group},
     };
     for (cl_uint i = 0; i < sizeof arguments / sizeof arguments[0]; i++)
         TRY(tms_cl_check(cl->clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value),
@@ -66,33 +80,77 @@ static tamis_status set_arguments(const cl_icd_dispatch *cl, cl_kernel kernel,
     return TAMIS_OK;
 }
 
-static tamis_status enqueue(const ClQueue *queue, const Dispatch *dispatch, cl_event *done)
+// Each row of the grid is enqueued on its own.
+static tamis_status enqueue_row(const ClQueue *queue, const Dispatch *dispatch, uint32_t row,
+                                cl_event *done)
 {
     ClKernel *kernel = dispatch->kernel;
-    const size_t local[2] = {kernel->group_size, 1};
-    const size_t global[2] = {dispatch->grid[0] * kernel->group_size, dispatch->grid[1]};
+    uint32_t first_group = row * dispatch->grid[0];
+    size_t items =
+        (size_t)min64(dispatch->grid[0], dispatch->groups - first_group) * kernel->group_size;
     tms_mutex_lock(&kernel->arguments_lock);
-    tamis_status status = set_arguments(queue->cl, kernel->handle, dispatch);
+    tamis_status status = set_arguments(queue->cl, kernel->handle, dispatch, first_group);
     if (status == TAMIS_OK)
-        status = tms_cl_check(queue->cl->clEnqueueNDRangeKernel(queue->handle, kernel->handle, 2,
-                                                                NULL, global, local, 0, NULL, done),
+        status = tms_cl_check(queue->cl->clEnqueueNDRangeKernel(queue->handle, kernel->handle, 1,
+                                                                NULL, &items, &kernel->group_size,
+                                                                0, NULL, done),
                               "clEnqueueNDRangeKernel");
     tms_mutex_unlock(&kernel->arguments_lock);
     return status;
 }
 
+tamis_status tms_cl_barrier(const ClQueue *queue, cl_uint count, const cl_event *events,
+                            cl_event *done)
+{
+    return tms_cl_check(
+        queue->cl->clEnqueueBarrierWithWaitList(queue->handle, count, count ? events : NULL, done),
+        "clEnqueueBarrierWithWaitList");
+}
+
+// Only the events that are asked for are made. `started` is never the same command as `done`.
+static tamis_status enqueue(const ClQueue *queue, const Dispatch *dispatch, cl_event *started,
+                            cl_event *done)
+{
+    bool is_gemv = dispatch->launch->kernel.code == &tms_gemv;
+    for (uint32_t row = 0; row < dispatch->grid[1]; row++) {
+        cl_event *event = done && row == dispatch->grid[1] - 1 ? done : row == 0 ? started : NULL;
+        if (queue->out_of_order)
+            TRY(tms_cl_barrier(queue, 0, NULL, NULL));
+        TRY(is_gemv ? tms_cl_enqueue_gemv(queue, dispatch, event)
+                    : enqueue_row(queue, dispatch, row, event));
+    }
+    return dispatch->ends_batch ? tms_cl_check(queue->cl->clFlush(queue->handle), "clFlush")
+                                : TAMIS_OK;
+}
+
 tamis_status tms_cl_submit(void *queue, int flight, const Dispatch *dispatches, int count)
 {
     ClQueue *self = queue;
+    ClFlight *events = &self->flights[flight];
     forget_flight(self, flight);
     tamis_status status = TAMIS_OK;
     for (int i = 0; i < count && status == TAMIS_OK; i++)
-        status = enqueue(self, &dispatches[i], i == count - 1 ? &self->flights[flight] : NULL);
-    if (status == TAMIS_OK)
-        status = tms_cl_check(self->cl->clFlush(self->handle), "clFlush");
+        status = enqueue(self, &dispatches[i],
+                         i == 0 && self->device->facts->is_timed ? &events->started : NULL,
+                         i == count - 1 ? &events->done : NULL);
     if (status != TAMIS_OK)
         self->cl->clFinish(self->handle);
     return status;
+}
+
+tamis_status tms_cl_elapsed(void *queue, int flight, uint64_t *nanoseconds)
+{
+    const ClQueue *self = queue;
+    const ClFlight *events = &self->flights[flight];
+    cl_ulong start = 0, end = 0;
+    if (self->cl->clGetEventProfilingInfo(events->started ? events->started : events->done,
+                                          CL_PROFILING_COMMAND_START, sizeof start, &start,
+                                          NULL) != CL_SUCCESS ||
+        self->cl->clGetEventProfilingInfo(events->done, CL_PROFILING_COMMAND_END, sizeof end, &end,
+                                          NULL) != CL_SUCCESS)
+        return TAMIS_UNSUPPORTED;
+    *nanoseconds = end - start;
+    return TAMIS_OK;
 }
 
 // OpenCL has no wait with a timeout, so that one polls. A command that fails has left its outputs,
@@ -100,7 +158,7 @@ tamis_status tms_cl_submit(void *queue, int flight, const Dispatch *dispatches, 
 tamis_status tms_cl_wait(void *queue, int flight, uint64_t timeout_ns)
 {
     const ClQueue *self = queue;
-    cl_event done = self->flights[flight];
+    cl_event done = self->flights[flight].done;
     cl_int code = CL_SUCCESS;
     if (timeout_ns == TAMIS_FOREVER) {
         code = self->cl->clWaitForEvents(1, &done);

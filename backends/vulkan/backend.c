@@ -33,6 +33,8 @@ const Backend tms_vulkan_backend = {
     .queue_destroy = tms_vk_queue_destroy,
     .write = tms_vk_write,
     .read = tms_vk_read,
+    .map = tms_vk_map,
     .submit = tms_vk_submit,
     .wait = tms_vk_wait,
+    .elapsed = tms_vk_elapsed,
 };

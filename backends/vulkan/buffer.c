@@ -9,15 +9,15 @@ enum {
     // Every device has such memory, and it needs no flush or invalidation.
     MAPPED = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
     CACHED = VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
-    CHOICES = 3,
+    CHOICES = 4,
 };
 
-// Best first. Tensors are mapped only where the host caches them: reading uncached memory is far
-// slower than a copy through staging.
+// Best first. A discrete GPU's tensors skip the choices that are mapped: its window onto the bus is
+// small, and is the application's.
 static const VkMemoryPropertyFlags preferences[][CHOICES] = {
-    [MEMORY_TENSORS] = {LOCAL | MAPPED | CACHED, LOCAL, 0},
-    [MEMORY_MAPPED] = {MAPPED | CACHED, MAPPED, MAPPED},
-    [MEMORY_PARAMS] = {LOCAL | MAPPED, MAPPED, MAPPED},
+    [MEMORY_TENSORS] = {LOCAL | MAPPED | CACHED, LOCAL | MAPPED, LOCAL, 0},
+    [MEMORY_MAPPED] = {MAPPED | CACHED, MAPPED, MAPPED, MAPPED},
+    [MEMORY_PARAMS] = {LOCAL | MAPPED, MAPPED, MAPPED, MAPPED},
 };
 
 // Drivers list memory types in their order of preference.
@@ -33,27 +33,26 @@ static bool find_memory_type(const VulkanDevice *device, const VkMemoryRequireme
     return false;
 }
 
-static tamis_status attach_memory(const VulkanDevice *device, MemoryUse use, VulkanBuffer *buffer)
+static tamis_status attach_memory(VulkanDevice *device, MemoryUse use, VulkanBuffer *buffer)
 {
     VkMemoryRequirements needs;
     device->vk.vkGetBufferMemoryRequirements(device->handle, buffer->handle, &needs);
-    VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                 .allocationSize = needs.size};
-    for (int choice = use == MEMORY_TENSORS && device->force_staging; choice < CHOICES; choice++) {
+    bool is_apart =
+        use == MEMORY_TENSORS && (device->facts->discrete || device->facts->forces_staging);
+    for (int choice = 0; choice < CHOICES; choice++) {
         VkMemoryPropertyFlags wanted = preferences[use][choice];
-        if (!find_memory_type(device, &needs, wanted, &info.memoryTypeIndex))
+        uint32_t type;
+        if ((is_apart && (wanted & MAPPED)) || !find_memory_type(device, &needs, wanted, &type))
             continue;
-        VkDeviceMemory memory;
-        VkResult result = device->vk.vkAllocateMemory(device->handle, &info, NULL, &memory);
-        if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY)
+        tamis_status status = tms_vk_allocate(device, type, &needs, &buffer->allocation);
+        if (status == TAMIS_OUT_OF_DEVICE_MEMORY)
             continue;
-        TRY(tms_vk_check(result, "vkAllocateMemory"));
-        buffer->memory = memory;
-        TRY(VK_CALL(device, vkBindBufferMemory, device->handle, buffer->handle, memory, 0));
-        if (!(wanted & MAPPED))
-            return TAMIS_OK;
-        return VK_CALL(device, vkMapMemory, device->handle, memory, 0, VK_WHOLE_SIZE, 0,
-                       &buffer->mapped);
+        TRY(status);
+        buffer->mapped = wanted & MAPPED ? buffer->allocation.mapped : NULL;
+        // Reading a tensor from uncached memory is far slower than a copy through staging.
+        buffer->reads_fast = use == MEMORY_MAPPED || (wanted & CACHED);
+        return VK_CALL(device, vkBindBufferMemory, device->handle, buffer->handle,
+                       buffer->allocation.memory, buffer->allocation.offset);
     }
     return FAIL(TAMIS_OUT_OF_DEVICE_MEMORY, "the device has no room for %" PRIu64 " bytes",
                 (uint64_t)needs.size);
@@ -62,7 +61,7 @@ static tamis_status attach_memory(const VulkanDevice *device, MemoryUse use, Vul
 tamis_status tms_vk_buffer_create(void *device, MemoryUse use, uint64_t bytes, const void *contents,
                                   void **buffer)
 {
-    const VulkanDevice *owner = device;
+    VulkanDevice *owner = device;
     VulkanBuffer *created = calloc(1, sizeof *created);
     if (!created)
         return OUT_OF_MEMORY();
@@ -92,11 +91,12 @@ tamis_status tms_vk_buffer_create(void *device, MemoryUse use, uint64_t bytes, c
 
 void tms_vk_buffer_destroy(void *device, void *buffer)
 {
-    const VulkanDevice *owner = device;
+    VulkanDevice *owner = device;
     VulkanBuffer *self = buffer;
     if (!self)
         return;
-    owner->vk.vkDestroyBuffer(owner->handle, self->handle, NULL);
-    owner->vk.vkFreeMemory(owner->handle, self->memory, NULL);
+    if (!self->is_borrowed)
+        owner->vk.vkDestroyBuffer(owner->handle, self->handle, NULL);
+    tms_vk_free(owner, &self->allocation);
     free(self);
 }

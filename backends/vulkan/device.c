@@ -1,4 +1,4 @@
-// A logical device with one compute queue and no optional feature.
+// A logical device: the application's, or our own with one compute queue and no optional feature.
 #include "backends/vulkan/vulkan.h"
 
 #include <stdlib.h>
@@ -25,11 +25,24 @@ static tamis_status create_handle(const VulkanDriver *driver, VkPhysicalDevice p
     VkDevice handle;
     TRY(VK_CALL(driver, vkCreateDevice, physical, &info, NULL, &handle));
     device->handle = handle;
-#define LOAD(name) device->vk.name = (PFN_##name)driver->vk.vkGetDeviceProcAddr(handle, #name);
+    return TAMIS_OK;
+}
+
+static void load_functions(const VulkanDriver *driver, VulkanDevice *device)
+{
+#define LOAD(name) \
+    device->vk.name = (PFN_##name)driver->vk.vkGetDeviceProcAddr(device->handle, #name);
     DEVICE_FUNCTIONS(LOAD)
 #undef LOAD
-    device->vk.vkGetDeviceQueue(handle, device->queue_family, 0, &device->queue);
-    return TAMIS_OK;
+    const tamis_vulkan_device_desc *application = &driver->application;
+    if (!application->debug_utils)
+        return;
+    PFN_vkGetInstanceProcAddr find = application->get_instance_proc_addr;
+    device->end_label =
+        (PFN_vkCmdEndDebugUtilsLabelEXT)find(application->instance, "vkCmdEndDebugUtilsLabelEXT");
+    if (device->end_label)
+        device->begin_label = (PFN_vkCmdBeginDebugUtilsLabelEXT)find(
+            application->instance, "vkCmdBeginDebugUtilsLabelEXT");
 }
 
 static tamis_status create_layouts(VulkanDevice *device)
@@ -66,6 +79,27 @@ static tamis_status create_layouts(VulkanDevice *device)
     return TAMIS_OK;
 }
 
+static tamis_status start(const VulkanDriver *driver, VkPhysicalDevice physical,
+                          VulkanDevice *device)
+{
+    driver->vk.vkGetPhysicalDeviceMemoryProperties(physical, &device->memory);
+    if (device->facts->is_timed) {
+        VkPhysicalDeviceProperties properties;
+        driver->vk.vkGetPhysicalDeviceProperties(physical, &properties);
+        device->timestamp_ns = properties.limits.timestampPeriod;
+        device->timestamp_bits =
+            tms_vk_queue_family(driver, physical, device->queue_family).timestampValidBits;
+    }
+    device->handle = driver->application.device;
+    device->queue = driver->application.queue;
+    if (!driver->application.device)
+        TRY(create_handle(driver, physical, device));
+    load_functions(driver, device);
+    if (!driver->application.device)
+        device->vk.vkGetDeviceQueue(device->handle, device->queue_family, 0, &device->queue);
+    return create_layouts(device);
+}
+
 tamis_status tms_vk_device_open(void *driver, int index, const DeviceFacts *facts, void **device)
 {
     const VulkanDriver *from = driver;
@@ -73,12 +107,11 @@ tamis_status tms_vk_device_open(void *driver, int index, const DeviceFacts *fact
     if (!opened)
         return OUT_OF_MEMORY();
     tms_mutex_init(&opened->queue_lock);
-    opened->force_staging = facts->forces_staging;
+    tms_mutex_init(&opened->blocks_lock);
+    opened->application = &from->application;
+    opened->facts = facts;
     opened->queue_family = from->queue_families[index];
-    from->vk.vkGetPhysicalDeviceMemoryProperties(from->devices[index], &opened->memory);
-    tamis_status status = create_handle(from, from->devices[index], opened);
-    if (status == TAMIS_OK)
-        status = create_layouts(opened);
+    tamis_status status = start(from, from->devices[index], opened);
     if (status != TAMIS_OK) {
         tms_vk_device_close(opened);
         return status;
@@ -93,8 +126,10 @@ void tms_vk_device_close(void *device)
     if (self->handle) {
         self->vk.vkDestroyPipelineLayout(self->handle, self->pipeline_layout, NULL);
         self->vk.vkDestroyDescriptorSetLayout(self->handle, self->set_layout, NULL);
-        self->vk.vkDestroyDevice(self->handle, NULL);
+        if (!self->application->device)
+            self->vk.vkDestroyDevice(self->handle, NULL);
     }
+    tms_mutex_destroy(&self->blocks_lock);
     tms_mutex_destroy(&self->queue_lock);
     free(self);
 }

@@ -7,42 +7,91 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const loader_names[] = {"libvulkan.so.1", "libvulkan.so", NULL};
+static const char *const loader_names[] = {
+#if defined(_WIN32)
+    "vulkan-1.dll",
+#elif defined(__APPLE__)
+    "libvulkan.1.dylib",
+    "/usr/local/lib/libvulkan.1.dylib",
+    "/opt/homebrew/lib/libvulkan.1.dylib",
+    "libMoltenVK.dylib",
+#elif defined(__ANDROID__)
+    "libvulkan.so",
+#else
+    "libvulkan.so.1",
+    "libvulkan.so",
+#endif
+    NULL,
+};
+
+static VkResult list_extensions(const VulkanDriver *driver, VkPhysicalDevice device,
+                                uint32_t *count, VkExtensionProperties *extensions)
+{
+    if (device)
+        return driver->vk.vkEnumerateDeviceExtensionProperties(device, NULL, count, extensions);
+    PFN_vkVoidFunction list =
+        driver->application.get_instance_proc_addr(NULL, "vkEnumerateInstanceExtensionProperties");
+    return ((PFN_vkEnumerateInstanceExtensionProperties)list)(NULL, count, extensions);
+}
+
+// With no device, an extension of the instance.
+bool tms_vk_has_extension(const VulkanDriver *driver, VkPhysicalDevice device, const char *name)
+{
+    uint32_t count = 0;
+    list_extensions(driver, device, &count, NULL);
+    VkExtensionProperties *extensions = calloc(count + 1, sizeof *extensions);
+    bool found = false;
+    if (extensions && list_extensions(driver, device, &count, extensions) >= 0) {
+        for (uint32_t i = 0; i < count && !found; i++)
+            found = strcmp(extensions[i].extensionName, name) == 0;
+    }
+    free(extensions);
+    return found;
+}
+
+static void load_functions(VulkanDriver *driver)
+{
+    const tamis_vulkan_device_desc *application = &driver->application;
+#define LOAD(name) \
+    driver->vk.name = (PFN_##name)application->get_instance_proc_addr(application->instance, #name);
+    INSTANCE_FUNCTIONS(LOAD)
+#undef LOAD
+}
 
 static tamis_status create_instance(VulkanDriver *driver, PFN_vkGetInstanceProcAddr find)
 {
     // A 1.0 loader lacks this function.
     if (!find(NULL, "vkEnumerateInstanceVersion"))
         return FAIL(TAMIS_NO_DEVICE, "the Vulkan loader is older than 1.1");
+    driver->application.get_instance_proc_addr = find;
     const VkApplicationInfo application = {
         .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
         .pEngineName = "tamis",
         .apiVersion = VK_API_VERSION_1_1,
     };
-    // Layered drivers such as MoltenVK are listed only on request, which older loaders refuse.
-    const char *const portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
+    const char *extensions[2];
     VkInstanceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-        .flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR,
         .pApplicationInfo = &application,
-        .enabledExtensionCount = 1,
-        .ppEnabledExtensionNames = &portability,
+        .ppEnabledExtensionNames = extensions,
     };
-    PFN_vkCreateInstance create = (PFN_vkCreateInstance)find(NULL, "vkCreateInstance");
-    VkInstance instance;
-    VkResult result = create(&info, NULL, &instance);
-    if (result == VK_ERROR_EXTENSION_NOT_PRESENT) {
-        info.flags = 0;
-        info.enabledExtensionCount = 0;
-        result = create(&info, NULL, &instance);
+    // Layered drivers such as MoltenVK are listed only on request.
+    if (tms_vk_has_extension(driver, NULL, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME)) {
+        extensions[info.enabledExtensionCount++] = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
+        info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
     }
+    driver->application.debug_utils =
+        tms_vk_has_extension(driver, NULL, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+    if (driver->application.debug_utils)
+        extensions[info.enabledExtensionCount++] = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+    VkInstance instance;
+    VkResult result =
+        ((PFN_vkCreateInstance)find(NULL, "vkCreateInstance"))(&info, NULL, &instance);
     if (result == VK_ERROR_INCOMPATIBLE_DRIVER)
         return FAIL(TAMIS_NO_DEVICE, "the Vulkan loader found no driver");
     TRY(tms_vk_check(result, "vkCreateInstance"));
-    driver->instance = instance;
-#define LOAD(name) driver->vk.name = (PFN_##name)find(instance, #name);
-    INSTANCE_FUNCTIONS(LOAD)
-#undef LOAD
+    driver->application.instance = instance;
+    load_functions(driver);
     return TAMIS_OK;
 }
 
@@ -57,32 +106,24 @@ static tamis_status open_loader(VulkanDriver *driver)
     return create_instance(driver, (PFN_vkGetInstanceProcAddr)find);
 }
 
-bool tms_vk_has_extension(const VulkanDriver *driver, VkPhysicalDevice device, const char *name)
+enum { MAX_QUEUE_FAMILIES = 16 };
+
+// All zero if there is no such family.
+VkQueueFamilyProperties tms_vk_queue_family(const VulkanDriver *driver, VkPhysicalDevice device,
+                                            uint32_t index)
 {
-    uint32_t count = 0;
-    driver->vk.vkEnumerateDeviceExtensionProperties(device, NULL, &count, NULL);
-    VkExtensionProperties *extensions = calloc(count + 1, sizeof *extensions);
-    bool found = false;
-    if (extensions &&
-        driver->vk.vkEnumerateDeviceExtensionProperties(device, NULL, &count, extensions) >= 0) {
-        for (uint32_t i = 0; i < count && !found; i++)
-            found = strcmp(extensions[i].extensionName, name) == 0;
-    }
-    free(extensions);
-    return found;
+    VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
+    uint32_t count = MAX_QUEUE_FAMILIES;
+    driver->vk.vkGetPhysicalDeviceQueueFamilyProperties(device, &count, families);
+    return index < count ? families[index] : (VkQueueFamilyProperties){0};
 }
 
-static bool find_compute_family(const VulkanDriver *driver, VkPhysicalDevice device,
-                                uint32_t *family)
+static bool can_compute(const VulkanDriver *driver, VkPhysicalDevice device, uint32_t family)
 {
-    VkQueueFamilyProperties families[16];
-    uint32_t count = COUNT_OF(families);
-    driver->vk.vkGetPhysicalDeviceQueueFamilyProperties(device, &count, families);
-    for (*family = 0; *family < count; ++*family) {
-        if (families[*family].queueFlags & VK_QUEUE_COMPUTE_BIT)
-            return true;
-    }
-    return false;
+    VkPhysicalDeviceProperties properties;
+    driver->vk.vkGetPhysicalDeviceProperties(device, &properties);
+    return properties.apiVersion >= VK_API_VERSION_1_1 &&
+           (tms_vk_queue_family(driver, device, family).queueFlags & VK_QUEUE_COMPUTE_BIT);
 }
 
 static void describe(const VulkanDriver *driver, VkPhysicalDevice device, DeviceFacts *facts)
@@ -119,6 +160,8 @@ static void describe(const VulkanDriver *driver, VkPhysicalDevice device, Device
             },
     };
     snprintf(facts->name, sizeof facts->name, "%s", all.properties.deviceName);
+    for (size_t i = 0; i < VK_UUID_SIZE; i++)
+        snprintf(facts->build + 2 * i, 3, "%02x", all.properties.pipelineCacheUUID[i]);
     if (allocation.pNext)
         snprintf(facts->driver, sizeof facts->driver, "%.120s%s%.120s", identity.driverName,
                  identity.driverInfo[0] ? " " : "", identity.driverInfo);
@@ -131,15 +174,17 @@ static int list_devices(VulkanDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVIC
 {
     VkPhysicalDevice devices[MAX_DRIVER_DEVICES];
     uint32_t device_count = MAX_DRIVER_DEVICES;
-    if (driver->vk.vkEnumeratePhysicalDevices(driver->instance, &device_count, devices) < 0)
+    if (driver->vk.vkEnumeratePhysicalDevices(driver->application.instance, &device_count,
+                                              devices) < 0)
         return 0;
     int count = 0;
     for (uint32_t i = 0; i < device_count; i++) {
-        VkPhysicalDeviceProperties properties;
-        driver->vk.vkGetPhysicalDeviceProperties(devices[i], &properties);
-        if (properties.apiVersion < VK_API_VERSION_1_1 ||
-            !find_compute_family(driver, devices[i], &driver->queue_families[count]))
+        uint32_t family = 0;
+        while (family < MAX_QUEUE_FAMILIES && !can_compute(driver, devices[i], family))
+            family++;
+        if (family == MAX_QUEUE_FAMILIES)
             continue;
+        driver->queue_families[count] = family;
         driver->devices[count] = devices[i];
         describe(driver, devices[i], &facts[count++]);
     }
@@ -165,11 +210,32 @@ tamis_status tms_vk_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVI
     return TAMIS_OK;
 }
 
+tamis_status tms_vk_driver_adopt(const tamis_vulkan_device_desc *desc, void **driver,
+                                 DeviceFacts *facts)
+{
+    VulkanDriver adopted = {.application = *desc,
+                            .devices = {desc->physical_device},
+                            .queue_families = {desc->queue_family_index}};
+    load_functions(&adopted);
+    if (!adopted.vk.vkGetPhysicalDeviceProperties2 ||
+        !can_compute(&adopted, desc->physical_device, desc->queue_family_index))
+        return UNSUPPORTED(
+            "the instance and the device must be for Vulkan 1.1, and queue family %" PRIu32
+            " must have compute",
+            desc->queue_family_index);
+    describe(&adopted, desc->physical_device, facts);
+    *driver = malloc(sizeof adopted);
+    if (!*driver)
+        return OUT_OF_MEMORY();
+    memcpy(*driver, &adopted, sizeof adopted);
+    return TAMIS_OK;
+}
+
 void tms_vk_driver_close(void *driver)
 {
     VulkanDriver *self = driver;
-    if (self->instance)
-        self->vk.vkDestroyInstance(self->instance, NULL);
+    if (self->library && self->application.instance)
+        self->vk.vkDestroyInstance(self->application.instance, NULL);
     tms_library_close(self->library);
     free(self);
 }

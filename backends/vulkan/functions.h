@@ -37,7 +37,14 @@
     X(vkDestroyPipeline)             \
     X(vkCreateDescriptorPool)        \
     X(vkDestroyDescriptorPool)       \
-    X(vkResetDescriptorPool)         \
+    X(vkCreatePipelineCache)         \
+    X(vkGetPipelineCacheData)        \
+    X(vkDestroyPipelineCache)        \
+    X(vkCreateQueryPool)             \
+    X(vkDestroyQueryPool)            \
+    X(vkGetQueryPoolResults)         \
+    X(vkCmdResetQueryPool)           \
+    X(vkCmdWriteTimestamp)           \
     X(vkAllocateDescriptorSets)      \
     X(vkUpdateDescriptorSets)        \
     X(vkCreateCommandPool)           \

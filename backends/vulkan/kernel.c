@@ -9,7 +9,8 @@
 enum { SPECIALIZED = MAX_CONSTANTS + 2 };
 
 static tamis_status create_pipeline(const VulkanDevice *device, VkShaderModule module,
-                                    const KernelKey *key, VkPipeline *pipeline)
+                                    VkPipelineCache cache, const KernelKey *key,
+                                    VkPipeline *pipeline)
 {
     uint32_t values[SPECIALIZED];
     VkSpecializationMapEntry entries[SPECIALIZED];
@@ -30,31 +31,59 @@ static tamis_status create_pipeline(const VulkanDevice *device, VkShaderModule m
             },
         .layout = device->pipeline_layout,
     };
-    return VK_CALL(device, vkCreateComputePipelines, device->handle, VK_NULL_HANDLE, 1, &info, NULL,
+    return VK_CALL(device, vkCreateComputePipelines, device->handle, cache, 1, &info, NULL,
                    pipeline);
 }
 
-tamis_status tms_vk_kernel_create(void *device, const KernelKey *key, void **kernel,
-                                  uint32_t *max_group_size)
+static Blob export_cache(const VulkanDevice *device, VkPipelineCache cache)
+{
+    Blob blob = {0};
+    if (device->vk.vkGetPipelineCacheData(device->handle, cache, &blob.size, NULL) != VK_SUCCESS ||
+        blob.size == 0)
+        return (Blob){0};
+    blob.data = malloc(blob.size);
+    if (blob.data && device->vk.vkGetPipelineCacheData(device->handle, cache, &blob.size,
+                                                       blob.data) == VK_SUCCESS)
+        return blob;
+    free(blob.data);
+    return (Blob){0};
+}
+
+// A kernel's binary is a pipeline cache that holds it alone.
+static tamis_status create_with_cache(const VulkanDevice *device, VkShaderModule module,
+                                      KernelBuild *job, VkPipeline *pipeline)
+{
+    const VkPipelineCacheCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO, NULL, 0,
+                                            job->cached.size, job->cached.data};
+    VkPipelineCache cache = VK_NULL_HANDLE;
+    if (job->cached.data || job->wants_binary)
+        TRY(VK_CALL(device, vkCreatePipelineCache, device->handle, &info, NULL, &cache));
+    tamis_status status = create_pipeline(device, module, cache, job->key, pipeline);
+    if (status == TAMIS_OK && job->wants_binary)
+        job->binary = export_cache(device, cache);
+    device->vk.vkDestroyPipelineCache(device->handle, cache, NULL);
+    return status;
+}
+
+tamis_status tms_vk_kernel_create(void *device, KernelBuild *job)
 {
     const VulkanDevice *owner = device;
-    const VkShaderModuleCreateInfo code = {
-        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-        .codeSize = key->code->spirv_bytes,
-        .pCode = key->code->spirv,
-    };
+    const KernelCode *code = job->key->code;
+    const VkShaderModuleCreateInfo info = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0,
+                                           code->spirv_bytes, code->spirv};
     VkShaderModule module;
-    TRY(VK_CALL(owner, vkCreateShaderModule, owner->handle, &code, NULL, &module));
+    TRY(VK_CALL(owner, vkCreateShaderModule, owner->handle, &info, NULL, &module));
     VulkanKernel *created = malloc(sizeof *created);
     tamis_status status =
-        created ? create_pipeline(owner, module, key, &created->pipeline) : OUT_OF_MEMORY();
+        created ? create_with_cache(owner, module, job, &created->pipeline) : OUT_OF_MEMORY();
     owner->vk.vkDestroyShaderModule(owner->handle, module, NULL);
     if (status != TAMIS_OK) {
         free(created);
-        return tms_blame(key->code->name, status);
+        return tms_blame(code->name, status);
     }
-    *kernel = created;
-    *max_group_size = key->group_size; // Vulkan runs any pipeline within the device's limits
+    job->kernel = created;
+    job->max_group_size =
+        job->key->group_size; // Vulkan runs any pipeline within the device's limits
     return TAMIS_OK;
 }
 

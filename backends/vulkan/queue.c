@@ -1,16 +1,19 @@
 // A stream's command buffers and fences, over the device's one VkQueue.
 #include "backends/vulkan/vulkan.h"
 
-#include "api/base/numbers.h"
-
 #include <stdlib.h>
+
+enum { OUR_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT };
 
 tamis_status tms_vk_queue_create(void *device, void **queue)
 {
+    VulkanDevice *owner = device;
+    if (!owner->queue)
+        return INVALID("the device was adopted without a queue, so it has no streams");
     VulkanQueue *created = calloc(1, sizeof *created);
     if (!created)
         return OUT_OF_MEMORY();
-    created->device = device;
+    created->device = owner;
     *queue = created;
     return TAMIS_OK;
 }
@@ -19,35 +22,27 @@ void tms_vk_queue_destroy(void *queue)
 {
     VulkanQueue *self = queue;
     const VulkanDevice *device = self->device;
-    for (int i = 0; i < MAX_FLIGHTS; i++) {
-        device->vk.vkDestroyFence(device->handle, self->flights[i].done, NULL);
-        device->vk.vkDestroyCommandPool(device->handle, self->flights[i].command_pool, NULL);
-        device->vk.vkDestroyDescriptorPool(device->handle, self->flights[i].descriptor_pool, NULL);
+    for (VulkanFlight *flight = self->flights; flight < self->flights + MAX_FLIGHTS; flight++) {
+        device->vk.vkDestroyFence(device->handle, flight->done, NULL);
+        device->vk.vkDestroyQueryPool(device->handle, flight->timestamps, NULL);
+        device->vk.vkDestroyCommandPool(device->handle, flight->command_pool, NULL);
+        tms_vk_sets_free(device, &flight->sets);
+        free(flight->batches);
     }
     tms_vk_buffer_destroy(self->device, self->staging);
     free(self);
 }
 
 // Creates whatever the flight still lacks, so that a failure half way is made good next time.
-static tamis_status equip_flight(const VulkanDevice *device, VulkanFlight *flight)
+static tamis_status reset_flight(const VulkanDevice *device, VulkanFlight *flight)
 {
     if (!flight->command_pool) {
-        const VkCommandPoolCreateInfo info = {
-            .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-            .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
-            .queueFamilyIndex = device->queue_family,
-        };
+        const VkCommandPoolCreateInfo info = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, NULL,
+                                              VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
+                                              device->queue_family};
         VkCommandPool pool;
         TRY(VK_CALL(device, vkCreateCommandPool, device->handle, &info, NULL, &pool));
         flight->command_pool = pool;
-    }
-    if (!flight->commands) {
-        const VkCommandBufferAllocateInfo info = {
-            .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-            .commandPool = flight->command_pool,
-            .commandBufferCount = 1,
-        };
-        TRY(VK_CALL(device, vkAllocateCommandBuffers, device->handle, &info, &flight->commands));
     }
     if (!flight->done) {
         const VkFenceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
@@ -55,20 +50,17 @@ static tamis_status equip_flight(const VulkanDevice *device, VulkanFlight *fligh
         TRY(VK_CALL(device, vkCreateFence, device->handle, &info, NULL, &fence));
         flight->done = fence;
     }
-    return TAMIS_OK;
-}
-
-static tamis_status reserve_descriptors(const VulkanDevice *device, VulkanFlight *flight, int sets)
-{
-    if (flight->descriptor_capacity >= sets)
-        return VK_CALL(device, vkResetDescriptorPool, device->handle, flight->descriptor_pool, 0);
-    int capacity = (int)power_of_two_above(max64(sets, 16));
-    VkDescriptorPool larger;
-    TRY(tms_vk_descriptor_pool_create(device, capacity, &larger));
-    device->vk.vkDestroyDescriptorPool(device->handle, flight->descriptor_pool, NULL);
-    flight->descriptor_pool = larger;
-    flight->descriptor_capacity = capacity;
-    return TAMIS_OK;
+    if (!flight->timestamps && device->timestamp_bits) {
+        const VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                            .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                            .queryCount = 2};
+        VkQueryPool pool;
+        TRY(VK_CALL(device, vkCreateQueryPool, device->handle, &info, NULL, &pool));
+        flight->timestamps = pool;
+    }
+    flight->batch_count = 0;
+    TRY(VK_CALL(device, vkResetFences, device->handle, 1, &flight->done));
+    return VK_CALL(device, vkResetCommandPool, device->handle, flight->command_pool, 0);
 }
 
 // Orders our earlier kernels and copies before the given stages.
@@ -80,54 +72,127 @@ static void barrier_before(const VulkanDevice *device, VkCommandBuffer commands,
         .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
         .dstAccessMask = access,
     };
-    device->vk.vkCmdPipelineBarrier(
-        commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT, stages, 0,
-        1, &barrier, 0, NULL, 0, NULL);
+    device->vk.vkCmdPipelineBarrier(commands, OUR_STAGES, stages, 0, 1, &barrier, 0, NULL, 0, NULL);
 }
 
-static tamis_status begin_flight(const VulkanDevice *device, VulkanFlight *flight)
+static tamis_status begin_batch(const VulkanDevice *device, VulkanFlight *flight,
+                                VkCommandBuffer *commands)
 {
-    const VkCommandBufferBeginInfo info = {
-        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-        .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
-    };
-    TRY(equip_flight(device, flight));
-    TRY(VK_CALL(device, vkResetCommandPool, device->handle, flight->command_pool, 0));
-    TRY(VK_CALL(device, vkBeginCommandBuffer, flight->commands, &info));
+    if (flight->batch_count == flight->batch_capacity) {
+        VkCommandBuffer *longer = realloc(flight->batches, ((size_t)flight->batch_capacity + 1) *
+                                                               sizeof(VkCommandBuffer));
+        if (!longer)
+            return OUT_OF_MEMORY();
+        flight->batches = longer;
+        const VkCommandBufferAllocateInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                                  NULL, flight->command_pool,
+                                                  VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
+        TRY(VK_CALL(device, vkAllocateCommandBuffers, device->handle, &info,
+                    &longer[flight->batch_capacity]));
+        flight->batch_capacity++;
+    }
+    const VkCommandBufferBeginInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, NULL,
+                                           VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, NULL};
+    *commands = flight->batches[flight->batch_count++];
+    return VK_CALL(device, vkBeginCommandBuffer, *commands, &info);
+}
+
+static tamis_status begin_flight(const VulkanDevice *device, VulkanFlight *flight,
+                                 VkCommandBuffer *commands)
+{
+    TRY(reset_flight(device, flight));
+    TRY(begin_batch(device, flight, commands));
     // Submission order alone does not order memory accesses.
-    barrier_before(device, flight->commands,
-                   VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
+    barrier_before(device, *commands, OUR_STAGES,
                    VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT |
                        VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT);
     return TAMIS_OK;
 }
 
-static tamis_status submit_flight(VulkanDevice *device, VulkanFlight *flight)
+static tamis_status submit_batch(VulkanDevice *device, const VkSubmitInfo *info, VkFence fence)
 {
-    // A fence does not make the device's writes visible to the host; this barrier does.
-    barrier_before(device, flight->commands, VK_PIPELINE_STAGE_HOST_BIT,
-                   VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
-    TRY(VK_CALL(device, vkEndCommandBuffer, flight->commands));
-    TRY(VK_CALL(device, vkResetFences, device->handle, 1, &flight->done));
-    const VkSubmitInfo info = {
-        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-        .commandBufferCount = 1,
-        .pCommandBuffers = &flight->commands,
-    };
+    const tamis_vulkan_device_desc *application = device->application;
     tms_mutex_lock(&device->queue_lock);
-    tamis_status status = VK_CALL(device, vkQueueSubmit, device->queue, 1, &info, flight->done);
+    if (application->lock_queue)
+        application->lock_queue(application->lock_user);
+    tamis_status status = VK_CALL(device, vkQueueSubmit, device->queue, 1, info, fence);
+    if (application->unlock_queue)
+        application->unlock_queue(application->lock_user);
     tms_mutex_unlock(&device->queue_lock);
     return status;
+}
+
+// `info` may name semaphores. The one fence covers the earlier batches too.
+static tamis_status submit_flight(VulkanDevice *device, VulkanFlight *flight, VkSubmitInfo info)
+{
+    // A fence does not make the device's writes visible to the host; this barrier does.
+    VkCommandBuffer last = flight->batches[flight->batch_count - 1];
+    barrier_before(device, last, VK_PIPELINE_STAGE_HOST_BIT,
+                   VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
+    TRY(VK_CALL(device, vkEndCommandBuffer, last));
+    info.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO;
+    info.commandBufferCount = 1;
+    for (int i = 0; i < flight->batch_count; i++) {
+        info.pCommandBuffers = &flight->batches[i];
+        tamis_status status =
+            submit_batch(device, &info, flight->batches[i] == last ? flight->done : VK_NULL_HANDLE);
+        if (status == TAMIS_OK)
+            continue;
+        // The batches before this one must end before their buffers can go.
+        const VkSubmitInfo nothing = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO};
+        if (i > 0 && (submit_batch(device, &nothing, flight->done) != TAMIS_OK ||
+                      VK_CALL(device, vkWaitForFences, device->handle, 1, &flight->done, VK_TRUE,
+                              UINT64_MAX) != TAMIS_OK))
+            return TAMIS_DEVICE_LOST;
+        return status;
+    }
+    return TAMIS_OK;
 }
 
 tamis_status tms_vk_submit(void *queue, int flight, const Dispatch *dispatches, int count)
 {
     VulkanQueue *self = queue;
+    VulkanDevice *device = self->device;
     VulkanFlight *next = &self->flights[flight];
-    TRY(reserve_descriptors(self->device, next, count));
-    TRY(begin_flight(self->device, next));
-    TRY(tms_vk_record(self->device, next->commands, next->descriptor_pool, dispatches, count));
-    return submit_flight(self->device, next);
+    VkCommandBuffer commands;
+    TRY(begin_flight(device, next, &commands));
+    TRY(tms_vk_sets_reserve(device, &next->sets, count));
+    if (next->timestamps) {
+        device->vk.vkCmdResetQueryPool(commands, next->timestamps, 0, 2);
+        device->vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                                       next->timestamps, 0);
+    }
+    for (int i = 0; i < count; i++) {
+        tms_vk_write_set(device, next->sets.sets[i], &dispatches[i]);
+        tms_vk_record(device, commands, next->sets.sets[i], &dispatches[i]);
+        if (dispatches[i].ends_batch && i < count - 1) {
+            TRY(VK_CALL(device, vkEndCommandBuffer, commands));
+            TRY(begin_batch(device, next, &commands));
+        }
+    }
+    if (next->timestamps)
+        device->vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                                       next->timestamps, 1);
+    return submit_flight(device, next, (VkSubmitInfo){0});
+}
+
+tamis_status tms_vk_submit_semaphore(VulkanQueue *queue, int flight, VkSemaphore semaphore,
+                                     uint64_t value, bool signals)
+{
+    const VkPipelineStageFlags stages = OUR_STAGES;
+    const VkTimelineSemaphoreSubmitInfo timeline = {
+        VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, NULL, !signals, &value, signals, &value};
+    const VkSubmitInfo info = {
+        .pNext = value ? &timeline : NULL,
+        .waitSemaphoreCount = !signals,
+        .pWaitSemaphores = &semaphore,
+        .pWaitDstStageMask = &stages,
+        .signalSemaphoreCount = signals,
+        .pSignalSemaphores = &semaphore,
+    };
+    VkCommandBuffer commands;
+    TRY(begin_flight(queue->device, &queue->flights[flight], &commands));
+    return submit_flight(queue->device, &queue->flights[flight], info);
 }
 
 tamis_status tms_vk_wait(void *queue, int flight, uint64_t timeout_ns)
@@ -137,11 +202,26 @@ tamis_status tms_vk_wait(void *queue, int flight, uint64_t timeout_ns)
                    &self->flights[flight].done, VK_TRUE, timeout_ns);
 }
 
+tamis_status tms_vk_elapsed(void *queue, int flight, uint64_t *nanoseconds)
+{
+    const VulkanQueue *self = queue;
+    const VulkanDevice *device = self->device;
+    uint64_t ticks[2];
+    if (!device->timestamp_bits ||
+        device->vk.vkGetQueryPoolResults(device->handle, self->flights[flight].timestamps, 0, 2,
+                                         sizeof ticks, ticks, sizeof ticks[0],
+                                         VK_QUERY_RESULT_64_BIT) != VK_SUCCESS)
+        return TAMIS_UNSUPPORTED;
+    uint64_t passed = (ticks[1] - ticks[0]) & UINT64_MAX >> (64 - device->timestamp_bits);
+    *nanoseconds = (uint64_t)((double)passed * device->timestamp_ns);
+    return TAMIS_OK;
+}
+
 tamis_status tms_vk_copy(VulkanQueue *queue, VkBuffer from, VkBuffer to, VkBufferCopy region)
 {
-    VulkanFlight *flight = &queue->flights[0];
-    TRY(begin_flight(queue->device, flight));
-    queue->device->vk.vkCmdCopyBuffer(flight->commands, from, to, 1, &region);
-    TRY(submit_flight(queue->device, flight));
+    VkCommandBuffer commands;
+    TRY(begin_flight(queue->device, &queue->flights[0], &commands));
+    queue->device->vk.vkCmdCopyBuffer(commands, from, to, 1, &region);
+    TRY(submit_flight(queue->device, &queue->flights[0], (VkSubmitInfo){0}));
     return tms_vk_wait(queue, 0, TAMIS_FOREVER);
 }

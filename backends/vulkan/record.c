@@ -1,33 +1,50 @@
-// Turns dispatches into commands.
+// Turns dispatches into descriptor sets and commands.
 #include "backends/vulkan/vulkan.h"
 
-tamis_status tms_vk_descriptor_pool_create(const VulkanDevice *device, int sets,
-                                           VkDescriptorPool *pool)
+#include <stdlib.h>
+
+void tms_vk_sets_free(const VulkanDevice *device, DescriptorSets *sets)
 {
+    device->vk.vkDestroyDescriptorPool(device->handle, sets->pool, NULL);
+    free(sets->sets);
+    *sets = (DescriptorSets){0};
+}
+
+tamis_status tms_vk_sets_reserve(const VulkanDevice *device, DescriptorSets *sets, int count)
+{
+    if (sets->count >= count)
+        return TAMIS_OK;
+    tms_vk_sets_free(device, sets);
+    sets->sets = malloc((size_t)count * sizeof(VkDescriptorSet));
+    if (!sets->sets)
+        return OUT_OF_MEMORY();
     const VkDescriptorPoolSize sizes[] = {
-        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, (uint32_t)sets * MAX_BINDINGS},
-        {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, (uint32_t)sets},
+        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, (uint32_t)count * MAX_BINDINGS},
+        {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, (uint32_t)count},
     };
-    const VkDescriptorPoolCreateInfo info = {
+    const VkDescriptorPoolCreateInfo pool_info = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-        .maxSets = (uint32_t)sets,
+        .maxSets = (uint32_t)count,
         .poolSizeCount = 2,
         .pPoolSizes = sizes,
     };
-    return VK_CALL(device, vkCreateDescriptorPool, device->handle, &info, NULL, pool);
-}
-
-static tamis_status describe_bindings(const VulkanDevice *device, VkDescriptorPool pool,
-                                      const Dispatch *dispatch, VkDescriptorSet *set)
-{
+    VkDescriptorPool pool;
+    TRY(VK_CALL(device, vkCreateDescriptorPool, device->handle, &pool_info, NULL, &pool));
+    sets->pool = pool;
     const VkDescriptorSetAllocateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
         .descriptorPool = pool,
         .descriptorSetCount = 1,
         .pSetLayouts = &device->set_layout,
     };
-    TRY(VK_CALL(device, vkAllocateDescriptorSets, device->handle, &info, set));
+    for (; sets->count < count; sets->count++)
+        TRY(VK_CALL(device, vkAllocateDescriptorSets, device->handle, &info,
+                    &sets->sets[sets->count]));
+    return TAMIS_OK;
+}
 
+void tms_vk_write_set(const VulkanDevice *device, VkDescriptorSet set, const Dispatch *dispatch)
+{
     const Binding params = {dispatch->params, dispatch->params_offset, PARAMS_BYTES, 0};
     VkDescriptorBufferInfo ranges[MAX_BINDINGS + 1];
     VkWriteDescriptorSet writes[MAX_BINDINGS + 1];
@@ -37,7 +54,7 @@ static tamis_status describe_bindings(const VulkanDevice *device, VkDescriptorPo
         ranges[i] = (VkDescriptorBufferInfo){buffer->handle, binding->offset, binding->size};
         writes[i] = (VkWriteDescriptorSet){
             .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-            .dstSet = *set,
+            .dstSet = set,
             .dstBinding = i,
             .descriptorCount = 1,
             .descriptorType = i == PARAMS_BINDING ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
@@ -46,42 +63,35 @@ static tamis_status describe_bindings(const VulkanDevice *device, VkDescriptorPo
         };
     }
     device->vk.vkUpdateDescriptorSets(device->handle, MAX_BINDINGS + 1, writes, 0, NULL);
-    return TAMIS_OK;
 }
 
-static tamis_status record_dispatch(const VulkanDevice *device, VkCommandBuffer commands,
-                                    VkDescriptorPool pool, const Dispatch *dispatch)
+void tms_vk_record(const VulkanDevice *device, VkCommandBuffer commands, VkDescriptorSet set,
+                   const Dispatch *dispatch)
 {
-    VkDescriptorSet set;
-    TRY(describe_bindings(device, pool, dispatch, &set));
+    const DeviceFunctions *vk = &device->vk;
+    const VulkanKernel *kernel = dispatch->kernel;
+    const VkMemoryBarrier after_kernels = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
+        .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT,
+    };
+    const VkDebugUtilsLabelEXT label = {VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, NULL,
+                                        dispatch->launch->kernel.code->name};
     PushConstants push = {.groups = dispatch->groups};
     for (int i = 0; i < MAX_BINDINGS; i++)
         push.remainders[i] = dispatch->bindings[i].remainder;
-    const VulkanKernel *kernel = dispatch->kernel;
-    const DeviceFunctions *vk = &device->vk;
+
+    if (device->begin_label)
+        device->begin_label(commands, &label);
+    vk->vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                             VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &after_kernels, 0, NULL, 0,
+                             NULL);
     vk->vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->pipeline);
     vk->vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, device->pipeline_layout,
                                 0, 1, &set, 0, NULL);
     vk->vkCmdPushConstants(commands, device->pipeline_layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                            sizeof push, &push);
     vk->vkCmdDispatch(commands, dispatch->grid[0], dispatch->grid[1], 1);
-    return TAMIS_OK;
-}
-
-tamis_status tms_vk_record(const VulkanDevice *device, VkCommandBuffer commands,
-                           VkDescriptorPool pool, const Dispatch *dispatches, int count)
-{
-    const VkMemoryBarrier between = {
-        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
-        .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
-        .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT,
-    };
-    for (int i = 0; i < count; i++) {
-        if (i > 0)
-            device->vk.vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-                                            VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &between, 0,
-                                            NULL, 0, NULL);
-        TRY(record_dispatch(device, commands, pool, &dispatches[i]));
-    }
-    return TAMIS_OK;
+    if (device->begin_label)
+        device->end_label(commands);
 }

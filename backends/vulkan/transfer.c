@@ -44,7 +44,7 @@ tamis_status tms_vk_read(void *queue, void *buffer, uint64_t offset, void *data,
 {
     VulkanQueue *on = queue;
     const VulkanBuffer *from = buffer;
-    if (from->mapped) {
+    if (from->reads_fast) {
         memcpy(data, (const char *)from->mapped + offset, bytes);
         return TAMIS_OK;
     }
@@ -56,4 +56,16 @@ tamis_status tms_vk_read(void *queue, void *buffer, uint64_t offset, void *data,
         memcpy((char *)data + done, on->staging->mapped, step);
     }
     return TAMIS_OK;
+}
+
+tamis_status tms_vk_map(void *queue, void *buffer, size_t bytes, void **data)
+{
+    (void)queue;
+    (void)bytes;
+    const VulkanBuffer *self = buffer;
+    *data = self->mapped;
+    return *data ? TAMIS_OK
+                 : UNSUPPORTED("the buffer is %s, so it cannot be mapped",
+                               self->is_borrowed ? "the application's"
+                                                 : "in the device's own memory");
 }

@@ -7,19 +7,33 @@
 #include "backends/backend.h"
 #include "backends/vulkan/functions.h"
 
+#include <tamis/vulkan.h>
+
 typedef struct {
-    void *library;
-    VkInstance instance;
+    void *library; // NULL if the instance is the application's
+    // The instance and how to call it; and, if `device` is set, all else that the application lent.
+    tamis_vulkan_device_desc application;
     InstanceFunctions vk;
     VkPhysicalDevice devices[MAX_DRIVER_DEVICES];
     uint32_t queue_families[MAX_DRIVER_DEVICES];
 } VulkanDriver;
 
+typedef struct MemoryBlock MemoryBlock;
+
 typedef struct {
     VkDevice handle;
     DeviceFunctions vk;
+    const tamis_vulkan_device_desc *application; // the driver's
+    const DeviceFacts *facts;
+    PFN_vkCmdBeginDebugUtilsLabelEXT begin_label; // NULL without VK_EXT_debug_utils
+    PFN_vkCmdEndDebugUtilsLabelEXT end_label;
+    uint32_t timestamp_bits; // 0 unless runs are timed
+    double timestamp_ns;
+
     VkPhysicalDeviceMemoryProperties memory;
-    bool force_staging;
+    Mutex blocks_lock;
+    MemoryBlock *blocks;
+
     uint32_t queue_family;
     VkQueue queue;
     Mutex queue_lock;                 // all streams share the one queue
@@ -28,21 +42,38 @@ typedef struct {
 } VulkanDevice;
 
 typedef struct {
-    VkBuffer handle;
+    MemoryBlock *block;
     VkDeviceMemory memory;
-    void *mapped; // NULL if copies go through staging; else coherent
+    VkDeviceSize offset;
+    void *mapped;
+} Allocation;
+
+typedef struct {
+    VkBuffer handle;
+    bool is_borrowed;
+    Allocation allocation;
+    void *mapped;    // NULL unless the host can use it with no flush
+    bool reads_fast; // through `mapped`
 } VulkanBuffer;
 
 typedef struct {
     VkPipeline pipeline;
 } VulkanKernel;
 
-// What one submission needs. It is created on first use and then recycled.
+// One for each dispatch.
+typedef struct {
+    VkDescriptorPool pool;
+    VkDescriptorSet *sets;
+    int count;
+} DescriptorSets;
+
+// What one run needs. It is created on first use and then recycled.
 typedef struct {
     VkCommandPool command_pool;
-    VkCommandBuffer commands;
-    VkDescriptorPool descriptor_pool;
-    int descriptor_capacity;
+    VkCommandBuffer *batches; // each is submitted on its own
+    int batch_count, batch_capacity;
+    DescriptorSets sets;
+    VkQueryPool timestamps;
     VkFence done;
 } VulkanFlight;
 
@@ -68,34 +99,49 @@ tamis_status tms_vk_check(VkResult result, const char *call);
 
 tamis_status tms_vk_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count);
 void tms_vk_driver_close(void *driver);
+// A driver whose one device is the application's.
+tamis_status tms_vk_driver_adopt(const tamis_vulkan_device_desc *desc, void **driver,
+                                 DeviceFacts *facts);
+VkQueueFamilyProperties tms_vk_queue_family(const VulkanDriver *driver, VkPhysicalDevice device,
+                                            uint32_t index);
 bool tms_vk_has_extension(const VulkanDriver *driver, VkPhysicalDevice device, const char *name);
 
 tamis_status tms_vk_device_open(void *driver, int index, const DeviceFacts *facts, void **device);
 void tms_vk_device_close(void *device);
 
+tamis_status tms_vk_allocate(VulkanDevice *device, uint32_t type, const VkMemoryRequirements *needs,
+                             Allocation *allocation);
+void tms_vk_free(VulkanDevice *device, const Allocation *allocation);
+
 tamis_status tms_vk_buffer_create(void *device, MemoryUse use, uint64_t bytes, const void *contents,
                                   void **buffer);
 void tms_vk_buffer_destroy(void *device, void *buffer);
 
-tamis_status tms_vk_kernel_create(void *device, const KernelKey *key, void **kernel,
-                                  uint32_t *max_group_size);
+tamis_status tms_vk_kernel_create(void *device, KernelBuild *job);
 void tms_vk_kernel_destroy(void *device, void *kernel);
 
-// Records dispatches with the barriers between them, taking one set for each from the pool.
-tamis_status tms_vk_record(const VulkanDevice *device, VkCommandBuffer commands,
-                           VkDescriptorPool pool, const Dispatch *dispatches, int count);
-tamis_status tms_vk_descriptor_pool_create(const VulkanDevice *device, int sets,
-                                           VkDescriptorPool *pool);
+// The sets may be new ones afterwards.
+tamis_status tms_vk_sets_reserve(const VulkanDevice *device, DescriptorSets *sets, int count);
+void tms_vk_sets_free(const VulkanDevice *device, DescriptorSets *sets);
+void tms_vk_write_set(const VulkanDevice *device, VkDescriptorSet set, const Dispatch *dispatch);
+// Records a dispatch, with a barrier after all earlier compute shaders.
+void tms_vk_record(const VulkanDevice *device, VkCommandBuffer commands, VkDescriptorSet set,
+                   const Dispatch *dispatch);
 
 tamis_status tms_vk_queue_create(void *device, void **queue);
 void tms_vk_queue_destroy(void *queue);
 tamis_status tms_vk_submit(void *queue, int flight, const Dispatch *dispatches, int count);
 tamis_status tms_vk_wait(void *queue, int flight, uint64_t timeout_ns);
+tamis_status tms_vk_elapsed(void *queue, int flight, uint64_t *nanoseconds);
+tamis_status tms_vk_submit_semaphore(VulkanQueue *queue, int flight, VkSemaphore semaphore,
+                                     uint64_t value, bool signals);
 // Copies between two buffers and waits, on a queue with nothing in flight.
 tamis_status tms_vk_copy(VulkanQueue *queue, VkBuffer from, VkBuffer to, VkBufferCopy region);
 
 tamis_status tms_vk_write(void *queue, void *buffer, uint64_t offset, const void *data,
                           size_t bytes);
 tamis_status tms_vk_read(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes);
+
+tamis_status tms_vk_map(void *queue, void *buffer, size_t bytes, void **data);
 
 #endif

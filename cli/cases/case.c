@@ -242,9 +242,17 @@ static bool read_tolerance(const json_t *json, Expectation *expected, Failure *f
 
 bool case_file_read_expectation(const CaseFile *file, size_t index, Case *c, Failure *failure)
 {
-    const json_t *json = json_array_get(file->cases, index);
+    json_t *json = json_array_get(file->cases, index);
     json_t *outputs = json_object_get(json, "expect"),
            *error = json_object_get(json, "expect_error");
+    // Other keys are notes, but a misspelt expectation must not pass for one.
+    for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at)) {
+        const json_t *value = json_object_iter_value(at);
+        if (strncmp(json_object_iter_key(at), "expect", 6) == 0 && value != outputs &&
+            value != error)
+            return REJECT(failure, "\"%s\" must be expect or expect_error",
+                          json_object_iter_key(at));
+    }
     Expectation *expected = &c->expected;
     expected->given = outputs || error;
     if (error) {

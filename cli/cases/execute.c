@@ -109,7 +109,7 @@ static bool check_guards(const Target *target, const tamis_tensor *output, Failu
 {
     size_t size = tamis_dtype_size(output->layout.dtype), before = (size_t)output->offset * size;
     uint64_t end = before + (uint64_t)element_count(&output->layout) * size;
-    unsigned char guards[2 * GUARD_ELEMENTS * sizeof(int64_t)];
+    unsigned char guards[sizeof(int64_t) * 2 * GUARD_ELEMENTS];
     size_t total = 2 * size * GUARD_ELEMENTS;
     if (!succeeded(tamis_buffer_read(output->buffer, target->stream, 0, guards, before), failure) ||
         !succeeded(
@@ -178,6 +178,28 @@ static size_t time_runs(const Target *target, const Staged *staged, double secon
     return count;
 }
 
+static Timing timing_of(const Staged *staged, double median_ms)
+{
+    const tamis_plan_info *info = tamis_plan_get_info(staged->plan);
+    return (Timing){median_ms, info->launches, info->scratch_bytes, info->variant};
+}
+
+bool measure_first(const Target *target, const Case *c, Timing *timing, Failure *failure)
+{
+    Staged staged = {0};
+    Outcome outcome = {0};
+    double start = now_ms();
+    if (stage(target, c, &staged, &outcome.failure) &&
+        run_staged(target, &staged, &outcome.failure)) {
+        collect(target, c, &staged, &outcome);
+        *timing = timing_of(&staged, now_ms() - start);
+    }
+    *failure = outcome.failure;
+    outcome_free(&outcome);
+    unstage(&staged);
+    return failure->status == TAMIS_OK;
+}
+
 bool measure(const Target *target, const Case *c, double seconds, Timing *timing, Failure *failure)
 {
     Staged staged = {0};
@@ -189,9 +211,7 @@ bool measure(const Target *target, const Case *c, double seconds, Timing *timing
         count = time_runs(target, &staged, 0.9 * seconds, MIN_RUNS, times, failure);
     if (count > 0) {
         qsort(times, count, sizeof *times, ascending);
-        const tamis_plan_info *info = tamis_plan_get_info(staged.plan);
-        *timing = (Timing){(times[(count - 1) / 2] + times[count / 2]) / 2, info->launches,
-                           info->scratch_bytes, info->variant};
+        *timing = timing_of(&staged, (times[(count - 1) / 2] + times[count / 2]) / 2);
     }
     free(times);
     unstage(&staged);

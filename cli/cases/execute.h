@@ -26,6 +26,9 @@ typedef struct {
     const char *variant;
 } Timing;
 
+// Times one go from nothing to the result on the host: planning, kernels, copies and the run.
+bool measure_first(const Target *target, const Case *c, Timing *timing, Failure *failure);
+
 // Times runs from submit to completion for about so many seconds, after a warm-up.
 bool measure(const Target *target, const Case *c, double seconds, Timing *timing, Failure *failure);
 

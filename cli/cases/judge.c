@@ -20,7 +20,7 @@ static bool find_magnitudes(const Case *c, Outcome *magnitudes, Failure *why)
     if (!array_create(&x->data, &x->data.layout, why))
         return false;
     for (int64_t i = 0, count = element_count(&x->data.layout); i < count; i++)
-        ((float *)x->data.data)[i] = (float)fabs(nth_number(&c->inputs[0].data, i));
+        store_number(TAMIS_F32, nth_element(&x->data, i), fabs(nth_number(&c->inputs[0].data, i)));
     run_reference(&absolute, magnitudes);
     case_free(&absolute);
     *why = magnitudes->failure;

@@ -136,7 +136,7 @@ void maybe_make_view(Random *random, Input *input)
     tamis_array view = {dense.layout, NULL};
     view.layout.flags = TAMIS_LAYOUT_STRIDED;
     int rank = view.layout.rank;
-    int64_t order[TAMIS_MAX_RANK], span = random_one_in(random, 4) ? 2 : 1;
+    int64_t order[TAMIS_MAX_RANK] = {0}, span = random_one_in(random, 4) ? 2 : 1;
     random_permutation(random, order, rank);
     bool permuted = random_one_in(random, 2);
     for (int i = rank - 1; i >= 0; i--) {

@@ -16,22 +16,18 @@
 // The start on one axis, or NO_INDEX. All 64 bits of an index count.
 FUNCTION uint find_start(ENV, GatherComponent axis, uint index_at)
 {
-    uint2 index;
-    if (params.index_words == 2u) {
-        index = PAIR(indices, index_at + axis.offset);
-    } else {
-        index.x = WORD(indices, index_at + axis.offset);
-        index.y = spread_sign(index.x);
+    uint at = (index_at + axis.offset) * params.index_words;
+    uint low = WORD(indices, at);
+    uint high = params.index_words == 2u ? WORD(indices, at + 1u) : spread_sign(low);
+    if (params.wraps != 0u && high >= 0x80000000u) {
+        low += axis.size;
+        high += to_uint(low < axis.size);
     }
-    if (params.wraps != 0u && index.y >= 0x80000000u) {
-        index.x += axis.size;
-        index.y += to_uint(index.x < axis.size);
-    }
-    if (index.y == 0u && index.x <= axis.last_start)
-        return index.x;
+    if (high == 0u && low <= axis.last_start)
+        return low;
     if (params.clamps == 0u)
         return NO_INDEX;
-    return index.y >= 0x80000000u ? 0u : axis.last_start;
+    return high >= 0x80000000u ? 0u : axis.last_start;
 }
 
 // Adds the starts from the index vector at index_at to x_at, giving an offset in the bound window.

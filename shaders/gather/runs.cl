@@ -21,7 +21,7 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint from_byte = from * SPEC_UNIT_BYTES;
     uint to_byte = at.z * SPEC_UNIT_BYTES;
     if (copies && count == CHUNK && ((START(x) + from_byte | START(y) + to_byte) & 15u) == 0u) {
-        QUAD_AT_BYTE(y, to_byte) = QUAD_AT_BYTE(x, from_byte);
+        SET_QUAD(QUAD_AT_BYTE(y, to_byte), QUAD_AT_BYTE(x, from_byte));
         return;
     }
     uint done = 0u;

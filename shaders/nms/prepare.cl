@@ -90,8 +90,8 @@ FUNCTION void run(ENV, uint group, uint lane)
         WORK_WORD(image, taking_part, 0u) = place + 1u;
 
     uint index = PAIR(order, item).y;
-    WORK_QUAD(image, corners, place) = as_uint4(read_corners(env, image, index));
-    WORK_PAIR(image, groups, place) = read_group(env, image, index);
+    SET_QUAD(WORK_QUAD(image, corners, place), as_uint4(read_corners(env, image, index)));
+    SET_PAIR(WORK_PAIR(image, groups, place), read_group(env, image, index));
     WORK_WORD(image, indices, place) = index;
     WORK_WORD(image, suppressed, place) = 0u;
 }

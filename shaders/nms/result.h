@@ -7,5 +7,5 @@ FUNCTION void write_kept(ENV, uint image, uint rank, uint box)
     if (params.index_words == 1u)
         WORD(result, at) = index;
     else
-        PAIR(result, at) = UINT2(index, 0u);
+        SET_PAIR(PAIR(result, at), UINT2(index, 0u));
 }

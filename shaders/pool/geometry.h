@@ -131,5 +131,5 @@ FUNCTION void write_index(ENV, uint y_at, uint index)
     if (params.index_words == 1u)
         WORD(indices, y_at) = index;
     else
-        PAIR(indices, y_at) = UINT2(index, index == NO_INDEX ? NO_INDEX : 0u);
+        SET_PAIR(PAIR(indices, y_at), UINT2(index, index == NO_INDEX ? NO_INDEX : 0u));
 }

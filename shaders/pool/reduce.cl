@@ -76,7 +76,7 @@ FUNCTION void run(ENV, uint group, uint lane)
     if (working && member == 0u) {
         uint y_at = y_offset(env, place);
         if (params.partial_pitch != 0u) {
-            PAIR(y, y_at * params.partial_pitch + params.first_part + part) = pooled;
+            SET_PAIR(PAIR(y, y_at * params.partial_pitch + params.first_part + part), pooled);
         } else {
             STORE(y, SPEC_CELL_BYTES, y_at, finish(env, pooled, cells_counted(d, h, w)));
             if (INDEXING)

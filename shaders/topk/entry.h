@@ -130,9 +130,9 @@ FUNCTION Quad read_quad(ENV, Row row, uint number)
 FUNCTION void write_entry(ENV, uint at, Entry entry)
 {
     if (WIDE)
-        QUAD(result, at) = UINT4(entry.key, entry.index, entry.key_low, 0u);
+        SET_QUAD(QUAD(result, at), UINT4(entry.key, entry.index, entry.key_low, 0u));
     else
-        PAIR(result, at) = UINT2(entry.key, entry.index);
+        SET_PAIR(PAIR(result, at), UINT2(entry.key, entry.index));
 }
 
 // Values are fetched from the input again, because keys lose the payload of a NaN and -0.
@@ -145,12 +145,13 @@ FUNCTION void write_result(ENV, Row row, uint rank, Entry entry)
     uint from = row.source_at + entry.index * params.step;
     uint to = row.result_at + rank * params.result_step;
     if (WIDE)
-        PAIR(result, to) = PAIR(source, from);
+        SET_PAIR(PAIR(result, to), PAIR(source, from));
     else
         STORE(result, SPEC_ELEMENT_BYTES, to, LOAD(source, SPEC_ELEMENT_BYTES, from));
     uint index = params.first_index_low + entry.index;
     if (params.result == RESULT_I32)
         WORD(indices, to) = index;
     else
-        PAIR(indices, to) = UINT2(index, params.first_index_high + to_uint(index < entry.index));
+        SET_PAIR(PAIR(indices, to),
+                 UINT2(index, params.first_index_high + to_uint(index < entry.index)));
 }

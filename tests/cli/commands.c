@@ -79,6 +79,7 @@ Test(commands, check_passes_only_what_is_right)
                  "the status is ok, but should be invalid");
     expect_check(TOP2("a", ", 'expect': {'y': {}}"), 1, "there is no output \"y\"");
     expect_check(TOP2("a", ", 'expect': {}"), 1, "at least one output");
+    expect_check(TOP2("a", ", 'expected': {}"), 1, "must be expect or expect_error");
     expect_check("[]", 1, "0 passed, 0 failed, 0 skipped");
     expect_check("{'name': 'a', 'op': 'topk', 'attrs': {'k': 9}, " X "}", 1, "k is 9");
 }
@@ -229,6 +230,13 @@ Test(commands, hello_runs_and_is_the_code_in_the_readme)
     cr_expect_not_null(strstr(texts[1], texts[0]));
     free(texts[0]);
     free(texts[1]);
+}
+
+Test(commands, the_examples_that_own_a_device_get_the_right_bits)
+{
+    expect_run("vulkan_frames", 0, "1000 frames on");
+    expect_run("opencl_frames", 0, "1000 frames on");
+    expect_run("nearest_neighbours", 0, "query 7, made from item 114007, is nearest to 114007");
 }
 
 Test(commands, find_peaks_finds_a_spot)

@@ -42,6 +42,20 @@ Target open_plain(Where where);
 // Runs a case against the host reference, and frees it.
 void expect_case_passes(const Target *target, Case *c);
 
+// A top-2 of several launches with scratch, ready to run.
+enum { SAMPLE_SIZE = 20000 };
+typedef struct {
+    tamis_plan *plan;
+    tamis_tensor x, best[2];
+} Sample;
+
+Sample sample_create(const Target *target);
+tamis_status sample_run(const Sample *sample, tamis_stream *stream);
+void sample_check_and_free(const Sample *sample, tamis_stream *stream);
+
+// By this thread, in our own code.
+extern _Thread_local int allocations_made;
+
 // Makes a new folder the working one, and removes it again: a suite's .init and .fini.
 void enter_scratch_folder(void);
 void leave_scratch_folder(void);

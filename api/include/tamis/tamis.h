@@ -6,7 +6,8 @@
  *
  * Ownership.  Each *_create or *_open has a *_destroy or *_close, which accepts NULL. They may be
  *   called in any order, even with work in flight: an object lives until nothing uses it.
- *   The library keeps no pointer to the caller's memory after a call returns.
+ *   The library keeps no pointer to the caller's memory after a call returns, but for callbacks
+ *   and their user pointers, which must stay valid until the device and all its objects are gone.
  * Threads.  Devices, buffers and plans may be used from any number of threads at once. A stream
  *   or a running top-k belongs to one thread at a time.
  * Growth.  A struct that starts with struct_size gains fields only at its end, and zero in a new
@@ -18,9 +19,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(_WIN32) && defined(TAMIS_BUILDING_SHARED)
-#define TAMIS_API __declspec(dllexport)
-#elif defined(__GNUC__) && defined(TAMIS_BUILDING_SHARED)
+#if defined(TAMIS_BUILDING) && defined(__GNUC__) && !defined(_WIN32)
 #define TAMIS_API __attribute__((visibility("default")))
 #else
 #define TAMIS_API
@@ -205,7 +204,7 @@ typedef struct tamis_topk_desc {
     int32_t smallest; /* the smallest values are the best */
     int64_t k;
     tamis_optional_int axis;       /* default: the last */
-    tamis_optional_int partitions; /* take the axis in this many pieces, to bound scratch */
+    tamis_optional_int partitions; /* take the axis in this many pieces; same result */
     int64_t first_index;           /* added to every index, for a shard of a longer axis */
     int32_t order;                 /* TAMIS_ORDER_* */
     tamis_dtype index_dtype;       /* TAMIS_I32 (the default) or TAMIS_I64 */
@@ -293,20 +292,44 @@ TAMIS_API const tamis_device_info *tamis_device_list_get(const tamis_device_list
 TAMIS_API const char *tamis_device_list_note(const tamis_device_list *list, size_t index);
 
 enum {
-    TAMIS_DEVICE_GPU_FAMILY = 1,     /* use the kernels that a GPU would get */
-    TAMIS_DEVICE_MINIMUM_LIMITS = 2, /* keep within what Vulkan 1.1 guarantees */
-    TAMIS_DEVICE_STAGING = 4         /* copy through staging memory, as for a discrete GPU */
+    TAMIS_DEVICE_GPU_FAMILY = 1,     /* for testing: use the kernels that a GPU would get */
+    TAMIS_DEVICE_MINIMUM_LIMITS = 2, /* for testing: keep within what Vulkan 1.1 guarantees */
+    TAMIS_DEVICE_STAGING = 4,        /* for testing: treat memory as a discrete GPU's */
+    TAMIS_DEVICE_TIMESTAMPS = 8      /* measure runs, for tamis_stream_device_time */
 };
+
+enum { TAMIS_LOG_WARNING = 1, TAMIS_LOG_INFO = 2, TAMIS_LOG_DEBUG = 3 };
+
+/* Callbacks run on whichever thread called the library, so perhaps on several at once. They must
+ * not call the library. */
+typedef void (*tamis_log_callback)(void *user, int32_t level, const char *message);
+
+/* A store for built kernels. A key is 16 hexadecimal digits. load returns the size of an entry, or
+ * 0 if it has none, and copies the entry to data if it fits capacity. Entries may be lost, damaged
+ * or from another device: each is only a miss. Loading one runs the code in it, so keep the store
+ * where only you can write. */
+typedef size_t (*tamis_cache_load_callback)(void *user, const char *key, void *data,
+                                            size_t capacity);
+typedef void (*tamis_cache_store_callback)(void *user, const char *key, const void *data,
+                                           size_t size);
 
 typedef struct tamis_device_desc {
     uint32_t struct_size;
-    uint32_t flags;             /* for testing, as are the two limits; results never change */
+    uint32_t flags;             /* TAMIS_DEVICE_*; results never change */
     uint32_t max_group_size;    /* 0, or a lower limit than the device's */
     uint32_t max_binding_bytes; /* 0, or a lower limit than the device's, from 4096 */
     /* "auto" (or NULL), "host", "opencl", "vulkan", "BACKEND:INDEX", or "BACKEND:TEXT" with a part
      * of the device's or the driver's name. "auto" takes a real GPU, else a CPU OpenCL device,
      * else the host. */
     const char *selector;
+    tamis_log_callback log; /* NULL is silent */
+    void *log_user;
+    /* The kernel cache: none, or a folder (in UTF-8; created if its parent exists), or callbacks.
+     * Either callback may be NULL. */
+    const char *cache_folder;
+    tamis_cache_load_callback cache_load;
+    tamis_cache_store_callback cache_store;
+    void *cache_user;
 } tamis_device_desc;
 
 /* desc may be NULL, for "auto". */
@@ -375,6 +398,10 @@ TAMIS_API void tamis_stream_destroy(tamis_stream *stream);
  * gather since the last wait met an index out of range. */
 TAMIS_API tamis_status tamis_stream_wait(tamis_stream *stream, uint64_t timeout_ns);
 
+/* The time that the device spent on the runs that have finished since the last call, by its own
+ * clock. Wait first. The device must have been opened with TAMIS_DEVICE_TIMESTAMPS. */
+TAMIS_API tamis_status tamis_stream_device_time(tamis_stream *stream, uint64_t *nanoseconds);
+
 /* Device memory, with undefined contents at first. A size of 0 is legal. */
 typedef struct tamis_buffer tamis_buffer;
 
@@ -386,6 +413,12 @@ TAMIS_API tamis_status tamis_buffer_write(tamis_buffer *buffer, tamis_stream *st
                                           uint64_t offset, const void *data, size_t bytes);
 TAMIS_API tamis_status tamis_buffer_read(tamis_buffer *buffer, tamis_stream *stream,
                                          uint64_t offset, void *data, size_t bytes);
+
+/* Where the device shares the host's memory: waits for the stream, then gives the buffer's own
+ * bytes, with no copy. Elsewhere it is TAMIS_UNSUPPORTED. Unmap the buffer before any other use of
+ * it. */
+TAMIS_API tamis_status tamis_buffer_map(tamis_buffer *buffer, tamis_stream *stream, void **data);
+TAMIS_API tamis_status tamis_buffer_unmap(tamis_buffer *buffer, tamis_stream *stream);
 
 /* A view of a buffer. It is a plain value and owns nothing. */
 typedef struct tamis_tensor {
@@ -445,7 +478,7 @@ TAMIS_API tamis_status tamis_plan_run(tamis_plan *plan, tamis_stream *stream,
  * A call that fails leaves the result so far as it was. */
 typedef struct tamis_running_topk tamis_running_topk;
 
-/* All work goes to the stream, which the caller keeps alive and uses from the same thread. */
+/* All work goes to the stream, so the two belong to the same thread. */
 TAMIS_API tamis_status tamis_running_topk_create(tamis_stream *stream, const tamis_topk_desc *desc,
                                                  tamis_running_topk **running);
 TAMIS_API void tamis_running_topk_destroy(tamis_running_topk *running);

@@ -100,7 +100,7 @@ static void plan_tiles(Planner *planner, const GatherJob *job, const KernelCode 
         };
         if (job->axis_count > 0)
             launch.bindings[1] = tms_tile_region(&tile, &bound[1], job->indices);
-        if (code->spirv) {
+        if (!code->is_cpu_family) {
             launch.kernel.group_size = tms_group_size(planner, 256);
             launch.groups = divide_up(params.items, launch.kernel.group_size);
         } else {

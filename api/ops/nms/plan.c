@@ -219,6 +219,7 @@ static void settle_tiles(Planner *planner, NmsParams params, Launch launch)
         int64_t chunks = divide_up(min64(first, params.max_kept), chunk);
         int64_t for_budget = divide_up(chunks * chunk * 2, planner->limits.loop_budget);
         params.kept_groups = (uint)min64(chunks, max64(ENOUGH_KEPT_GROUPS, for_budget));
+        overlap.steps = chunk * divide_up(max64(chunks, 1), max64(params.kept_groups, 1));
         overlap.groups = params.images * strips * (strips + params.kept_groups);
         tms_add_launch(planner, overlap, &params, sizeof params);
         tms_add_launch(planner, settle, &params, sizeof params);

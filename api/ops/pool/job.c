@@ -189,8 +189,13 @@ Tiling tms_pool_tiling(const Planner *planner, const PoolJob *job, const Slab *s
         x.strides[DEPTH + i] = whole ? 0 : saturating_multiply(x.strides[DEPTH + i], step);
     }
     int64_t widest = max64(max64(job->cell_bytes, job->index_bytes), 8 * partials);
-    const Footprint footprints[] = {x, tms_footprint(&job->outputs, POOL_Y, widest, 1)};
-    return tms_tiling(&job->outputs, footprints, 2, planner->binding_room);
+    // Overlapping windows can make the work far larger than any tensor. It counts as bytes here,
+    // scaled so that a binding stands for a batch.
+    int64_t work =
+        saturating_multiply(tms_window_cells(job, slab), planner->binding_room) / MAX_BATCH_STEPS;
+    const Footprint footprints[] = {x, tms_footprint(&job->outputs, POOL_Y, widest, 1),
+                                    tms_dense_footprint(&job->outputs, work)};
+    return tms_tiling(&job->outputs, footprints, COUNT_OF(footprints), planner->binding_room);
 }
 
 // The cells of a slab that some windows reach; at least one, as a binding may not be empty.

@@ -24,15 +24,16 @@ static void plan_small(Planner *planner, const PoolJob *job, const KernelCode *c
         KernelKey *kernel = &step.launch.kernel;
         kernel->code = code;
         kernel->constants[SPEC_FORM] = form;
-        kernel->group_size = code->spirv ? tms_group_size(planner, 128) : 1;
+        kernel->group_size = code->is_cpu_family ? 1 : tms_group_size(planner, 128);
         int64_t per_group = kernel->group_size;
-        if (!code->spirv) {
+        if (code->is_cpu_family) {
             int64_t item_bytes = tms_tile_size(&tile) / step.params.items * job->cell_bytes *
                                  tms_window_cells(job, &slab);
             per_group = tms_cpu_batch(planner, step.params.items, item_bytes);
             step.params.per_work_item = (uint)per_group;
         }
         step.launch.groups = divide_up(step.params.items, per_group);
+        step.launch.steps = chunk * tms_window_cells(job, &slab);
         tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
     } while (tms_next_tile(planner, &tile));
 }
@@ -48,17 +49,23 @@ static bool suits_cpu(const Planner *planner, const PoolJob *job, bool channels_
            (is_single || job->outputs.dims[innermost].strides[POOL_X] == 1);
 }
 
+// Global pooling of f32 planes that are each one run of memory.
+static bool pools_whole_runs(const PoolJob *job)
+{
+    return job->is_f32 && tms_is_global(&job->windows[0]) && tms_is_global(&job->windows[1]) &&
+           tms_is_global(&job->windows[2]) && job->windows[0].size * job->windows[1].size == 1 &&
+           job->outputs.dims[WIDTH].strides[POOL_X] == 1;
+}
+
 static Fit fit_cpu_global(const Planner *planner, const void *data)
 {
     const PoolJob *job = data;
-    const WindowAxis *width = &job->windows[2];
-    bool is_one_run = tms_is_global(&job->windows[0]) && tms_is_global(&job->windows[1]) &&
-                      tms_is_global(width) && job->windows[0].size * job->windows[1].size == 1 &&
-                      job->outputs.dims[WIDTH].strides[POOL_X] == 1;
     // Each of a vector's eight lanes is a chain.
-    bool fits = planner->limits.cpu_threads && job->is_f32 && is_one_run && width->size >= 8 &&
-                width->size <= min64(8 * (int64_t)LONGEST_CHAIN, planner->binding_room / 8);
-    return fits ? PREFERRED : UNFIT;
+    int64_t size = job->windows[2].size,
+            most = min64(8 * (int64_t)LONGEST_CHAIN, planner->binding_room / 8);
+    return planner->limits.cpu_threads && pools_whole_runs(job) && size >= 8 && size <= most
+               ? PREFERRED
+               : UNFIT;
 }
 
 static void plan_cpu_global(Planner *planner, const void *data)
@@ -142,6 +149,9 @@ static Teams choose_teams(const PoolJob *job, int64_t cells, int64_t group_size)
     Teams teams;
     teams.team =
         clamp64(power_of_two_above(cells) / LEAST_CHAIN, 1, max64(group_size / abreast, 1));
+    // The second launch can combine only so many parts, which outranks that.
+    if (cells / (teams.team * MOST_CHAIN) > MOST_CHAIN * group_size)
+        teams.team = group_size;
     int64_t for_lanes = divide_up(BUSY_LANES, teams.team * tms_space_size(&job->outputs));
     int64_t chain =
         clamp64(divide_up(cells, teams.team * for_lanes), 4 * (int64_t)LEAST_CHAIN, MOST_CHAIN);
@@ -155,6 +165,7 @@ static void add_reduce(Planner *planner, PoolStep step, uint32_t group_size, Tea
     step.params.team = (uint)teams.team;
     step.params.parts = (uint)teams.parts;
     step.params.part_cells = (uint)teams.part_cells;
+    step.launch.steps = divide_up(teams.part_cells, teams.team);
     step.launch.kernel.code = &tms_kernel_pool_reduce;
     step.launch.kernel.group_size = group_size;
     step.launch.groups = divide_up(step.params.items * teams.parts, group_size / teams.team);
@@ -236,7 +247,62 @@ static void plan_reduce(Planner *planner, const void *data)
     } while (tms_next_tile(planner, &tile));
 }
 
+// ---- A global average as a product with a vector of ones ----
+
+static Space planes_of(const PoolJob *job)
+{
+    Space planes = {0};
+    tms_space_append(&planes, job->outputs.dims[BATCH]);
+    tms_space_append(&planes, job->outputs.dims[CHANNEL]);
+    return planes;
+}
+
+// Never preferred: it pays only on GPUs that CLBlast is tuned for, and it compiles as it first
+// runs.
+static Fit fit_gemv(const Planner *planner, const void *data)
+{
+    const PoolJob *job = data;
+    const Space planes = planes_of(job);
+    int64_t size = job->windows[2].size;
+    bool is_matrix =
+        planes.rank == 0 || (planes.rank == 1 && planes.dims[0].strides[POOL_X] >= size);
+    return planner->limits.has_gemv && job->mode == MODE_AVERAGE && pools_whole_runs(job) &&
+                   is_matrix && size <= min64(LONGEST_CHAIN, planner->binding_room / 4)
+               ? POSSIBLE
+               : UNFIT;
+}
+
+static void plan_gemv(Planner *planner, const void *data)
+{
+    enum { ONE = 0x3f800000 };
+    const PoolJob *job = data;
+    const Space planes = planes_of(job);
+    int64_t size = job->windows[2].size;
+    const Place ones = tms_take_scratch(planner, 4 * size);
+    tms_plan_fill(planner, ones, size, ONE);
+    tms_plan_fill(planner, output_place(0), tms_space_size(&planes), 0);
+    const Footprint footprints[] = {tms_footprint(&planes, POOL_X, 4, size),
+                                    tms_footprint(&planes, POOL_Y, 4, 1)};
+    Tiling tile = tms_tiling(&planes, footprints, 2, planner->binding_room);
+    do {
+        int64_t rows = tms_tile_size(&tile);
+        const GemvParams params = {(uint32_t)rows, (uint32_t)size,
+                                   (uint32_t)(rows > 1 ? planes.dims[0].strides[POOL_X] : size),
+                                   1 / (float)size};
+        const Launch launch = {
+            .kernel = {&tms_gemv, 1},
+            .groups = 1,
+            .steps = rows * size,
+            .bindings = {tms_tile_region(&tile, &footprints[0], input_place(0)),
+                         region_at(ones, 4 * size),
+                         tms_tile_region(&tile, &footprints[1], output_place(0))},
+        };
+        tms_add_launch(planner, launch, &params, sizeof params);
+    } while (tms_next_tile(planner, &tile));
+}
+
 const Variant tms_pool_variants[] = {
+    {"clblast_gemv", fit_gemv, plan_gemv},
     {"cpu_global", fit_cpu_global, plan_cpu_global},
     {"cpu_planes", fit_cpu_planes, plan_cpu_planes},
     {"cpu_channels", fit_cpu_channels, plan_cpu_channels},

@@ -4,7 +4,10 @@
 #include "api/ops/gather/gather.h"
 
 // More pieces than this would only add launches. The result is the same for any number.
-enum { MAX_PARTITIONS = 1024 };
+enum { MAX_PARTITIONS = 256 };
+
+// A slot is two values, two indices and a position; this is for the usual types.
+enum { BYTES_PER_SLOT = 20, MAX_RUNNING_BYTES = 128 << 20 };
 
 // The running best of each row, followed by room for the best of the next piece.
 typedef struct {
@@ -69,17 +72,8 @@ static void plan_copy_out(Planner *planner, const TopkJob *job, Running from, in
     tms_plan_copy(planner, &copy, job->index_bytes, from.indices, job->indices);
 }
 
-static void plan_pieces(Planner *planner, const TopkJob *job, int64_t piece_size)
+static void plan_pieces(Planner *planner, const TopkJob *job, int64_t piece_size, int64_t pitch)
 {
-    int64_t pitch = min64(job->k + min64(job->k, piece_size), job->row_size);
-    int64_t longest = planner->binding_room / entry_bytes(job);
-    if (pitch > longest) {
-        PLAN_UNSUPPORTED(planner,
-                         "k is %" PRId64 ", but where a row has more than %" PRId64
-                         " elements the device's bindings limit it to %" PRId64,
-                         job->k, longest, longest / 2);
-        return;
-    }
     int64_t slots = tms_space_size(&job->rows) * pitch;
     Running running[2];
     for (int i = 0; i < 2; i++)
@@ -108,6 +102,37 @@ static void plan_pieces(Planner *planner, const TopkJob *job, int64_t piece_size
         }
     }
     plan_copy_out(planner, job, running[current], pitch);
+}
+
+// The running best are held for only so many rows at a time as fit a binding.
+static void plan_rows_in_pieces(Planner *planner, const TopkJob *job, int64_t piece_size)
+{
+    int64_t pitch = min64(job->k + min64(job->k, piece_size), job->row_size);
+    int64_t longest = planner->binding_room / entry_bytes(job);
+    if (pitch > longest) {
+        PLAN_UNSUPPORTED(planner,
+                         "k is %" PRId64 ", but where a row has more than %" PRId64
+                         " elements the device's bindings limit it to %" PRId64,
+                         job->k, longest, longest / 2);
+        return;
+    }
+    const Footprint running = tms_dense_footprint(&job->rows, pitch * BYTES_PER_SLOT);
+    const Footprint x = tms_footprint(&job->rows, TOPK_X, job->element_bytes, 1);
+    const Footprint result = tms_footprint(&job->rows, TOPK_RESULT, 1, 1);
+    Tiling tile =
+        tms_tiling(&job->rows, &running, 1, min64(planner->binding_room, MAX_RUNNING_BYTES));
+    int64_t scratch_used = planner->scratch_used;
+    do {
+        TopkJob some = *job;
+        for (int axis = 0; axis < tile.rank; axis++)
+            some.rows.dims[axis].size = tile.extent[axis];
+        int64_t first_result = tms_tile_region(&tile, &result, (Place){0}).offset;
+        some.x.offset = tms_tile_region(&tile, &x, job->x).offset;
+        some.values = place_after(job->values, first_result * job->element_bytes);
+        some.indices = place_after(job->indices, first_result * job->index_bytes);
+        plan_pieces(planner, &some, piece_size, pitch);
+        planner->scratch_used = scratch_used;
+    } while (tms_next_tile(planner, &tile));
 }
 
 // How many elements, `step` apart, can be bound at once. Where that is not all of them, half of
@@ -144,7 +169,9 @@ void tms_topk_plan(Planner *planner, const Problem *problem)
             tms_space_append(&job.rows, (Dim){x->shape[i], {x->strides[i], values->strides[i]}});
     }
 
-    int64_t partitions = clamp64(desc->partitions.value, 1, MAX_PARTITIONS);
+    // A piece shorter than k would save no memory.
+    int64_t partitions =
+        clamp64(desc->partitions.value, 1, min64(MAX_PARTITIONS, divide_up(job.row_size, job.k)));
     int64_t piece_size =
         min64(divide_up(job.row_size, partitions), planner->binding_room / entry_bytes(&job));
     piece_size = count_that_fits(planner, piece_size, job.step, job.element_bytes);
@@ -153,5 +180,5 @@ void tms_topk_plan(Planner *planner, const Problem *problem)
         count_that_fits(planner, job.k, job.result_step, widest) == job.k)
         tms_plan_topk_rows(planner, &job);
     else
-        plan_pieces(planner, &job, piece_size);
+        plan_rows_in_pieces(planner, &job, piece_size);
 }

@@ -88,3 +88,5 @@ BUFFERS(DECLARE_READ, DECLARE_WRITE)
 #define STORE4(name, bytes, at, value) name##_store4(bytes, name##_start() + (at) * (bytes), value)
 #define WORD_AT_BYTE(name, at) name##_words[(name##_start() + (at)) >> 2]
 #define QUAD_AT_BYTE(name, at) name##_quads[(name##_start() + (at)) >> 4]
+#define SET_PAIR(place, value) place = (value)
+#define SET_QUAD(place, value) place = (value)

@@ -24,6 +24,15 @@
     constant Params *params_block, local Shared *shared_block
 #define env BUFFERS(PASS_BUFFER, PASS_BUFFER) params_block, shared_block
 
+// Assign to a PAIR or a QUAD.
+#ifdef STORE_BY_CALL
+#define SET_PAIR(place, value) vstore2(value, 0, (global uint *)&(place))
+#define SET_QUAD(place, value) vstore4(value, 0, (global uint *)&(place))
+#else
+#define SET_PAIR(place, value) ((place) = (value))
+#define SET_QUAD(place, value) ((place) = (value))
+#endif
+
 FUNCTION uint load_element(const global uchar *from, uint bytes)
 {
     if (bytes == 4u)
@@ -63,7 +72,7 @@ FUNCTION void store_four(global uchar *base, uint bytes, uint at, uint4 value)
         store_element(to + 2u * bytes, bytes, value.z);
         store_element(to + 3u * bytes, bytes, value.w);
     } else if (bytes == 4u) {
-        *(global uint4 *)to = value;
+        SET_QUAD(*(global uint4 *)to, value);
     } else if (bytes == 2u) {
         *(global ushort4 *)to = convert_ushort4(value);
     } else {
@@ -77,7 +86,7 @@ FUNCTION void store_four(global uchar *base, uint bytes, uint at, uint4 value)
 // A buffer as an array. For the cpu family only.
 #define POINTER(type, name) ((global type *)(name##_bytes + name##_start))
 
-// Assignable words, pairs and quads, for a buffer that is known to be aligned for them.
+// Words, pairs and quads, for a buffer that is known to be aligned for them.
 #define WORD(name, at) POINTER(uint, name)[at]
 #define PAIR(name, at) POINTER(uint2, name)[at]
 #define QUAD(name, at) POINTER(uint4, name)[at]

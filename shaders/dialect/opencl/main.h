@@ -1,12 +1,13 @@
 // The entry point, as OpenCL C. It calls the kernel's run(ENV, group, lane) in each invocation.
-// A grid past the device's limit is folded into two axes, which may add groups at the end.
+// A large grid comes in several parts, so that no group is surplus. An early exit would make every
+// barrier conditional, which PoCL 3.1 miscompiles.
 
 #define BIND_BUFFER(slot, name) buffer##slot + (size_t)blocks.s##slot * 256, remainders.s##slot,
 
 kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 KERNEL_NAME(global uchar *buffer0, global uchar *buffer1, global uchar *buffer2,
             global uchar *buffer3, constant uint4 *restrict page, uint4 blocks, uint4 remainders,
-            uint params_offset, uint groups)
+            uint params_offset, uint first_group)
 {
 #ifdef NO_SHARED_MEMORY
     local Shared *shared_block = 0;
@@ -14,8 +15,7 @@ KERNEL_NAME(global uchar *buffer0, global uchar *buffer1, global uchar *buffer2,
     local Shared shared_memory;
     local Shared *shared_block = &shared_memory;
 #endif
-    uint group = (uint)(get_group_id(1) * get_num_groups(0) + get_group_id(0));
-    if (group < groups)
-        run(BUFFERS(BIND_BUFFER, BIND_BUFFER)(constant Params *)(page + params_offset / 16),
-            shared_block, group, (uint)get_local_id(0));
+    uint group = first_group + (uint)get_group_id(0);
+    run(BUFFERS(BIND_BUFFER, BIND_BUFFER)(constant Params *)(page + params_offset / 16),
+        shared_block, group, (uint)get_local_id(0));
 }

@@ -169,12 +169,11 @@ static Target open_faulty(void)
     return target;
 }
 
-static tamis_status build_with_small_groups(void *device, const KernelKey *key, void **kernel,
-                                            uint32_t *max_group_size)
+static tamis_status build_with_small_groups(void *device, KernelBuild *job)
 {
-    tamis_status status = tms_vulkan_backend.kernel_create(device, key, kernel, max_group_size);
-    *max_group_size = 48;
-    smallest_group_built = (uint32_t)min64(smallest_group_built, key->group_size);
+    tamis_status status = tms_vulkan_backend.kernel_create(device, job);
+    job->max_group_size = 48;
+    smallest_group_built = (uint32_t)min64(smallest_group_built, job->key->group_size);
     return status;
 }
 

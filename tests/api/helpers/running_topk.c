@@ -92,6 +92,7 @@ Test(running_topk, a_rejected_piece_changes_nothing)
                                              &running),
                    "k is -1");
     ASSERT_OK(tamis_running_topk_create(host.stream, &desc, &running));
+    target_close(&host); // it holds what it needs
     EXPECT_INVALID(tamis_running_topk_read(running, NULL, &out), "no piece has been fed");
     ASSERT_OK(tamis_running_topk_feed(running, &(tamis_array)TAMIS_ARRAY(data, TAMIS_F32, 3)));
 
@@ -108,5 +109,4 @@ Test(running_topk, a_rejected_piece_changes_nothing)
     ASSERT_OK(tamis_running_topk_read(running, NULL, &out));
     EXPECT_ELEMENTS(indices, int32_t, INT32_MAX - 3, INT32_MAX - 2);
     tamis_running_topk_destroy(running);
-    target_close(&host);
 }

@@ -25,7 +25,7 @@ static bool is_within_limits(const Problem *problem, const LaunchList *list, con
                              const Limits *limits)
 {
     bool within = launch->groups > 0 && launch->kernel.group_size <= limits->group_size &&
-                  (launch->kernel.code->spirv || limits->cpu_threads);
+                  (!launch->kernel.code->is_cpu_family || limits->cpu_threads);
     for (int i = 0; i < MAX_BINDINGS; i++) {
         Region region = launch->bindings[i];
         within = within && region.offset >= 0 &&
@@ -117,6 +117,16 @@ Test(planners, topk_picks_by_shape)
 Test(planners, a_row_past_32_bits_needs_little_scratch)
 {
     cr_expect_lt(plan_topk(1, INT64_C(5) << 30, 100, &floor_limits).scratch_bytes, 4 << 20);
+}
+
+Test(planners, the_state_between_pieces_is_bounded)
+{
+    const tamis_topk_desc pieces =
+        TAMIS_DESC(tamis_topk_desc, .k = 1000, .partitions = TAMIS_SET(2));
+    const tamis_topk_desc columns = TAMIS_DESC(tamis_topk_desc, .k = 12000, .axis = TAMIS_SET(0));
+    const tamis_layout x = TAMIS_LAYOUT(TAMIS_F32, 12000, 10000);
+    cr_expect_lt(plan(TAMIS_OP_TOPK, &pieces, &x, 1, &floor_limits).scratch_bytes, 256 << 20);
+    cr_expect_lt(plan(TAMIS_OP_TOPK, &columns, &x, 1, &floor_limits).scratch_bytes, 256 << 20);
 }
 
 Test(planners, nms_scratch_is_linear)

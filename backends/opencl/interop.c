@@ -1,0 +1,85 @@
+// tamis/opencl.h: the application's own context, queues and buffers.
+#include "backends/opencl/opencl.h"
+
+#include "api/core/objects.h"
+
+#include <tamis/opencl.h>
+
+tamis_status tamis_opencl_device_adopt(cl_context context, cl_device_id id,
+                                       const tamis_device_desc *settings, tamis_device **device)
+{
+    REQUIRE_ARGUMENT(device);
+    *device = NULL;
+    REQUIRE_ARGUMENT(context);
+    REQUIRE_ARGUMENT(id);
+    Driver driver = {&tms_opencl_backend, NULL};
+    DeviceFacts facts;
+    TRY(tms_cl_driver_adopt(context, id, &driver.handle, &facts));
+    return tms_device_create(driver, &facts, settings, device);
+}
+
+tamis_status tamis_opencl_stream_adopt(tamis_device *device, cl_command_queue queue,
+                                       tamis_stream **stream)
+{
+    REQUIRE_ARGUMENT(stream);
+    *stream = NULL;
+    REQUIRE_ARGUMENT(queue);
+    TRY(tms_require_backend(device, &tms_opencl_backend));
+    const ClDevice *owner = device->handle;
+    cl_context context = NULL;
+    cl_device_id id = NULL;
+    owner->cl->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    owner->cl->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
+    if (context != owner->context || id != owner->id)
+        return INVALID("the queue is for another context or device than the one adopted");
+    TRY(tms_cl_check(owner->cl->clRetainCommandQueue(queue), "clRetainCommandQueue"));
+    void *adopted;
+    TRY(tms_cl_queue_adopt(owner, queue, &adopted));
+    return tms_stream_adopt(device, adopted, stream);
+}
+
+tamis_status tamis_opencl_buffer_wrap(tamis_device *device, cl_mem memory, tamis_buffer **buffer)
+{
+    REQUIRE_ARGUMENT(buffer);
+    *buffer = NULL;
+    REQUIRE_ARGUMENT(memory);
+    TRY(tms_require_backend(device, &tms_opencl_backend));
+    const ClDevice *owner = device->handle;
+    cl_context context = NULL;
+    cl_mem_object_type type = 0;
+    size_t bytes = 0;
+    void *host_memory = NULL;
+    owner->cl->clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
+    owner->cl->clGetMemObjectInfo(memory, CL_MEM_TYPE, sizeof type, &type, NULL);
+    owner->cl->clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+    owner->cl->clGetMemObjectInfo(memory, CL_MEM_HOST_PTR, sizeof host_memory, &host_memory, NULL);
+    if (context != owner->context || type != CL_MEM_OBJECT_BUFFER)
+        return INVALID("the memory is not a buffer of the adopted context");
+    if ((uintptr_t)host_memory % 16 != 0)
+        return INVALID("the buffer uses host memory that is not aligned to 16 bytes");
+    TRY(tms_cl_check(owner->cl->clRetainMemObject(memory), "clRetainMemObject"));
+    return tms_buffer_wrap(device, memory, (uintptr_t)memory, bytes, buffer);
+}
+
+tamis_status tamis_opencl_plan_run(tamis_plan *plan, tamis_stream *stream,
+                                   const tamis_tensor *inputs, size_t input_count,
+                                   const tamis_tensor *outputs, size_t output_count,
+                                   cl_uint wait_count, const cl_event *wait_list, cl_event *done)
+{
+    if (done)
+        *done = NULL;
+    REQUIRE_ARGUMENT(stream);
+    TRY(tms_require_backend(stream->device, &tms_opencl_backend));
+    const ClQueue *queue = stream->queue;
+    if (wait_count > 0) {
+        REQUIRE_ARGUMENT(wait_list);
+        TRY(tms_cl_barrier(queue, wait_count, wait_list, NULL));
+    }
+    TRY(tamis_plan_run(plan, stream, inputs, input_count, outputs, output_count));
+    if (!done)
+        return TAMIS_OK;
+    // A command of its own, since a plan may have no launch. Another queue may wait for its event
+    // only once it has been flushed.
+    TRY(tms_cl_barrier(queue, 0, NULL, done));
+    return tms_cl_check(queue->cl->clFlush(queue->handle), "clFlush");
+}

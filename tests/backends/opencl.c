@@ -1,0 +1,109 @@
+// tamis/opencl.h. One tamis device plays the application, and lends its handles to another.
+#include "tests/support/support.h"
+
+#undef COUNT_OF
+#include "api/core/objects.h"
+#include "backends/opencl/opencl.h"
+
+#include <tamis/opencl.h>
+
+static Target application, guest;
+static const ClDevice *lender;
+
+static void adopt(cl_command_queue_properties properties)
+{
+    application = open_plain(ON_OPENCL);
+    lender = application.device->handle;
+    const tamis_device_desc settings =
+        TAMIS_DESC(tamis_device_desc, .flags = TAMIS_DEVICE_GPU_FAMILY | TAMIS_DEVICE_TIMESTAMPS);
+    cl_command_queue queue = clCreateCommandQueue(lender->context, lender->id, properties, NULL);
+    ASSERT_OK(tamis_opencl_device_adopt(lender->context, lender->id, &settings, &guest.device));
+    ASSERT_OK(tamis_opencl_stream_adopt(guest.device, queue, &guest.stream));
+    clReleaseCommandQueue(queue);
+}
+
+static void give_back(void)
+{
+    // The guest holds what it needs, so the lender may go first.
+    target_close(&application);
+    target_close(&guest);
+}
+
+TestSuite(opencl, .fini = give_back);
+
+static void check_events(cl_command_queue_properties properties)
+{
+    adopt(properties);
+    const Sample sample = sample_create(&guest);
+    cl_event gate = clCreateUserEvent(lender->context, NULL), done;
+    ASSERT_OK(tamis_opencl_plan_run(sample.plan, guest.stream, &sample.x, 1, sample.best, 2, 1,
+                                    &gate, &done));
+    EXPECT_ERROR(tamis_stream_wait(guest.stream, 50000000), TAMIS_TIMEOUT, "in flight");
+    cl_int state;
+    cr_expect(clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) ==
+                  CL_SUCCESS &&
+              state > CL_COMPLETE);
+    cr_assert(clSetUserEventStatus(gate, CL_COMPLETE) == CL_SUCCESS &&
+              clWaitForEvents(1, &done) == CL_SUCCESS);
+    ASSERT_OK(tamis_stream_wait(guest.stream, 0));
+    clReleaseEvent(gate);
+    clReleaseEvent(done);
+    sample_check_and_free(&sample, guest.stream);
+    uint64_t nanoseconds;
+    EXPECT_ERROR(tamis_stream_device_time(guest.stream, &nanoseconds), TAMIS_UNSUPPORTED,
+                 "no timestamps");
+}
+
+Test(opencl, a_run_waits_for_its_list_and_gives_an_event)
+{
+    check_events(0);
+}
+
+Test(opencl, an_out_of_order_queue_keeps_launches_in_order)
+{
+    check_events(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
+Test(opencl, objects_of_another_context_are_invalid)
+{
+    adopt(0);
+    Target other = open_plain(ON_OPENCL), host = open_plain(ON_HOST);
+    tamis_stream *stream;
+    tamis_buffer *buffer;
+    EXPECT_INVALID(
+        tamis_opencl_stream_adopt(guest.device, ((ClQueue *)other.stream->queue)->handle, &stream),
+        "another context");
+    EXPECT_INVALID(tamis_opencl_buffer_wrap(guest.device, other.stream->fault->handle, &buffer),
+                   "adopted context");
+    EXPECT_INVALID(tamis_opencl_buffer_wrap(host.device, other.stream->fault->handle, &buffer),
+                   "was given host");
+    _Alignas(16) static char memory[64];
+    cl_mem misaligned = clCreateBuffer(lender->context, CL_MEM_USE_HOST_PTR, 32, memory + 4, NULL);
+    EXPECT_INVALID(tamis_opencl_buffer_wrap(guest.device, misaligned, &buffer), "aligned to 16");
+    clReleaseMemObject(misaligned);
+    target_close(&other);
+    target_close(&host);
+}
+
+Test(opencl, clblast_averages_planes_only_when_named)
+{
+    adopt(0);
+    guest.guarded = true;
+    Random random = {8};
+    const tamis_layout shapes[] = {TAMIS_LAYOUT(TAMIS_F32, 4, 300, 7, 7),
+                                   TAMIS_LAYOUT(TAMIS_F32, 1, 1, 32, 32),
+                                   TAMIS_LAYOUT(TAMIS_F32, 3, 1, 5, 3)};
+    for (int i = 0; i < COUNT_OF(shapes); i++) {
+        Case c = {"", TAMIS_OP_AVG_POOL,
+                  .desc.pool = TAMIS_DESC(tamis_pool_desc, .output_size = TAMIS_LIST(1, 1))};
+        snprintf(c.name, sizeof c.name, "gemv%d", i);
+        case_set_input(&c, 0, random_array(&random, shapes[i], i ? VALUES_NORMAL : VALUES_SPECIAL));
+        Timing timing;
+        Failure failure;
+        guest.variant = NULL;
+        cr_assert(measure(&guest, &c, 0, &timing, &failure), "%s", failure.text);
+        cr_expect_str_neq(timing.variant, "clblast_gemv");
+        guest.variant = "clblast_gemv";
+        expect_case_passes(&guest, &c);
+    }
+}

@@ -1,0 +1,32 @@
+# An application that uses tamis, by the route that ROUTE names. SOURCE says where tamis is.
+cmake_minimum_required(VERSION 3.21)
+project(consumer C)
+
+if(ROUTE STREQUAL "find_package")
+    find_package(tamis 0.1 REQUIRED)
+else()
+    # Neither is needed, so looking for one is a failure.
+    set(CMAKE_DISABLE_FIND_PACKAGE_PkgConfig ON)
+    if(ROUTE STREQUAL "add_subdirectory")
+        add_subdirectory("${SOURCE}" tamis)
+    else()
+        include(FetchContent)
+        FetchContent_Declare(tamis GIT_REPOSITORY "${SOURCE}" GIT_TAG main)
+        FetchContent_MakeAvailable(tamis)
+    endif()
+endif()
+
+foreach(property COMPILE_OPTIONS COMPILE_DEFINITIONS COMPILE_FEATURES LINK_OPTIONS)
+    get_target_property(leaked tamis::tamis INTERFACE_${property})
+    if(leaked)
+        message(FATAL_ERROR "tamis passes on ${leaked}")
+    endif()
+endforeach()
+if(CMAKE_BUILD_TYPE OR CMAKE_C_FLAGS OR TARGET tamis_tests OR TARGET tamis_cli OR TARGET hello)
+    message(FATAL_ERROR "tamis changed this project's build")
+endif()
+
+add_executable(consumer hello.c)
+target_link_libraries(consumer PRIVATE tamis::tamis)
+add_executable(consumer_static hello.c)
+target_link_libraries(consumer_static PRIVATE tamis::static)

@@ -1,0 +1,38 @@
+#include "tests/support/support.h"
+
+Sample sample_create(const Target *target)
+{
+    // The best two are 19999 and 19998, at places 12345 and 12344.
+    static int32_t scores[SAMPLE_SIZE];
+    if (scores[0] == 0) {
+        for (int i = 0; i < SAMPLE_SIZE; i++)
+            scores[i] = (i + SAMPLE_SIZE - 12346) % SAMPLE_SIZE;
+    }
+    Sample sample = {.x.layout = TAMIS_LAYOUT(TAMIS_I32, SAMPLE_SIZE)};
+    const tamis_topk_desc top = TAMIS_DESC(tamis_topk_desc, .k = 2);
+    const tamis_plan_desc desc =
+        TAMIS_DESC(tamis_plan_desc, TAMIS_OP_TOPK, &top, &sample.x.layout, 1);
+    ASSERT_OK(tamis_plan_create(target->device, &desc, &sample.plan));
+    ASSERT_OK(tamis_tensor_allocate(target->device, &sample.x.layout, &sample.x));
+    ASSERT_OK(tamis_tensor_upload(&sample.x, target->stream, scores));
+    for (int i = 0; i < 2; i++)
+        ASSERT_OK(tamis_tensor_allocate(
+            target->device, &tamis_plan_get_info(sample.plan)->outputs[i], &sample.best[i]));
+    return sample;
+}
+
+tamis_status sample_run(const Sample *sample, tamis_stream *stream)
+{
+    return tamis_plan_run(sample->plan, stream, &sample->x, 1, sample->best, 2);
+}
+
+void sample_check_and_free(const Sample *sample, tamis_stream *stream)
+{
+    int32_t indices[2];
+    ASSERT_OK(tamis_tensor_download(&sample->best[1], stream, indices));
+    EXPECT_ELEMENTS(indices, int32_t, 12345, 12344);
+    tamis_plan_destroy(sample->plan);
+    tamis_buffer_destroy(sample->x.buffer);
+    tamis_buffer_destroy(sample->best[0].buffer);
+    tamis_buffer_destroy(sample->best[1].buffer);
+}
