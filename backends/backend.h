@@ -24,8 +24,9 @@ typedef struct {
     // The core sets these before it opens the device.
     bool forces_staging;
     bool is_timed;
-    bool reloads_params; // this and the next are workarounds: see api/core/quirks.c
+    bool reloads_params; // this and the rest are workarounds: see api/core/quirks.c
     bool stores_by_call;
+    bool keeps_buffers;
 } DeviceFacts;
 
 typedef enum {

@@ -27,8 +27,10 @@ void tms_apply_quirks(DeviceFacts *facts)
     // Oclgrind reports every device type at once. It is there to check the kernels that GPUs get.
     // Version 21.10 rewrites the store of a vector that was built from its lanes, and can leave
     // `store <2 x i32> undef` in its place. It leaves calls of vstore alone.
+    // Its check for uninitialised values also keeps a released buffer's record for the next buffer
+    // in that place, whatever its size: it then reports, or crashes on, cases that are clean alone.
     if (strstr(facts->name, "Oclgrind"))
-        facts->emulated = facts->stores_by_call = true;
+        facts->emulated = facts->stores_by_call = facts->keeps_buffers = true;
 
     if (facts->emulated)
         limits->cpu_threads = 0;

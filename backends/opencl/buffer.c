@@ -51,7 +51,8 @@ tamis_status tms_cl_buffer_create(void *device, MemoryUse use, uint64_t bytes, c
 void tms_cl_buffer_destroy(void *device, void *buffer)
 {
     const ClDevice *owner = device;
-    owner->cl->clReleaseMemObject(buffer);
+    if (!owner->facts->keeps_buffers)
+        owner->cl->clReleaseMemObject(buffer);
 }
 
 // On the application's queue, its own commands may still be running.

@@ -7,7 +7,8 @@
 STRUCT(Chunk)
 {
     float4 corners[GROUP_SIZE];
-    uint2 groups[GROUP_SIZE];
+    uint group_lows[GROUP_SIZE];
+    uint group_highs[GROUP_SIZE];
 };
 
 #define Shared Chunk
@@ -19,7 +20,8 @@ STRUCT(Chunk)
 STRUCT(Box)
 {
     float4 corners;
-    uint2 group;
+    uint group_low;
+    uint group_high;
 };
 
 // NO_INDEX gives an empty box.
@@ -27,11 +29,14 @@ FUNCTION Box read_box(ENV, uint image, uint place)
 {
     Box box;
     box.corners = FLOAT4(0.0f, 0.0f, 0.0f, 0.0f);
-    box.group = UINT2(0u, 0u);
+    box.group_low = 0u;
+    box.group_high = 0u;
     if (place != NO_INDEX) {
         box.corners = as_float4(WORK_QUAD(image, corners, place));
-        if (SPEC_GROUPED != 0u)
-            box.group = WORK_PAIR(image, groups, place);
+        if (SPEC_GROUPED != 0u) {
+            box.group_low = WORK_WORD(image, groups, 2u * place);
+            box.group_high = WORK_WORD(image, groups, 2u * place + 1u);
+        }
     }
     return box;
 }
@@ -41,12 +46,9 @@ FUNCTION uint test_word(ENV, Box box, uint first)
 {
     uint bits = 0u;
     for (uint i = 0u; i < 32u; i++) {
-        if (SPEC_GROUPED != 0u) {
-            uint2 difference = lds.groups[first + i] ^ box.group;
-            if ((difference.x | difference.y) != 0u)
-                continue;
-        }
-        if (overlap_exceeds(box.corners, lds.corners[first + i], params.iou_limit))
+        bool are_rivals = SPEC_GROUPED == 0u || (lds.group_lows[first + i] == box.group_low &&
+                                                 lds.group_highs[first + i] == box.group_high);
+        if (are_rivals && overlap_exceeds(box.corners, lds.corners[first + i], params.iou_limit))
             bits |= 1u << i;
     }
     return bits;
@@ -56,9 +58,10 @@ FUNCTION void run(ENV, uint group, uint lane)
 {
     uint strips = divide_up(params.tile_size, GROUP_SIZE);
     uint tasks = strips + params.kept_groups;
-    uint strip = group % strips;
-    uint task = group / strips % tasks;
-    uint image = group / strips / tasks;
+    uint task_in_all = group / strips;
+    uint image = task_in_all / tasks;
+    uint strip = group - task_in_all * strips;
+    uint task = task_in_all - image * tasks;
     NmsTile tile = find_tile(env, image);
     uint own = strip * GROUP_SIZE + lane;
     Box box = read_box(env, image, own < tile.count ? tile.first + own : NO_INDEX);
@@ -77,8 +80,10 @@ FUNCTION void run(ENV, uint group, uint lane)
             other = in_tile ? tile.first + first + lane : WORK_WORD(image, kept, first + lane);
         Box staged = read_box(env, image, other);
         lds.corners[lane] = staged.corners;
-        if (SPEC_GROUPED != 0u)
-            lds.groups[lane] = staged.group;
+        if (SPEC_GROUPED != 0u) {
+            lds.group_lows[lane] = staged.group_low;
+            lds.group_highs[lane] = staged.group_high;
+        }
         group_barrier();
 
         uint last = in_tile ? own : end - 1u;

@@ -50,8 +50,11 @@ FUNCTION void run(ENV, uint group, uint lane)
     // Neighbouring lanes read neighbouring memory: cells of one window, or else channels.
     uint teams = GROUP_SIZE / params.team;
     bool interleaved = params.channels_last != 0u && !FROM_PARTIALS;
-    uint member = interleaved ? lane / teams : lane % params.team;
-    uint task = group * teams + (interleaved ? lane % teams : lane / params.team);
+    uint abreast = interleaved ? teams : params.team;
+    uint inner = lane & (abreast - 1u);
+    uint outer = lane / abreast;
+    uint member = interleaved ? outer : inner;
+    uint task = group * teams + (interleaved ? inner : outer);
     uint part = task / params.items;
     bool working = part < params.parts;
 

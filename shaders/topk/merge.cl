@@ -50,13 +50,14 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint items_per_pair = divide_up(merged_pitch, params.per_item);
     uint pairs = divide_up(params.row_size, 2u * params.run_span);
     uint item = group * GROUP_SIZE + lane;
-    uint number = item / items_per_pair / pairs;
+    uint pair_in_all = item / items_per_pair;
+    uint number = pair_in_all / pairs;
     if (number >= params.rows)
         return;
-    uint pair = item / items_per_pair - number * pairs;
+    uint pair = pair_in_all - number * pairs;
     Run a = find_run(env, number, 2u * pair);
     Run b = find_run(env, number, 2u * pair + 1u);
-    uint first = item % items_per_pair * params.per_item;
+    uint first = (item - pair_in_all * items_per_pair) * params.per_item;
     uint end = min(first + params.per_item, min(a.count + b.count, params.k));
     if (first >= end)
         return;

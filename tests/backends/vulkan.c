@@ -239,9 +239,10 @@ Test(vulkan, a_stream_waits_for_a_timeline_value)
     EXPECT_ERROR(tamis_stream_wait(target.stream, 1000000), TAMIS_TIMEOUT, "in flight");
     cr_assert_eq(DEVICE_FUNCTION(vkSignalSemaphoreKHR)(desc.device, &signal), VK_SUCCESS);
     ASSERT_OK(tamis_stream_wait(target.stream, TAMIS_FOREVER));
-    cr_expect(DEVICE_FUNCTION(vkGetSemaphoreCounterValueKHR)(desc.device, signal.semaphore,
-                                                             &signal.value) == VK_SUCCESS &&
-              signal.value == 7);
+    const VkSemaphoreWaitInfo seven = {
+        VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, NULL, 0, 1, &signal.semaphore, &(uint64_t){7}};
+    cr_expect_eq(DEVICE_FUNCTION(vkWaitSemaphoresKHR)(desc.device, &seven, UINT64_C(10000000000)),
+                 VK_SUCCESS);
     target_close(&target);
     DEVICE_FUNCTION(vkDestroySemaphore)(desc.device, signal.semaphore, NULL);
     DEVICE_FUNCTION(vkDestroyDevice)(desc.device, NULL);

@@ -7,7 +7,7 @@
 enum { MAX_PARTITIONS = 256 };
 
 // A slot is two values, two indices and a position; this is for the usual types.
-enum { BYTES_PER_SLOT = 20, MAX_RUNNING_BYTES = 128 << 20 };
+enum { BYTES_PER_SLOT = 20, MAX_RUNNING_BYTES = 32 << 20 };
 
 // The running best of each row, followed by room for the best of the next piece.
 typedef struct {

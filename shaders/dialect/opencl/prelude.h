@@ -1,6 +1,9 @@
 // The kernel language, as OpenCL C: the common subset of OpenCL C and GLSL, with these names.
 // GROUP_SIZE and CONSTANT_0 onwards come from the build options.
 #pragma OPENCL FP_CONTRACT OFF
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
+#endif
 
 // Fixed when the driver builds the kernel. Test these with `if`, never with `#if`: in GLSL they
 // are specialization constants, which the preprocessor reads as 0. Their names start with SPEC_.

@@ -64,7 +64,7 @@ static void store_entry(void *user, const char *key, const void *data, size_t si
     (void)user;
     int i = entry_for(key);
     free(entries[i].data);
-    snprintf(entries[i].key, sizeof entries[i].key, "%s", key);
+    memmove(entries[i].key, key, sizeof entries[i].key);
     entries[i].data = memcpy(allocate(size), data, size);
     entries[i].size = size;
 }
