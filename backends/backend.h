@@ -8,7 +8,7 @@
 
 enum {
     MAX_DRIVER_DEVICES = 32,
-    MAX_FLIGHTS = 8, // submissions that one queue can have in flight
+    MAX_FLIGHTS = 16, // submissions that one queue can have in flight
 };
 
 typedef struct {

@@ -51,7 +51,7 @@ static Option *add_attribute_options(Option *next, const Attribute *attribute, A
     *next++ = (Option){own->name.text, argument, attribute->help, &own->value, letter};
     if (is_switch(attribute) && attribute->kind != KIND_FLAG) {
         snprintf(own->negated_name.text, sizeof own->negated_name.text, "no-%.100s",
-                 own->name.text);
+                 dashed(attribute->name).text);
         *next++ = (Option){own->negated_name.text, NULL, "the opposite", &own->value};
     }
     for (int i = 0; i < COUNT_OF(aliases); i++) {

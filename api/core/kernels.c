@@ -57,7 +57,7 @@ tamis_status tms_device_kernel(tamis_device *device, const KernelKey *key, Built
     tms_mutex_unlock(&device->lock);
     if (found)
         return TAMIS_OK;
-    BuiltKernel built;
+    BuiltKernel built = {0};
     TRY(tms_device_note(device, build(device, key, &built)));
 
     tms_mutex_lock(&device->lock);

@@ -40,7 +40,9 @@ struct tamis_buffer {
     tamis_device *device;
     uint64_t bytes;
     void *handle;
-    uint64_t wrapped; // the application's own handle, or 0
+    uint64_t wrapped; // the application's own handle to the memory, or 0
+    uint64_t wrapped_offset;
+    bool is_read_only;
     void *mapping;
 };
 
@@ -76,6 +78,8 @@ struct tamis_stream {
     int references;
     tamis_device *device;
     void *queue;
+    // For the fault word. On the application's queue, a copy would wait for its later commands too.
+    void *status_queue;
     Flight flights[MAX_FLIGHTS]; // a ring
     int oldest, in_flight;
     tamis_buffer *scratch;
@@ -139,7 +143,7 @@ void tms_run_resolve(const Run *run, Dispatch *dispatches);
 void tms_flight_retain(const Flight *flight);
 void tms_flight_release(const Flight *flight);
 
-// Takes over a backend's queue, even if it fails.
+// A stream on the application's queue. It takes over the backend's handle, even if it fails.
 tamis_status tms_stream_adopt(tamis_device *device, void *queue, tamis_stream **stream);
 // Waits for everything in flight, leaving any fault to be reported later.
 tamis_status tms_stream_drain(tamis_stream *stream, uint64_t timeout_ns);

@@ -19,6 +19,8 @@ static tamis_status place_tensor(Run *run, int slot, const tamis_tensor *tensor,
     tamis_buffer *buffer = tensor->buffer;
     if (buffer->device != run->flight.plan->device)
         return INVALID("%s belongs to another device than the plan", name);
+    if (buffer->is_read_only && slot >= SLOT_OUTPUT)
+        return INVALID("%s is an output, but its buffer is read-only", name);
     // Our own buffers are rounded up to whole words.
     uint64_t end = run->offsets[slot] + run->sizes[slot];
     if (buffer->wrapped && run->sizes[slot] > 0 && (end + 3) / 4 * 4 > buffer->bytes)
@@ -50,14 +52,16 @@ static tamis_status accept_tensors(Run *run, int first_slot, const tamis_layout 
     return TAMIS_OK;
 }
 
-// The application may have wrapped one of its buffers twice.
+// The application may have wrapped the same memory twice.
 static bool overlap(const Run *run, int a, int b)
 {
     const tamis_buffer *first = run->flight.buffers[a], *second = run->flight.buffers[b];
-    return run->sizes[a] > 0 && run->sizes[b] > 0 &&
-           (first == second || (first->wrapped && first->wrapped == second->wrapped)) &&
-           run->offsets[a] < run->offsets[b] + run->sizes[b] &&
-           run->offsets[b] < run->offsets[a] + run->sizes[a];
+    if (run->sizes[a] == 0 || run->sizes[b] == 0 ||
+        (first != second && (!first->wrapped || first->wrapped != second->wrapped)))
+        return false;
+    uint64_t a_start = first->wrapped_offset + run->offsets[a],
+             b_start = second->wrapped_offset + run->offsets[b];
+    return a_start < b_start + run->sizes[b] && b_start < a_start + run->sizes[a];
 }
 
 tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_count,

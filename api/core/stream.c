@@ -4,7 +4,7 @@
 
 static const uint32_t no_fault = 0;
 
-tamis_status tms_stream_adopt(tamis_device *device, void *queue, tamis_stream **stream)
+static tamis_status create(tamis_device *device, void *queue, tamis_stream **stream)
 {
     tamis_stream *created = calloc(1, sizeof *created);
     // The stream holds its device through this buffer.
@@ -18,7 +18,7 @@ tamis_status tms_stream_adopt(tamis_device *device, void *queue, tamis_stream **
     }
     created->references = 1;
     created->device = device;
-    created->queue = queue;
+    created->queue = created->status_queue = queue;
     *stream = created;
     return TAMIS_OK;
 }
@@ -30,7 +30,19 @@ tamis_status tamis_stream_create(tamis_device *device, tamis_stream **stream)
     REQUIRE_ARGUMENT(device);
     void *queue;
     TRY(tms_device_note(device, backend_of(device)->queue_create(device->handle, &queue)));
-    return tms_stream_adopt(device, queue, stream);
+    return create(device, queue, stream);
+}
+
+tamis_status tms_stream_adopt(tamis_device *device, void *queue, tamis_stream **stream)
+{
+    TRY(create(device, queue, stream));
+    tamis_status status =
+        backend_of(device)->queue_create(device->handle, &(*stream)->status_queue);
+    if (status != TAMIS_OK) {
+        tamis_stream_destroy(*stream);
+        *stream = NULL;
+    }
+    return status;
 }
 
 void tms_flight_retain(const Flight *flight)
@@ -126,9 +138,13 @@ tamis_status tamis_stream_wait(tamis_stream *stream, uint64_t timeout_ns)
     if (!stream->may_have_fault)
         return TAMIS_OK;
     uint32_t fault;
-    TRY(tamis_buffer_read(stream->fault, stream, 0, &fault, sizeof fault));
+    const Backend *backend = backend_of(stream->device);
+    void *word = stream->fault->handle;
+    TRY(tms_device_note(stream->device,
+                        backend->read(stream->status_queue, word, 0, &fault, sizeof fault)));
     if (fault)
-        TRY(tamis_buffer_write(stream->fault, stream, 0, &no_fault, sizeof no_fault));
+        TRY(tms_device_note(stream->device, backend->write(stream->status_queue, word, 0, &no_fault,
+                                                           sizeof no_fault)));
     stream->may_have_fault = false;
     return fault ? FAIL(TAMIS_INDEX, "gather: an index is out of range for its axis of x "
                                      "(out_of_range can clamp or fill in place of this error)")
@@ -141,6 +157,8 @@ void tamis_stream_destroy(tamis_stream *stream)
         return;
     while (stream->in_flight > 0)
         wait_for_oldest(stream, TAMIS_FOREVER);
+    if (stream->status_queue != stream->queue)
+        backend_of(stream->device)->queue_destroy(stream->status_queue);
     backend_of(stream->device)->queue_destroy(stream->queue);
     tamis_buffer_destroy(stream->scratch);
     tamis_buffer_destroy(stream->fault);

@@ -47,18 +47,27 @@ tamis_status tamis_opencl_buffer_wrap(tamis_device *device, cl_mem memory, tamis
     const ClDevice *owner = device->handle;
     cl_context context = NULL;
     cl_mem_object_type type = 0;
-    size_t bytes = 0;
+    size_t bytes = 0, offset = 0;
+    cl_mem parent = NULL;
+    cl_mem_flags flags = 0;
     void *host_memory = NULL;
     owner->cl->clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
     owner->cl->clGetMemObjectInfo(memory, CL_MEM_TYPE, sizeof type, &type, NULL);
     owner->cl->clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
     owner->cl->clGetMemObjectInfo(memory, CL_MEM_HOST_PTR, sizeof host_memory, &host_memory, NULL);
+    owner->cl->clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent,
+                                  NULL);
+    owner->cl->clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
+    owner->cl->clGetMemObjectInfo(memory, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
     if (context != owner->context || type != CL_MEM_OBJECT_BUFFER)
         return INVALID("the memory is not a buffer of the adopted context");
     if ((uintptr_t)host_memory % 16 != 0)
         return INVALID("the buffer uses host memory that is not aligned to 16 bytes");
     TRY(tms_cl_check(owner->cl->clRetainMemObject(memory), "clRetainMemObject"));
-    return tms_buffer_wrap(device, memory, (uintptr_t)memory, bytes, buffer);
+    TRY(tms_buffer_wrap(device, memory, (uintptr_t)(parent ? parent : memory), bytes, buffer));
+    (*buffer)->wrapped_offset = offset;
+    (*buffer)->is_read_only = (flags & CL_MEM_READ_ONLY) != 0;
+    return TAMIS_OK;
 }
 
 tamis_status tamis_opencl_plan_run(tamis_plan *plan, tamis_stream *stream,
@@ -68,11 +77,17 @@ tamis_status tamis_opencl_plan_run(tamis_plan *plan, tamis_stream *stream,
 {
     if (done)
         *done = NULL;
+    REQUIRE_ARGUMENT(plan);
     REQUIRE_ARGUMENT(stream);
     TRY(tms_require_backend(stream->device, &tms_opencl_backend));
     const ClQueue *queue = stream->queue;
     if (wait_count > 0) {
         REQUIRE_ARGUMENT(wait_list);
+        // A run that is refused must not leave the application's queue waiting.
+        Run trial = {.flight.plan = plan};
+        if (plan->device != stream->device ||
+            tms_run_accept(&trial, inputs, input_count, outputs, output_count) != TAMIS_OK)
+            return tamis_plan_run(plan, stream, inputs, input_count, outputs, output_count);
         TRY(tms_cl_barrier(queue, wait_count, wait_list, NULL));
     }
     TRY(tamis_plan_run(plan, stream, inputs, input_count, outputs, output_count));

@@ -6,6 +6,7 @@
 #include "api/base/platform.h"
 #include "backends/backend.h"
 
+#undef CL_TARGET_OPENCL_VERSION // which a project around ours may have set
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_icd.h>
 

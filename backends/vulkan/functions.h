@@ -2,6 +2,7 @@
 #ifndef TMS_BACKENDS_VULKAN_FUNCTIONS_H
 #define TMS_BACKENDS_VULKAN_FUNCTIONS_H
 
+#undef VK_NO_PROTOTYPES // which a project around ours may have set
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 

@@ -112,13 +112,17 @@ static tamis_status begin_flight(const VulkanDevice *device, VulkanFlight *fligh
 static tamis_status submit_batch(VulkanDevice *device, const VkSubmitInfo *info, VkFence fence)
 {
     const tamis_vulkan_device_desc *application = device->application;
-    tms_mutex_lock(&device->queue_lock);
+    // One lock or the other: holding both could deadlock with a caller that holds the
+    // application's.
     if (application->lock_queue)
         application->lock_queue(application->lock_user);
+    else
+        tms_mutex_lock(&device->queue_lock);
     tamis_status status = VK_CALL(device, vkQueueSubmit, device->queue, 1, info, fence);
     if (application->unlock_queue)
         application->unlock_queue(application->lock_user);
-    tms_mutex_unlock(&device->queue_lock);
+    else
+        tms_mutex_unlock(&device->queue_lock);
     return status;
 }
 
@@ -183,7 +187,7 @@ tamis_status tms_vk_submit_semaphore(VulkanQueue *queue, int flight, VkSemaphore
     const VkTimelineSemaphoreSubmitInfo timeline = {
         VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, NULL, !signals, &value, signals, &value};
     const VkSubmitInfo info = {
-        .pNext = value ? &timeline : NULL,
+        .pNext = queue->device->application->timeline_semaphores ? &timeline : NULL,
         .waitSemaphoreCount = !signals,
         .pWaitSemaphores = &semaphore,
         .pWaitDstStageMask = &stages,

@@ -29,7 +29,7 @@ static void give_back(void)
     target_close(&guest);
 }
 
-TestSuite(opencl, .fini = give_back);
+TestSuite(opencl, .fini = give_back, .timeout = 300);
 
 static void check_events(cl_command_queue_properties properties)
 {
@@ -83,6 +83,50 @@ Test(opencl, objects_of_another_context_are_invalid)
     clReleaseMemObject(misaligned);
     target_close(&other);
     target_close(&host);
+}
+
+Test(opencl, a_wait_and_a_refusal_do_not_depend_on_the_applications_commands)
+{
+    adopt(0);
+    const ClQueue *queue = guest.stream->queue;
+    const Sample sample = sample_create(&guest);
+    cl_event gate = clCreateUserEvent(lender->context, NULL);
+    EXPECT_INVALID(tamis_opencl_plan_run(sample.plan, guest.stream, &sample.x, 1, sample.best, 1, 1,
+                                         &gate, NULL),
+                   "indices is missing");
+    ASSERT_OK(sample_run(&sample, guest.stream));
+    guest.stream->may_have_fault = true; // as after a gather
+    cr_assert_eq(clEnqueueBarrierWithWaitList(queue->handle, 1, &gate, NULL), CL_SUCCESS);
+    ASSERT_OK(tamis_stream_wait(guest.stream, TAMIS_FOREVER));
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clReleaseEvent(gate);
+    sample_check_and_free(&sample, guest.stream);
+}
+
+Test(opencl, outputs_must_be_writable_and_apart_from_their_parent_buffers)
+{
+    adopt(0);
+    const Sample sample = sample_create(&guest);
+    const cl_buffer_region region = {4096, 8};
+    cl_mem memories[] = {
+        clCreateBuffer(lender->context, 0, sizeof(int32_t) * SAMPLE_SIZE, NULL, NULL), NULL,
+        clCreateBuffer(lender->context, CL_MEM_READ_ONLY, 8, NULL, NULL)};
+    memories[1] = clCreateSubBuffer(memories[0], 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL);
+    tamis_buffer *wrapped[3];
+    for (int i = 0; i < 3; i++)
+        ASSERT_OK(tamis_opencl_buffer_wrap(guest.device, memories[i], &wrapped[i]));
+    Sample wrong = sample;
+    wrong.x.buffer = wrapped[0];
+    wrong.best[0].buffer = wrapped[1];
+    EXPECT_INVALID(sample_run(&wrong, guest.stream), "values overlaps x");
+    wrong.best[0].buffer = wrapped[2];
+    EXPECT_INVALID(sample_run(&wrong, guest.stream), "read-only");
+    for (int i = 2; i >= 0; i--) {
+        tamis_buffer_destroy(wrapped[i]);
+        clReleaseMemObject(memories[i]);
+    }
+    ASSERT_OK(sample_run(&sample, guest.stream));
+    sample_check_and_free(&sample, guest.stream);
 }
 
 Test(opencl, clblast_averages_planes_only_when_named)

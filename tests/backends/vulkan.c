@@ -234,6 +234,7 @@ Test(vulkan, a_stream_waits_for_a_timeline_value)
     Target target = {0};
     ASSERT_OK(tamis_vulkan_device_adopt(&desc, NULL, &target.device));
     ASSERT_OK(tamis_stream_create(target.device, &target.stream));
+    ASSERT_OK(tamis_vulkan_stream_wait_for(target.stream, signal.semaphore, 0));
     ASSERT_OK(tamis_vulkan_stream_wait_for(target.stream, signal.semaphore, 3));
     ASSERT_OK(tamis_vulkan_stream_signal(target.stream, signal.semaphore, 7));
     EXPECT_ERROR(tamis_stream_wait(target.stream, 1000000), TAMIS_TIMEOUT, "in flight");

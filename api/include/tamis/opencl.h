@@ -27,13 +27,15 @@ TAMIS_API tamis_status tamis_opencl_device_adopt(cl_context context, cl_device_i
 TAMIS_API tamis_status tamis_opencl_stream_adopt(tamis_device *device, cl_command_queue queue,
                                                  tamis_stream **stream);
 
-/* memory is a buffer or a sub-buffer of the device's context. If it uses the application's host
+/* memory is a buffer or a sub-buffer of the device's context, which kernels may read, and for an
+ * output also write. If it uses the application's host
  * memory, that must be aligned to 16 bytes. */
 TAMIS_API tamis_status tamis_opencl_buffer_wrap(tamis_device *device, cl_mem memory,
                                                 tamis_buffer **buffer);
 
 /* tamis_plan_run, after the events of wait_list. Unless done is NULL, it gets an event that
- * completes with the run, for the caller to release. */
+ * completes with the run, for the caller to release. An event of wait_list that fails makes
+ * the run fail, and that loses the device. */
 TAMIS_API tamis_status tamis_opencl_plan_run(tamis_plan *plan, tamis_stream *stream,
                                              const tamis_tensor *inputs, size_t input_count,
                                              const tamis_tensor *outputs, size_t output_count,

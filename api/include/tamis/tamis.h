@@ -386,7 +386,8 @@ TAMIS_API tamis_status tamis_argmax(tamis_device *device, int32_t axis, const ta
 /* ---- Streams, buffers and tensors ----------------------------------------------------------- */
 
 /* Work on one stream runs in order, and apart from the caller. Two streams are not ordered: wait
- * on one before the other touches what it writes. The stream owns the scratch that plans use. */
+ * on one before the other touches what it writes. The stream owns the scratch that plans use.
+ * It holds 16 runs in flight; a further one first waits for the oldest. */
 typedef struct tamis_stream tamis_stream;
 
 #define TAMIS_FOREVER UINT64_MAX

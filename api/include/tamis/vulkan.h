@@ -43,7 +43,8 @@ TAMIS_API tamis_status tamis_vulkan_buffer_wrap(tamis_device *device, VkBuffer h
                                                 VkDeviceSize bytes, tamis_buffer **buffer);
 
 /* Later work on the stream waits for the semaphore, or the semaphore is signalled after all earlier
- * work on it. value is 0 for a binary semaphore, and above 0 for a timeline semaphore. */
+ * work on it. value is 0 for a binary semaphore; a timeline semaphore needs timeline_semaphores.
+ * Each call counts as one of the runs that a stream can have in flight. */
 TAMIS_API tamis_status tamis_vulkan_stream_wait_for(tamis_stream *stream, VkSemaphore semaphore,
                                                     uint64_t value);
 TAMIS_API tamis_status tamis_vulkan_stream_signal(tamis_stream *stream, VkSemaphore semaphore,
@@ -62,8 +63,9 @@ TAMIS_API tamis_status tamis_vulkan_recorder_create(tamis_plan *plan, tamis_buff
                                                     tamis_vulkan_recorder **recorder);
 TAMIS_API void tamis_vulkan_recorder_destroy(tamis_vulkan_recorder *recorder);
 
-/* Records the plan, outside a render pass. It does not submit, wait, allocate or compile, and the
- * command buffer may be submitted any number of times.
+/* Records the plan, outside a render pass, into a command buffer of the adopted queue family. It
+ * does not submit, wait, allocate or compile, and the command buffer may be submitted any number of
+ * times.
  *
  * Tensors: as for tamis_plan_run. Recording with other tensors than the last time rewrites the
  *   descriptor sets, so what this recorder recorded before must have finished, and is now invalid.

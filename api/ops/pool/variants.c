@@ -168,7 +168,7 @@ static void add_reduce(Planner *planner, PoolStep step, uint32_t group_size, Tea
     step.launch.steps = divide_up(teams.part_cells, teams.team);
     step.launch.kernel.code = &tms_kernel_pool_reduce;
     step.launch.kernel.group_size = group_size;
-    step.launch.groups = divide_up(step.params.items * teams.parts, group_size / teams.team);
+    step.launch.groups = divide_up(step.params.items * teams.parts * teams.team, group_size);
     tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
 }
 
