@@ -27,6 +27,7 @@ typedef struct {
     bool reloads_params; // this and the rest are workarounds: see api/core/quirks.c
     bool stores_by_call;
     bool keeps_buffers;
+    bool builds_on_first_run;
 } DeviceFacts;
 
 typedef enum {
@@ -87,6 +88,8 @@ typedef struct {
     // The kernel functions and those on flights are NULL for the host, where the core runs the
     // reference in place of launches.
     tamis_status (*kernel_create)(void *device, KernelBuild *build);
+    // The binary as it is now. Needed only where a device builds_on_first_run.
+    Blob (*kernel_export)(void *device, void *kernel);
     void (*kernel_destroy)(void *device, void *kernel);
 
     tamis_status (*queue_create)(void *device, void **queue);

@@ -11,15 +11,50 @@ static bool same_key(const KernelKey *a, const KernelKey *b)
 }
 
 // The device's lock is held.
-static bool find(const tamis_device *device, const KernelKey *key, BuiltKernel *kernel)
+static BuiltKernel *entry_for(const tamis_device *device, const KernelKey *key)
 {
     for (int i = 0; i < device->kernel_count; i++) {
-        if (same_key(&device->kernels[i].key, key)) {
-            *kernel = device->kernels[i];
-            return true;
-        }
+        if (same_key(&device->kernels[i].key, key))
+            return &device->kernels[i];
     }
-    return false;
+    return NULL;
+}
+
+static bool find(const tamis_device *device, const KernelKey *key, BuiltKernel *kernel)
+{
+    const BuiltKernel *entry = entry_for(device, key);
+    if (entry)
+        *kernel = *entry;
+    return entry != NULL;
+}
+
+static void save(const tamis_device *device, const KernelKey *key, Blob binary)
+{
+    if (binary.data &&
+        !tms_cache_store(&device->cache, tms_cache_id(&device->described.facts, key), binary))
+        tms_log(device, TAMIS_LOG_WARNING, "kernel %s could not be written to the cache",
+                key->code->name);
+    free(binary.data);
+}
+
+void tms_device_save_kernels(tamis_plan *plan)
+{
+    tamis_device *device = plan->device;
+    tms_mutex_lock(&device->lock);
+    int count = plan->has_unsaved_kernels ? plan->list.count : 0;
+    plan->has_unsaved_kernels = false;
+    for (int i = 0; i < count; i++) {
+        const KernelKey *key = &plan->list.launches[i].kernel;
+        BuiltKernel *entry = entry_for(device, key);
+        if (!entry->is_unsaved)
+            continue;
+        entry->is_unsaved = false;
+        tms_mutex_unlock(&device->lock);
+        save(device, key,
+             backend_of(device)->kernel_export(device->handle, plan->dispatches[i].kernel));
+        tms_mutex_lock(&device->lock);
+    }
+    tms_mutex_unlock(&device->lock);
 }
 
 static tamis_status build(tamis_device *device, const KernelKey *key, BuiltKernel *kernel)
@@ -35,16 +70,16 @@ static tamis_status build(tamis_device *device, const KernelKey *key, BuiltKerne
         tms_log(device, TAMIS_LOG_WARNING, "the cached kernel %s is unusable, and is built again",
                 name);
     free(job.cached.data);
+    bool saves = !is_cached && tms_cache_can_store(cache);
+    bool saves_later = saves && device->described.facts.builds_on_first_run;
     if (!is_cached) {
-        job = (KernelBuild){.key = key, .wants_binary = tms_cache_can_store(cache)};
+        job = (KernelBuild){.key = key, .wants_binary = saves && !saves_later};
         TRY(backend->kernel_create(device->handle, &job));
-        if (job.binary.data && !tms_cache_store(cache, id, job.binary))
-            tms_log(device, TAMIS_LOG_WARNING, "kernel %s could not be written to the cache", name);
-        free(job.binary.data);
+        save(device, key, job.binary);
     }
     tms_log(device, TAMIS_LOG_INFO, "%s kernel %s in %.1f ms", is_cached ? "loaded" : "built", name,
             (double)(tms_now_ns() - start) * 1e-6);
-    *kernel = (BuiltKernel){*key, job.kernel, job.max_group_size};
+    *kernel = (BuiltKernel){*key, job.kernel, job.max_group_size, saves_later};
     return TAMIS_OK;
 }
 

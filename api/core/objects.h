@@ -14,6 +14,7 @@ typedef struct {
     KernelKey key;
     void *handle;
     uint32_t max_group_size;
+    bool is_unsaved; // it goes to the cache once it has run
 } BuiltKernel;
 
 struct tamis_device {
@@ -57,6 +58,7 @@ struct tamis_plan {
     Dispatch *dispatches; // one for each launch, complete but for its bindings
     void **pages;
     bool can_fault;
+    bool has_unsaved_kernels; // guarded by the device's lock
     tamis_layout outputs[MAX_TENSORS];
     tamis_plan_info info;
 };
@@ -120,6 +122,8 @@ tamis_status tms_device_check(tamis_device *device);
 tamis_status tms_device_note(tamis_device *device, tamis_status status);
 
 tamis_status tms_device_kernel(tamis_device *device, const KernelKey *key, BuiltKernel *kernel);
+// For a plan that has finished a run.
+void tms_device_save_kernels(tamis_plan *plan);
 void tms_device_drop_kernels(tamis_device *device);
 
 tamis_status tms_buffer_create(tamis_device *device, MemoryUse use, uint64_t bytes,

@@ -41,6 +41,7 @@ static tamis_status build_kernels(tamis_plan *plan, Limits *limits)
                        ? TAMIS_OK
                        : UNSUPPORTED("the device cannot run kernel %s", launch->kernel.code->name);
         }
+        plan->has_unsaved_kernels |= kernel.is_unsaved;
         plan->dispatches[i].launch = launch;
         plan->dispatches[i].kernel = kernel.handle;
         TRY(fold_grid(launch->groups, limits->groups_per_axis, &plan->dispatches[i]));

@@ -24,6 +24,10 @@ void tms_apply_quirks(DeviceFacts *facts)
     // of 129 floats was wrong, and of 160 right. Volatile loads are never reused.
     facts->reloads_params = strstr(facts->name, "llvmpipe") && strstr(facts->driver, "rusticl");
 
+    // PoCL 3.1 generates a kernel's final code at its first launch. A binary taken before that
+    // lacks it, and costs 0.3 s a kernel in every later process.
+    facts->builds_on_first_run = strstr(facts->driver, "Portable Computing Language") != NULL;
+
     // Oclgrind reports every device type at once. It is there to check the kernels that GPUs get.
     // Version 21.10 rewrites the store of a vector that was built from its lanes, and can leave
     // `store <2 x i32> undef` in its place. It leaves calls of vstore alone.

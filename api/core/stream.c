@@ -64,7 +64,7 @@ void tms_flight_release(const Flight *flight)
 
 static void add_device_time(tamis_stream *stream)
 {
-    if (!stream->device->described.facts.is_timed || !stream->flights[stream->oldest].plan)
+    if (!stream->device->described.facts.is_timed)
         return;
     uint64_t nanoseconds = 0;
     stream->lost_time |=
@@ -101,8 +101,10 @@ static tamis_status wait_for_oldest(tamis_stream *stream, uint64_t timeout_ns)
         backend_of(stream->device)->wait(stream->queue, stream->oldest, timeout_ns);
     if (status == TAMIS_TIMEOUT)
         return FAIL(TAMIS_TIMEOUT, "the stream still has work in flight");
-    if (status == TAMIS_OK)
+    if (status == TAMIS_OK && stream->flights[stream->oldest].plan) {
         add_device_time(stream);
+        tms_device_save_kernels(stream->flights[stream->oldest].plan);
+    }
     release_oldest(stream);
     return status == TAMIS_OK ? TAMIS_OK : tms_device_note(stream->device, TAMIS_DEVICE_LOST);
 }

@@ -101,6 +101,17 @@ tamis_status tms_cl_kernel_create(void *device, KernelBuild *job)
     return status;
 }
 
+Blob tms_cl_kernel_export(void *device, void *kernel)
+{
+    const ClDevice *owner = device;
+    const ClKernel *self = kernel;
+    cl_program program = NULL;
+    if (self->handle)
+        owner->cl->clGetKernelInfo(self->handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program,
+                                   NULL);
+    return program ? export_binary(owner, program) : (Blob){0};
+}
+
 void tms_cl_kernel_destroy(void *device, void *kernel)
 {
     const ClDevice *owner = device;

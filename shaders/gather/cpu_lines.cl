@@ -12,7 +12,7 @@ typedef uint4 __attribute__((aligned(1))) Bytes16;
 // A streaming store does not read the line that it replaces, which saves a third of the traffic.
 #if defined(__clang__) && defined(__x86_64__)
 #define store_streaming(to, value) __builtin_nontemporal_store(value, to)
-#define touch(address) __builtin_prefetch((const void *)(size_t)(address))
+#define touch(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
 #else
 #define store_streaming(to, value) (*(to) = (value))
 #define touch(address) prefetch(address, 1)
