@@ -95,11 +95,6 @@ Place tms_take_scratch(Planner *planner, int64_t bytes)
     return (Place){SLOT_SCRATCH, start};
 }
 
-uint32_t tms_group_size(const Planner *planner, int64_t wanted)
-{
-    return (uint32_t)power_of_two_below(min64(wanted, planner->limits.group_size));
-}
-
 int64_t tms_cpu_batch(const Planner *planner, int64_t items, int64_t item_bytes)
 {
     // Several work-items a thread even out the load; a least size keeps small jobs on one thread.

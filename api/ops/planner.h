@@ -83,7 +83,11 @@ void tms_add_launch(Planner *planner, Launch launch, const void *params, size_t 
 Place tms_take_scratch(Planner *planner, int64_t bytes);
 
 // The largest power of two up to `wanted` that the device allows as a group size.
-uint32_t tms_group_size(const Planner *planner, int64_t wanted);
+static inline uint32_t tms_group_size(const Planner *planner, int64_t wanted)
+{
+    uint32_t size = (uint32_t)power_of_two_below(min64(wanted, planner->limits.group_size));
+    return size > 0 ? size : 1;
+}
 
 // For a kernel of the cpu family: how many of `items`, each of `item_bytes`, one work-item takes.
 int64_t tms_cpu_batch(const Planner *planner, int64_t items, int64_t item_bytes);
