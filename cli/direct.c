@@ -3,6 +3,7 @@
 
 #include "cli/cases/judge.h"
 #include "cli/cases/npy.h"
+#include "cli/head.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -18,10 +19,25 @@ static const struct {
     const char *alias, *attribute;
 } aliases[] = {{"iou", "iou_threshold"}, {"score", "score_threshold"}};
 
+// What the command line gives, besides the device.
+typedef struct {
+    const OpSyntax *syntax;
+    AttributeOption attributes[MAX_ATTRIBUTES];
+    ShortText input_options[MAX_CASE_TENSORS];
+    const char *paths[MAX_CASE_TENSORS];
+    const char *out, *verify, *head;
+    bool is_head; // one file holds boxes and scores
+} Request;
+
+static bool has_opposite(const Attribute *attribute)
+{
+    return attribute->kind == KIND_NEGATED_FLAG || attribute->kind == KIND_WRAP;
+}
+
 static bool is_switch(const Attribute *attribute)
 {
-    return attribute->kind == KIND_FLAG || attribute->kind == KIND_NEGATED_FLAG ||
-           attribute->kind == KIND_WRAP;
+    return attribute->kind == KIND_FLAG || attribute->kind == KIND_WIDE_FLAG ||
+           has_opposite(attribute);
 }
 
 static bool is_list(const Attribute *attribute)
@@ -49,7 +65,7 @@ static Option *add_attribute_options(Option *next, const Attribute *attribute, A
     const char *argument = is_switch(attribute) ? NULL : own->placeholder.text;
     char letter = (char)(attribute->name[1] ? '\0' : attribute->name[0]);
     *next++ = (Option){own->name.text, argument, attribute->help, &own->value, letter};
-    if (is_switch(attribute) && attribute->kind != KIND_FLAG) {
+    if (has_opposite(attribute)) {
         snprintf(own->negated_name.text, sizeof own->negated_name.text, "no-%.100s",
                  dashed(attribute->name).text);
         *next++ = (Option){own->negated_name.text, NULL, "the opposite", &own->value};
@@ -84,63 +100,91 @@ static json_t *parse_value(const Attribute *attribute, const AttributeOption *op
     return value && !json_is_null(value) ? value : (json_decref(value), json_string(text));
 }
 
-static bool read_attributes(const OpSyntax *syntax, const AttributeOption *options, Case *c,
-                            Failure *failure)
+// The inputs that have a file, as is_required() takes them.
+static json_t *given_inputs(const Request *request)
 {
-    json_t *attributes = json_object();
-    bool read = true;
-    for (int i = 0; syntax->attributes[i] && read; i++) {
-        const Attribute *attribute = syntax->attributes[i];
-        if (options[i].value && json_object_set_new(attributes, attribute->name,
-                                                    parse_value(attribute, &options[i],
-                                                                c->inputs[0].view.rank - 2)) != 0)
-            read = REJECT(failure, "--%s is not valid text", options[i].name.text);
+    json_t *inputs = json_object();
+    for (size_t i = 0; i < MAX_CASE_TENSORS; i++) {
+        if (request->paths[i])
+            json_object_set(inputs, tamis_op_input_name(request->syntax->op, i), json_true());
     }
-    read = read && parse_attributes(syntax, attributes, &c->desc, failure);
+    return inputs;
+}
+
+static bool read_attributes(const Request *request, Case *c, Failure *failure)
+{
+    json_t *attributes = json_object(), *inputs = given_inputs(request);
+    bool read = true;
+    for (int i = 0; request->syntax->attributes[i] && read; i++) {
+        const Attribute *attribute = request->syntax->attributes[i];
+        const AttributeOption *option = &request->attributes[i];
+        if (option->value &&
+            json_object_set_new(attributes, attribute->name,
+                                parse_value(attribute, option, c->inputs[0].view.rank - 2)) != 0)
+            read = REJECT(failure, "--%s is not valid text", option->name.text);
+    }
+    if (request->is_head)
+        add_head_defaults(c, attributes);
+    read = read && parse_attributes(request->syntax, attributes, inputs, &c->desc, failure);
     json_decref(attributes);
+    json_decref(inputs);
     return read;
 }
 
-static bool is_valid(const Case *c, bool as_f32)
+// NumPy saves float64 and int64 unless told otherwise, which not every input takes.
+static tamis_dtype narrowed(const Case *c, size_t input)
+{
+    tamis_dtype dtype = c->inputs[input].view.dtype;
+    if (dtype == TAMIS_I64 && strcmp(tamis_op_input_name(c->op, input), "valid_count") == 0)
+        return TAMIS_I32;
+    return dtype == TAMIS_F64 ? TAMIS_F32 : dtype;
+}
+
+// `narrowing` has a bit for each input to narrow.
+static bool is_valid(const Case *c, unsigned narrowing)
 {
     tamis_layout inputs[MAX_CASE_TENSORS], outputs[MAX_CASE_TENSORS];
-    for (int i = 0; i < MAX_CASE_TENSORS; i++) {
+    for (size_t i = 0; i < MAX_CASE_TENSORS; i++) {
         inputs[i] = c->inputs[i].view;
-        if (as_f32 && inputs[i].dtype == TAMIS_F64)
-            inputs[i].dtype = TAMIS_F32;
+        inputs[i].dtype = narrowing >> i & 1 ? narrowed(c, i) : inputs[i].dtype;
     }
     return tamis_infer(c->op, &c->desc, inputs, MAX_CASE_TENSORS, outputs, MAX_CASE_TENSORS) ==
            TAMIS_OK;
 }
 
-// NumPy saves float64 unless told otherwise, which not every operation takes.
-static bool convert_doubles(Case *c, char **paths, Failure *failure)
+// Narrows only those inputs that the operation does not take as they are.
+static bool convert_wide_inputs(const Request *request, Case *c, Failure *failure)
 {
-    if (is_valid(c, false))
-        return true;
-    if (!is_valid(c, true))
+    if (!is_valid(c, ~0u))
         return REJECT(failure, "%s", tamis_last_error());
-    for (int i = 0; i < MAX_CASE_TENSORS; i++) {
-        if (c->inputs[i].view.dtype != TAMIS_F64)
+    for (size_t i = 0; i < MAX_CASE_TENSORS; i++) {
+        Input *input = &c->inputs[i];
+        if (is_valid(c, ~(1u << i)))
             continue;
-        fprintf(stderr, "tamis: %s is f64, which %s does not take: rounding it to f32\n", paths[i],
-                tamis_op_name(c->op));
-        if (!array_convert(&c->inputs[i].data, TAMIS_F32, failure))
+        tamis_dtype dtype = narrowed(c, i);
+        if (request->paths[i])
+            fprintf(stderr, "tamis: %s is %s, which %s does not take: rounding it to %s\n",
+                    request->paths[i], tamis_dtype_name(input->view.dtype), tamis_op_name(c->op),
+                    tamis_dtype_name(dtype));
+        if (!array_convert(&input->data, dtype, failure))
             return false;
-        c->inputs[i].view.dtype = TAMIS_F32;
+        input->view.dtype = dtype;
     }
     return true;
 }
 
-static bool read_inputs(const Arguments *arguments, Case *c, Failure *failure)
+static bool read_inputs(const Request *request, Case *c, Failure *failure)
 {
-    for (int i = 0; i < arguments->operand_count; i++) {
+    for (int i = 0; i < MAX_CASE_TENSORS; i++) {
         tamis_array array;
-        if (!npy_read(arguments->operands[i], &array, failure))
+        if (!request->paths[i])
+            continue;
+        if (!npy_read(request->paths[i], &array, failure))
             return false;
         case_set_input(c, i, array);
     }
-    return true;
+    return !request->is_head || split_head(request->head, c, failure) ||
+           BLAME(failure, request->paths[0]);
 }
 
 // A name that ends in .npy gets the first output; any other is a folder for them all.
@@ -180,13 +224,14 @@ static bool run_and_show(const Arguments *arguments, Case *c, const char *out, b
     return done;
 }
 
-// Fills in the operands: an .npy file for each input, the optional ones in brackets.
+// The required inputs are operands, and so may the first optional one be.
 static ShortText describe_operands(const OpSyntax *syntax, Usage *usage)
 {
     ShortText text = {""};
     size_t used = 0;
     usage->least_operands = syntax->required_inputs;
-    for (const char *name; (name = tamis_op_input_name(syntax->op, (size_t)usage->most_operands));
+    for (const char *name; usage->most_operands <= usage->least_operands &&
+                           (name = tamis_op_input_name(syntax->op, (size_t)usage->most_operands));
          usage->most_operands++) {
         ShortText upper = {""};
         for (size_t i = 0; name[i]; i++)
@@ -196,41 +241,80 @@ static ShortText describe_operands(const OpSyntax *syntax, Usage *usage)
                                                                               : "%s[%.40s.npy]",
                                  used ? " " : "", upper.text);
     }
+    if (syntax->op == TAMIS_OP_MULTICLASS_NMS) {
+        snprintf(text.text + used, sizeof text.text - used, " | HEAD.npy");
+        usage->least_operands = 1;
+    }
     return text;
+}
+
+static void add_options(Request *request, Option *next)
+{
+    const OpSyntax *syntax = request->syntax;
+    for (int i = 0; syntax->attributes[i]; i++)
+        next = add_attribute_options(next, syntax->attributes[i], &request->attributes[i]);
+    for (size_t i = (size_t)syntax->required_inputs; tamis_op_input_name(syntax->op, i); i++) {
+        request->input_options[i] = dashed(tamis_op_input_name(syntax->op, i));
+        *next++ = (Option){request->input_options[i].text, "FILE", "this optional input",
+                           &request->paths[i]};
+    }
+    if (syntax->op == TAMIS_OP_MULTICLASS_NMS)
+        *next++ = (Option){
+            "head", HEAD_KINDS,
+            "HEAD.npy is [B,4+C,N] (yolov8) or [B,N,5+C]. A head has the defaults\n"
+            "                            --box-format center --candidates best --score 0.25\n"
+            "                            --iou 0.45 --max-output 300",
+            &request->head};
+    *next++ = (Option){"out", "PATH", "save the first output as PATH.npy, or all in folder PATH",
+                       &request->out, 'o'};
+    *next =
+        (Option){"verify", NULL, "compare the result with the host reference", &request->verify};
+}
+
+// Exits on wrong usage.
+static void accept_arguments(Request *request, const char *command, const Arguments *arguments)
+{
+    for (int i = 0; i < arguments->operand_count; i++) {
+        if (request->paths[i])
+            usage_error(command, "--%s is given twice", request->input_options[i].text);
+        request->paths[i] = arguments->operands[i];
+    }
+    request->is_head = arguments->operand_count < request->syntax->required_inputs;
+    if (request->head && (!request->is_head || !is_head_kind(request->head)))
+        usage_error(command, "--head must be " HEAD_KINDS ", and needs the head as the one file");
+    if (request->is_head && request->paths[2])
+        usage_error(command, "a head holds its own objectness, if it has any");
+    json_t *inputs = given_inputs(request);
+    for (int i = 0; request->syntax->attributes[i] && !request->is_head; i++) {
+        if (is_required(request->syntax->attributes[i], inputs) && !request->attributes[i].value)
+            usage_error(command, "it needs --%s", request->attributes[i].name.text);
+    }
+    json_decref(inputs);
+    if (request->out && !request->out[0])
+        usage_error(command, "--out is empty");
 }
 
 int direct_command(const OpSyntax *syntax, int argc, char **argv)
 {
-    const char *out = NULL, *verify = NULL;
     ShortText about;
     snprintf(about.text, sizeof about.text, "Prints %s. Defaults are in parentheses.",
              syntax->summary);
     Usage usage = {argv[0], .about = about.text, .example = syntax->example, .takes_device = true};
     const ShortText operands = describe_operands(syntax, &usage);
     usage.operands = operands.text;
-    AttributeOption options[MAX_ATTRIBUTES] = {0};
-    Option *next = usage.options;
-    for (int i = 0; syntax->attributes[i]; i++)
-        next = add_attribute_options(next, syntax->attributes[i], &options[i]);
-    *next++ = (Option){"out", "PATH", "save the first output as PATH.npy, or all in folder PATH",
-                       &out, 'o'};
-    *next = (Option){"verify", NULL, "compare the result with the host reference", &verify};
-
+    Request request = {syntax};
+    add_options(&request, usage.options);
     const Arguments arguments = parse_arguments(&usage, argc, argv);
-    for (int i = 0; syntax->attributes[i]; i++) {
-        if (syntax->attributes[i]->required && !options[i].value)
-            usage_error(usage.command, "it needs --%s", options[i].name.text);
-    }
-    if (out && !out[0])
-        usage_error(usage.command, "--out is empty");
+    accept_arguments(&request, usage.command, &arguments);
+
     Case c = {.op = syntax->op};
     Failure failure;
     int status = EXIT_FAILURE;
-    if (read_inputs(&arguments, &c, &failure)) {
-        if (!read_attributes(syntax, options, &c, &failure))
+    if (read_inputs(&request, &c, &failure)) {
+        if (!read_attributes(&request, &c, &failure))
             status = EXIT_USAGE;
-        else if (convert_doubles(&c, arguments.operands, &failure) &&
-                 run_and_show(&arguments, &c, out, verify != NULL, &failure))
+        else if (convert_wide_inputs(&request, &c, &failure) &&
+                 run_and_show(&arguments, &c, request.out, request.verify != NULL, &failure))
             status = EXIT_SUCCESS;
     }
     if (status != EXIT_SUCCESS)

@@ -50,28 +50,43 @@ static void print_array(const char *name, const tamis_array *array)
         printf("  ... (%" PRId64 " more rows)\n", rows - SHOWN_ROWS);
 }
 
-// The inputs are dense.
-static void print_kept_boxes(const Case *c, const Outcome *outcome)
+// The outputs of both kinds of NMS.
+enum { INDICES, COUNT, SCORES, CLASSES, BOXES, TRUNCATED };
+
+// Plain NMS gives no boxes and may give no scores. Those come from its inputs, which are dense.
+static void print_kept_box(const Case *c, const tamis_array *outputs, int64_t at, int64_t first_box)
 {
-    const tamis_array *boxes = &c->inputs[0].data, *scores = &c->inputs[1].data;
-    const tamis_array *indices = &outcome->outputs[0], *counts = &outcome->outputs[1];
-    int box_axis = counts->layout.rank;
-    int64_t box_count = scores->layout.shape[box_axis], pitch = indices->layout.shape[box_axis];
-    for (int64_t image = 0; image < element_count(&counts->layout); image++) {
-        int64_t kept = (int64_t)nth_number(counts, image);
+    int64_t index = (int64_t)nth_number(&outputs[INDICES], at);
+    const tamis_array *boxes = outputs[BOXES].data ? &outputs[BOXES] : &c->inputs[0].data;
+    int64_t numbers = boxes->layout.shape[boxes->layout.rank - 1];
+    printf("  %8" PRId64, index);
+    if (outputs[CLASSES].data)
+        printf(" %6.0f", nth_number(&outputs[CLASSES], at));
+    printf(" %10.6g  ", outputs[SCORES].data ? nth_number(&outputs[SCORES], at)
+                                             : nth_number(&c->inputs[1].data, first_box + index));
+    for (int64_t i = 0; i < numbers; i++)
+        printf(" %-10.6g",
+               nth_number(boxes, numbers * (outputs[BOXES].data ? at : first_box + index) + i));
+    putchar('\n');
+}
+
+static void print_kept_boxes(const Case *c, const tamis_array *outputs)
+{
+    int box_axis = outputs[COUNT].layout.rank;
+    int64_t box_count = c->inputs[1].view.shape[box_axis],
+            pitch = outputs[INDICES].layout.shape[box_axis];
+    for (int64_t image = 0; image < element_count(&outputs[COUNT].layout); image++) {
+        int64_t kept = (int64_t)nth_number(&outputs[COUNT], image);
+        bool is_truncated = outputs[TRUNCATED].data && nth_number(&outputs[TRUNCATED], image) != 0;
         if (box_axis > 0)
             printf("image %" PRId64 ": ", image);
-        printf("kept %" PRId64 " of %" PRId64 " boxes\n", kept, box_count);
+        printf("kept %" PRId64 " of %" PRId64 " boxes%s\n", kept, box_count,
+               is_truncated ? ", with the candidates cut short" : "");
         if (kept > 0)
-            printf("  %8s %10s   box\n", "index", "score");
-        for (int64_t rank = 0; rank < kept && rank < SHOWN_BOXES; rank++) {
-            int64_t index = (int64_t)nth_number(indices, image * pitch + rank);
-            int64_t at = image * box_count + index;
-            printf("  %8" PRId64 " %10.6g  ", index, nth_number(scores, at));
-            for (int i = 0; i < 4; i++)
-                printf(" %-10.6g", nth_number(boxes, 4 * at + i));
-            putchar('\n');
-        }
+            printf("  %8s%s %10s   box\n", "index", outputs[CLASSES].data ? "  class" : "",
+                   "score");
+        for (int64_t rank = 0; rank < kept && rank < SHOWN_BOXES; rank++)
+            print_kept_box(c, outputs, image * pitch + rank, image * box_count);
         if (kept > SHOWN_BOXES)
             printf("  ... (%" PRId64 " more)\n", kept - SHOWN_BOXES);
     }
@@ -79,8 +94,8 @@ static void print_kept_boxes(const Case *c, const Outcome *outcome)
 
 void print_outputs(const Case *c, const Outcome *outcome)
 {
-    if (c->op == TAMIS_OP_NMS) {
-        print_kept_boxes(c, outcome);
+    if (c->op == TAMIS_OP_NMS || c->op == TAMIS_OP_MULTICLASS_NMS) {
+        print_kept_boxes(c, outcome->outputs);
         return;
     }
     for (size_t i = 0; i < MAX_CASE_TENSORS; i++) {

@@ -1,55 +1,56 @@
-// Each f32 operation here must round on its own, so the build turns off fused multiply-add.
+// Both kinds of NMS. The plain kind is given a batch axis and one class.
+#include "host_ref/boxes.h"
 #include "host_ref/elements.h"
+#include "host_ref/maths.h"
 #include "host_ref/reference.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
-    float low[2], high[2];
+    Box box;
+    float rank; // what candidates are ordered by: the score, or else its logit
     float score;
-    bool finite;
-    int64_t group, index;
-} Box;
+    int64_t index, class_number, group;
+} Candidate;
 
-// Element [image, box, coordinate], of whichever of those axes the array has.
-static void *element_of(const tamis_array *array, bool batched, int64_t image, int64_t box,
-                        int64_t coordinate)
+// One image of a call. Each array has a batch axis; scores and boxes have a class axis too.
+typedef struct {
+    tamis_multiclass_nms_desc desc; // with this image's thresholds
+    tamis_array boxes, scores, objectness, groups, valid_count, thresholds, anchors;
+    tamis_detections out;
+    int64_t image;
+    float lowest_logit;
+} Detection;
+
+static bool is_given(const tamis_array *array)
 {
-    const Point point = batched ? (Point){{image, box, coordinate}} : (Point){{box, coordinate}};
-    return element_at(array, &point);
+    return array->layout.dtype != TAMIS_NONE;
 }
 
-static Box read_box(const tamis_nms_desc *desc, const tamis_array *inputs, int64_t image,
-                    int64_t index)
+// Adds an axis that broadcasts, if the array has less than this rank.
+static tamis_array with_axis(tamis_array array, int axis, int rank)
 {
-    const tamis_array *boxes = &inputs[0], *scores = &inputs[1], *groups = &inputs[2];
-    bool batched = scores->layout.rank == 2;
-    Box box = {.index = index, .finite = true};
-    box.score =
-        (float)load_number(scores->layout.dtype, element_of(scores, batched, image, index, 0));
-    if (groups->layout.dtype != TAMIS_NONE)
-        box.group =
-            load_integer(groups->layout.dtype, element_of(groups, batched, image, index, 0));
-    for (int axis = 0; axis < 2; axis++) {
-        tamis_dtype dtype = boxes->layout.dtype;
-        float a = (float)load_number(dtype, element_of(boxes, batched, image, index, axis));
-        float b = (float)load_number(dtype, element_of(boxes, batched, image, index, axis + 2));
-        if (desc->box_format == TAMIS_BOX_CENTER) {
-            float half = b * 0.5f;
-            b = a + half;
-            a = a - half;
-        } else if (desc->box_format == TAMIS_BOX_XYWH) {
-            b = a + b;
-        }
-        box.low[axis] = a > b ? b : a;
-        box.high[axis] = a > b ? a : b;
-        box.finite = box.finite && isfinite(a) && isfinite(b);
+    tamis_layout *layout = &array.layout;
+    if (layout->rank >= rank)
+        return array;
+    for (int i = layout->rank++; i > axis; i--) {
+        layout->shape[i] = layout->shape[i - 1];
+        layout->strides[i] = layout->strides[i - 1];
     }
-    return box;
+    layout->shape[axis] = 1;
+    layout->strides[axis] = 0;
+    return array;
 }
 
-static bool takes_part(const tamis_nms_desc *desc, float score)
+static float number_at(const tamis_array *array, tamis_quantization quantization, Point point)
+{
+    float number = (float)load_number(array->layout.dtype, element_at(array, &point));
+    return is_float(array->layout.dtype)
+               ? number
+               : (number - (float)quantization.zero_point) * quantization.scale;
+}
+
+static bool passes(const tamis_multiclass_nms_desc *desc, float score)
 {
     if (!desc->score_threshold.is_set)
         return !isnan(score);
@@ -57,78 +58,237 @@ static bool takes_part(const tamis_nms_desc *desc, float score)
     return desc->score_inclusive ? score >= threshold : score > threshold;
 }
 
+// The floats in rising order, where number 0 is zero.
+static float nth_float(int64_t number)
+{
+    uint32_t bits = (uint32_t)llabs(number);
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return number < 0 ? -value : value;
+}
+
+// A NaN if no logit passes.
+static float find_lowest_logit(const tamis_multiclass_nms_desc *desc)
+{
+    int64_t low = -0x7f800000, high = 0x7f800001;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (passes(desc, sigmoid(nth_float(middle))))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return nth_float(low);
+}
+
+static void read_thresholds(Detection *d)
+{
+    const tamis_quantization none = {0};
+    if (is_given(&d->thresholds)) {
+        float iou = number_at(&d->thresholds, none, (Point){{d->image, 0}});
+        d->desc.iou_threshold = iou < 0 ? 0 : iou < 1 ? iou : 1;
+        d->desc.score_threshold = (tamis_optional_float)TAMIS_SET(
+            number_at(&d->thresholds, none, (Point){{d->image, 1}}));
+    }
+    d->lowest_logit = find_lowest_logit(&d->desc);
+}
+
+// Sets the rank and the score. False if the pair does not pass.
+static bool judge_pair(const Detection *d, Candidate *pair)
+{
+    const tamis_multiclass_nms_desc *desc = &d->desc;
+    const Point point = {{d->image, pair->index, pair->class_number}};
+    float score = number_at(&d->scores, desc->scores_quantization, point);
+    if (desc->background_class.is_set && pair->class_number == desc->background_class.value)
+        return false;
+    if (desc->logits && !(score >= d->lowest_logit))
+        return false;
+    pair->rank = score;
+    pair->score = desc->logits ? sigmoid(score) : score;
+    if (!is_given(&d->objectness))
+        return desc->logits || passes(desc, score);
+    float objectness = number_at(&d->objectness, desc->objectness_quantization, point);
+    if (desc->logits && !(objectness >= d->lowest_logit))
+        return false;
+    pair->rank = pair->score *= desc->logits ? sigmoid(objectness) : objectness;
+    return passes(desc, pair->score);
+}
+
+static int64_t list_candidates(const Detection *d, Candidate *list)
+{
+    int64_t count = 0, valid = INT64_MAX;
+    if (is_given(&d->valid_count))
+        valid = load_integer(TAMIS_I32, element_at(&d->valid_count, &(Point){{d->image}}));
+    for (int64_t index = 0; index < d->scores.layout.shape[1] && index < valid; index++) {
+        int64_t first = count;
+        for (int64_t number = 0; number < d->scores.layout.shape[2]; number++) {
+            Candidate pair = {.index = index, .class_number = number};
+            if (!judge_pair(d, &pair))
+                continue;
+            if (d->desc.candidates == TAMIS_CANDIDATES_ALL || count == first)
+                list[count++] = pair;
+            else if (pair.rank > list[first].rank)
+                list[first] = pair;
+        }
+    }
+    return count;
+}
+
 static int best_first(const void *first, const void *second)
 {
-    const Box *a = first, *b = second;
-    int order = compare_numbers(b->score, a->score);
-    return order ? order : (a->index > b->index) - (a->index < b->index);
+    const Candidate *a = first, *b = second;
+    if (a->rank != b->rank)
+        return a->rank > b->rank ? -1 : 1;
+    if (a->index != b->index)
+        return a->index < b->index ? -1 : 1;
+    return (a->class_number > b->class_number) - (a->class_number < b->class_number);
 }
 
-static float shared_length(const Box *a, const Box *b, int axis)
+static void read_box(const Detection *d, Candidate *candidate)
 {
-    float low = a->low[axis] > b->low[axis] ? a->low[axis] : b->low[axis];
-    float high = a->high[axis] < b->high[axis] ? a->high[axis] : b->high[axis];
-    return high - low;
+    float given[5] = {0}, anchor[4] = {0};
+    for (int64_t i = 0; i < d->boxes.layout.shape[3]; i++)
+        given[i] = number_at(&d->boxes, d->desc.boxes_quantization,
+                             (Point){{d->image, candidate->index, candidate->class_number, i}});
+    for (int64_t i = 0; i < 4 && is_given(&d->anchors); i++)
+        anchor[i] = number_at(&d->anchors, (tamis_quantization){0},
+                              (Point){{d->image, candidate->index, i}});
+    candidate->box = tms_reference_box(&d->desc, given, is_given(&d->anchors) ? anchor : NULL);
+    candidate->group = d->desc.class_agnostic ? 0 : candidate->class_number;
+    if (is_given(&d->groups))
+        candidate->group = load_integer(
+            d->groups.layout.dtype, element_at(&d->groups, &(Point){{d->image, candidate->index}}));
 }
 
-static float area(const Box *box)
+// Applies a kept box to a later candidate. False if that drops the candidate.
+static bool survives(const tamis_multiclass_nms_desc *desc, const Candidate *kept, Candidate *later)
 {
-    return (box->high[0] - box->low[0]) * (box->high[1] - box->low[1]);
-}
-
-static bool suppresses(const tamis_nms_desc *desc, const Box *a, const Box *b)
-{
-    float width = shared_length(a, b, 0), height = shared_length(a, b, 1);
-    float intersection = width * height;
-    if (!(width > 0 && intersection > 0) || a->group != b->group || !a->finite || !b->finite)
+    float iou;
+    if (kept->group != later->group || !tms_reference_iou(&kept->box, &later->box, &iou) ||
+        !(desc->iou_inclusive ? iou >= desc->iou_threshold : iou > desc->iou_threshold))
+        return true;
+    if (desc->soft == TAMIS_SOFT_NONE)
         return false;
-    float iou = intersection / ((area(a) + area(b)) - intersection);
-    return desc->iou_inclusive ? iou >= desc->iou_threshold : iou > desc->iou_threshold;
+    float weight =
+        desc->soft == TAMIS_SOFT_LINEAR ? 1 - iou : exponential(-quotient(iou * iou, desc->sigma));
+    if (isfinite(later->score))
+        later->score = without_denormal(without_denormal(later->score) * weight);
+    return passes(desc, later->score);
 }
 
-// Moves the kept boxes to the front of the list, and returns how many there are.
-static int64_t keep_greedily(const tamis_nms_desc *desc, Box *boxes, int64_t count, int64_t most)
+// Moves the best of the candidates from `first` on to that place. The others keep their order.
+static void bring_best_forward(Candidate *list, int64_t first, int64_t count)
 {
-    qsort(boxes, (size_t)count, sizeof *boxes, best_first);
-    int64_t kept = 0;
-    for (int64_t i = 0; i < count && kept < most; i++) {
-        int64_t other = 0;
-        while (other < kept && !suppresses(desc, &boxes[other], &boxes[i]))
-            other++;
-        if (other == kept)
-            boxes[kept++] = boxes[i];
+    int64_t best = first;
+    for (int64_t i = first; i < count; i++)
+        best = list[i].score > list[best].score ? i : best;
+    const Candidate chosen = list[best];
+    memmove(&list[first + 1], &list[first], (size_t)(best - first) * sizeof *list);
+    list[first] = chosen;
+}
+
+// Leaves the kept candidates at the front of the list, and returns how many there are.
+static int64_t keep_greedily(const tamis_multiclass_nms_desc *desc, Candidate *list, int64_t count)
+{
+    int64_t per_class = desc->max_per_class.is_set ? desc->max_per_class.value : INT64_MAX,
+            kept = 0;
+    for (; kept < count && kept < desc->max_output.value && per_class > 0; kept++) {
+        if (desc->soft != TAMIS_SOFT_NONE)
+            bring_best_forward(list, kept, count);
+        int64_t of_class = 0, left = kept + 1;
+        for (int64_t i = 0; i <= kept && desc->max_per_class.is_set; i++)
+            of_class += list[i].class_number == list[kept].class_number;
+        for (int64_t i = kept + 1; i < count; i++) {
+            bool is_full = of_class == per_class && list[i].class_number == list[kept].class_number;
+            if (!is_full && survives(desc, &list[kept], &list[i]))
+                list[left++] = list[i];
+        }
+        count = left;
     }
     return kept;
+}
+
+static void store(const tamis_array *output, Point point, double value)
+{
+    if (is_given(output))
+        store_number(output->layout.dtype, element_at(output, &point), value);
+}
+
+static void detect(Detection *d, Candidate *list)
+{
+    const tamis_multiclass_nms_desc *desc = &d->desc;
+    read_thresholds(d);
+    int64_t count = list_candidates(d, list);
+    qsort(list, (size_t)count, sizeof *list, best_first);
+    bool is_truncated = desc->max_candidates.is_set && count > desc->max_candidates.value;
+    count = is_truncated ? desc->max_candidates.value : count;
+    for (int64_t i = 0; i < count; i++)
+        read_box(d, &list[i]);
+    int64_t kept = keep_greedily(desc, list, count);
+
+    store(&d->out.count, (Point){{d->image}}, (double)kept);
+    store(&d->out.truncated, (Point){{d->image}}, is_truncated);
+    const Candidate padding = {.index = -1, .class_number = -1};
+    for (Point at = {{d->image}}; at.at[1] < desc->max_output.value; at.at[1]++) {
+        const Candidate *shown = at.at[1] < kept ? &list[at.at[1]] : &padding;
+        store(&d->out.indices, at, (double)shown->index);
+        store(&d->out.classes, at, (double)shown->class_number);
+        store(&d->out.scores, at, shown->score);
+        for (at.at[2] = 0; at.at[2] < d->boxes.layout.shape[3]; at.at[2]++)
+            store(&d->out.boxes, at, shown->box.numbers[at.at[2]]);
+    }
+}
+
+static ReferenceResult detect_in_each_image(Detection *d)
+{
+    const int64_t *shape = d->scores.layout.shape;
+    const int64_t kept_shape[] = {shape[0], d->desc.max_output.value};
+    if (!has_shape(&d->out.indices.layout, 2, kept_shape) ||
+        !has_shape(&d->out.count.layout, 1, kept_shape))
+        return REFERENCE_OTHER_SHAPE;
+    int64_t room =
+        shape[0] == 0 ? 0 : shape[1] * (d->desc.candidates == TAMIS_CANDIDATES_ALL ? shape[2] : 1);
+    Candidate *list = calloc((size_t)room + 1, sizeof *list);
+    if (!list)
+        return REFERENCE_NO_MEMORY;
+    for (d->image = 0; d->image < shape[0]; d->image++)
+        detect(d, list);
+    free(list);
+    return REFERENCE_DONE;
+}
+
+ReferenceResult tms_reference_multiclass_nms(const tamis_multiclass_nms_desc *desc,
+                                             const tamis_array *inputs, const tamis_array *outputs)
+{
+    Detection d = {
+        .desc = *desc,
+        .boxes = with_axis(inputs[0], 2, 4),
+        .scores = inputs[1],
+        .objectness = inputs[2],
+        .valid_count = inputs[3],
+        .thresholds = with_axis(inputs[4], 0, 2),
+        .anchors = with_axis(inputs[5], 0, 3),
+        .out = {outputs[0], outputs[1], outputs[2], outputs[3], outputs[4], outputs[5]},
+    };
+    return detect_in_each_image(&d);
 }
 
 ReferenceResult tms_reference_nms(const tamis_nms_desc *desc, const tamis_array *inputs,
                                   const tamis_array *outputs)
 {
-    const tamis_array *indices = &outputs[0], *counts = &outputs[1];
-    const tamis_layout *scores = &inputs[1].layout;
-    bool batched = scores->rank == 2;
-    int64_t images = batched ? scores->shape[0] : 1, box_count = scores->shape[batched];
-    int64_t most = desc->max_output.is_set ? desc->max_output.value : box_count;
-    const int64_t shape[] = {images, most};
-    if (!has_shape(&indices->layout, 1 + batched, shape + !batched) ||
-        !has_shape(&counts->layout, batched, shape))
-        return REFERENCE_OTHER_SHAPE;
-    Box *boxes = calloc((size_t)box_count + 1, sizeof *boxes);
-    if (!boxes)
-        return REFERENCE_NO_MEMORY;
-
-    for (int64_t image = 0; image < images; image++) {
-        int64_t count = 0;
-        for (int64_t index = 0; index < box_count; index++) {
-            boxes[count] = read_box(desc, inputs, image, index);
-            count += takes_part(desc, boxes[count].score);
-        }
-        int64_t kept = keep_greedily(desc, boxes, count, most);
-        for (int64_t rank = 0; rank < most; rank++)
-            store_integer(indices->layout.dtype, element_of(indices, batched, image, rank, 0),
-                          rank < kept ? boxes[rank].index : -1);
-        store_integer(TAMIS_I32, element_of(counts, batched, image, 0, 0), kept);
-    }
-    free(boxes);
-    return REFERENCE_DONE;
+    Detection d = {
+        .desc = {0, desc->iou_threshold, desc->score_threshold, desc->max_output,
+                 desc->iou_inclusive, desc->score_inclusive, desc->box_format, desc->index_dtype,
+                 desc->soft, desc->sigma},
+        .boxes = with_axis(with_axis(inputs[0], 0, 3), 2, 4),
+        .scores = with_axis(with_axis(inputs[1], 0, 2), 2, 3),
+        .groups = with_axis(inputs[2], 0, 2),
+        .valid_count = with_axis(inputs[3], 0, 1),
+        .thresholds = with_axis(inputs[4], 0, 2),
+        .out = {with_axis(outputs[0], 0, 2), with_axis(outputs[1], 0, 1),
+                with_axis(outputs[2], 0, 2)},
+    };
+    if (!desc->max_output.is_set)
+        d.desc.max_output.value = d.scores.layout.shape[1];
+    return detect_in_each_image(&d);
 }

@@ -169,3 +169,26 @@ ReferenceResult tms_reference_pool(const tamis_pool_desc *desc, int average, con
         pool_window(&pooling, average, &output, outputs);
     return REFERENCE_DONE;
 }
+
+ReferenceResult tms_reference_local_peaks(const tamis_local_peaks_desc *desc, const tamis_array *x,
+                                          const tamis_array *y)
+{
+    tamis_pool_desc centred = {
+        .layout = desc->layout, .kernel = desc->kernel, .pads_begin = desc->kernel};
+    for (int axis = 0; axis < desc->kernel.count; axis++)
+        centred.pads_begin.at[axis] /= 2;
+    centred.pads_end = centred.pads_begin;
+    ReferenceResult result = tms_reference_pool(&centred, false, x, y);
+
+    tamis_dtype dtype = x->layout.dtype;
+    Point point = {{0}};
+    for (bool more = result == REFERENCE_DONE && !is_empty(&y->layout); more;
+         more = next_point(&point, &y->layout)) {
+        void *centre = element_at(x, &point), *maximum = element_at(y, &point);
+        if (compare_numbers(load_number(dtype, centre), load_number(dtype, maximum)) == 0)
+            memcpy(maximum, centre, tamis_dtype_size(dtype));
+        else
+            store_number(dtype, maximum, lowest_value(dtype));
+    }
+    return result;
+}

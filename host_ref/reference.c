@@ -11,6 +11,10 @@ ReferenceResult tms_reference(tamis_op op, const void *desc, const tamis_array *
         return tms_reference_topk(desc, inputs, outputs);
     case TAMIS_OP_NMS:
         return tms_reference_nms(desc, inputs, outputs);
+    case TAMIS_OP_MULTICLASS_NMS:
+        return tms_reference_multiclass_nms(desc, inputs, outputs);
+    case TAMIS_OP_LOCAL_PEAKS:
+        return tms_reference_local_peaks(desc, inputs, outputs);
     default:
         return tms_reference_gather(op, desc, inputs, outputs);
     }

@@ -19,10 +19,14 @@ ReferenceResult tms_reference(tamis_op op, const void *desc, const tamis_array *
 
 ReferenceResult tms_reference_pool(const tamis_pool_desc *desc, int average, const tamis_array *x,
                                    const tamis_array *outputs);
-ReferenceResult tms_reference_topk(const tamis_topk_desc *desc, const tamis_array *x,
+ReferenceResult tms_reference_topk(const tamis_topk_desc *desc, const tamis_array *inputs,
                                    const tamis_array *outputs);
 ReferenceResult tms_reference_nms(const tamis_nms_desc *desc, const tamis_array *inputs,
                                   const tamis_array *outputs);
+ReferenceResult tms_reference_multiclass_nms(const tamis_multiclass_nms_desc *desc,
+                                             const tamis_array *inputs, const tamis_array *outputs);
+ReferenceResult tms_reference_local_peaks(const tamis_local_peaks_desc *desc, const tamis_array *x,
+                                          const tamis_array *y);
 ReferenceResult tms_reference_gather(tamis_op op, const void *desc, const tamis_array *inputs,
                                      const tamis_array *y);
 

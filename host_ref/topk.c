@@ -44,13 +44,24 @@ static int best_first(const void *first, const void *second)
     return order ? order * a->direction : (a->index > b->index) - (a->index < b->index);
 }
 
-// Leaves the row's best k at the front of `list`, which is sorted and cut back whenever it is full.
-static void select_best(const tamis_topk_desc *desc, const tamis_array *x, Point point, int axis,
-                        Candidate *list, size_t room)
+static bool passes(const tamis_topk_desc *desc, tamis_dtype dtype, const void *element)
+{
+    if (!desc->threshold.is_set)
+        return true;
+    double value = load_number(dtype, element), threshold = desc->threshold.value;
+    return desc->smallest ? value < threshold : value > threshold;
+}
+
+// Leaves the best of the row's first `length` at the front of `list`, which is sorted and cut back
+// whenever it is full. Returns how many they are: at most k.
+static int64_t select_best(const tamis_topk_desc *desc, const tamis_array *x, Point point, int axis,
+                           int64_t length, Candidate *list, size_t room)
 {
     size_t count = 0, k = (size_t)desc->k;
     bool has_cut = false;
-    for (point.at[axis] = 0; point.at[axis] < x->layout.shape[axis]; point.at[axis]++) {
+    for (point.at[axis] = 0; point.at[axis] < length && k > 0; point.at[axis]++) {
+        if (!passes(desc, x->layout.dtype, element_at(x, &point)))
+            continue;
         if (count == room) {
             qsort(list, count, sizeof *list, best_first);
             count = k;
@@ -60,36 +71,69 @@ static void select_best(const tamis_topk_desc *desc, const tamis_array *x, Point
         count += !has_cut || best_first(&list[count], &list[k - 1]) < 0;
     }
     qsort(list, count, sizeof *list, best_first);
+    return (int64_t)(count < k ? count : k);
 }
 
-ReferenceResult tms_reference_topk(const tamis_topk_desc *desc, const tamis_array *x,
-                                   const tamis_array *outputs)
+// An index of -1 is padding.
+static void write_result(const tamis_topk_desc *desc, const tamis_array *x, Point to, int axis,
+                         int64_t position, const tamis_array *outputs)
 {
     const tamis_array *values = &outputs[0], *indices = &outputs[1];
+    Point from = to;
+    from.at[axis] = position;
+    int64_t index = position < 0 ? -1 : desc->first_index + position;
+    if (position < 0)
+        memset(element_at(values, &to), 0, tamis_dtype_size(x->layout.dtype));
+    else
+        memcpy(element_at(values, &to), element_at(x, &from), tamis_dtype_size(x->layout.dtype));
+    store_integer(indices->layout.dtype, element_at(indices, &to), index);
+    if (desc->divisor.is_set) {
+        store_integer(indices->layout.dtype, element_at(&outputs[3], &to),
+                      index < 0 ? -1 : index / desc->divisor.value);
+        store_integer(indices->layout.dtype, element_at(&outputs[4], &to),
+                      index < 0 ? -1 : index % desc->divisor.value);
+    }
+}
+
+// A row's element of a tensor of counts, or NULL if that is absent.
+static int32_t *count_of_row(const tamis_array *counts, Point row, int axis)
+{
+    if (counts->layout.dtype == TAMIS_NONE)
+        return NULL;
+    for (int i = axis; i < counts->layout.rank; i++)
+        row.at[i] = row.at[i + 1];
+    return element_at(counts, &row);
+}
+
+ReferenceResult tms_reference_topk(const tamis_topk_desc *desc, const tamis_array *inputs,
+                                   const tamis_array *outputs)
+{
+    const tamis_array *x = &inputs[0];
     int axis = desc->axis.is_set ? (int)desc->axis.value : -1;
     axis += axis < 0 ? x->layout.rank : 0;
     tamis_layout rows = x->layout;
     rows.shape[axis] = desc->k;
-    if (!has_shape(&values->layout, rows.rank, rows.shape))
+    if (!has_shape(&outputs[0].layout, rows.rank, rows.shape))
         return REFERENCE_OTHER_SHAPE;
+    rows.shape[axis] = desc->k > 0 || outputs[2].layout.dtype != TAMIS_NONE;
     if (is_empty(&rows))
         return REFERENCE_DONE;
-    int64_t room = x->layout.shape[axis] < 2 * desc->k ? x->layout.shape[axis] : 2 * desc->k;
-    Candidate *list = calloc((size_t)room, sizeof *list);
+    int64_t length = x->layout.shape[axis], room = length < 2 * desc->k ? length : 2 * desc->k;
+    Candidate *list = calloc((size_t)room + 1, sizeof *list);
     if (!list)
         return REFERENCE_NO_MEMORY;
 
-    rows.shape[axis] = 1;
     Point row = {{0}};
     do {
-        select_best(desc, x, row, axis, list, (size_t)room);
-        for (Point from = row, to = row; to.at[axis] < desc->k; to.at[axis]++) {
-            from.at[axis] = list[to.at[axis]].index;
-            memcpy(element_at(values, &to), element_at(x, &from),
-                   tamis_dtype_size(x->layout.dtype));
-            store_integer(indices->layout.dtype, element_at(indices, &to),
-                          desc->first_index + from.at[axis]);
-        }
+        int32_t *valid = count_of_row(&inputs[1], row, axis),
+                *count = count_of_row(&outputs[2], row, axis);
+        int64_t found = select_best(desc, x, row, axis, valid && *valid < length ? *valid : length,
+                                    list, (size_t)room);
+        for (Point to = row; to.at[axis] < desc->k; to.at[axis]++)
+            write_result(desc, x, to, axis, to.at[axis] < found ? list[to.at[axis]].index : -1,
+                         outputs);
+        if (count)
+            *count = (int32_t)found;
     } while (next_point(&row, &rows));
     free(list);
     return REFERENCE_DONE;

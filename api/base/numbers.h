@@ -1,9 +1,10 @@
-// Integer helpers. All take values that are not negative, unless they say otherwise.
+// Helpers for numbers. All take integers that are not negative, unless they say otherwise.
 #ifndef TMS_BASE_NUMBERS_H
 #define TMS_BASE_NUMBERS_H
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
@@ -45,6 +46,13 @@ static inline int64_t power_of_two_above(int64_t value)
 static inline int64_t power_of_two_below(int64_t value)
 {
     return power_of_two_above(value / 2 + 1);
+}
+
+static inline uint32_t bits_of(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
 }
 
 // These stop at INT64_MAX, so that one comparison at the end catches an overflow at any step.

@@ -38,6 +38,12 @@ tamis_status tamis_avg_pool(tamis_device *device, const tamis_pool_desc *desc, c
     return one_to_two(device, TAMIS_OP_AVG_POOL, desc, x, y, NULL);
 }
 
+tamis_status tamis_local_peaks(tamis_device *device, const tamis_local_peaks_desc *desc,
+                               const tamis_array *x, const tamis_array *y)
+{
+    return one_to_two(device, TAMIS_OP_LOCAL_PEAKS, desc, x, y, NULL);
+}
+
 tamis_status tamis_topk(tamis_device *device, const tamis_topk_desc *desc, const tamis_array *x,
                         const tamis_array *values, const tamis_array *indices)
 {
@@ -51,6 +57,17 @@ tamis_status tamis_nms(tamis_device *device, const tamis_nms_desc *desc, const t
     const tamis_array inputs[] = {or_absent(boxes), or_absent(scores), or_absent(groups)};
     const tamis_array outputs[] = {or_absent(indices), or_absent(count)};
     return tamis_compute(device, TAMIS_OP_NMS, desc, inputs, 3, outputs, 2);
+}
+
+tamis_status tamis_multiclass_nms(tamis_device *device, const tamis_multiclass_nms_desc *desc,
+                                  const tamis_array *boxes, const tamis_array *scores,
+                                  const tamis_array *objectness, const tamis_detections *detections)
+{
+    REQUIRE_ARGUMENT(detections);
+    const tamis_array inputs[] = {or_absent(boxes), or_absent(scores), or_absent(objectness)};
+    const tamis_array outputs[] = {detections->indices, detections->count, detections->scores,
+                                   detections->classes, detections->boxes, detections->truncated};
+    return tamis_compute(device, TAMIS_OP_MULTICLASS_NMS, desc, inputs, 3, outputs, 6);
 }
 
 tamis_status tamis_gather(tamis_device *device, const tamis_gather_desc *desc, const tamis_array *x,

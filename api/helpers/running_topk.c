@@ -36,6 +36,8 @@ tamis_status tamis_running_topk_create(tamis_stream *stream, const tamis_topk_de
     tamis_topk_desc ours;
     TRY(tms_import(&ours, sizeof ours, SIZE_THROUGH(tamis_topk_desc, index_dtype), desc));
     TRY(tms_blame("topk", tms_require_range("k", ours.k, 0, MAX_EXTENT)));
+    if (ours.threshold.is_set || ours.divisor.is_set)
+        return INVALID("topk: a running top-k takes no threshold and no divisor");
     TRY(tms_blame("topk", tms_resolve_index_type(ours.index_dtype, 0, &ours.index_dtype)));
     *running = calloc(1, sizeof **running);
     if (!*running)

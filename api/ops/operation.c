@@ -13,6 +13,8 @@
 #define POOL_SIZES SIZES(tamis_pool_desc, index_dtype)
 #define TOPK_SIZES SIZES(tamis_topk_desc, index_dtype)
 #define NMS_SIZES SIZES(tamis_nms_desc, index_dtype)
+#define MULTICLASS_SIZES SIZES(tamis_multiclass_nms_desc, logits)
+#define PEAKS_SIZES SIZES(tamis_local_peaks_desc, kernel)
 #define GATHER_SIZES SIZES(tamis_gather_desc, out_of_range)
 #define SLICES_SIZES SIZES(tamis_gather_slices_desc, out_of_range)
 
@@ -22,10 +24,13 @@ static const Operation operations[] = {
                            tms_pool_infer, tms_pool_plan, tms_pool_variants},
     [TAMIS_OP_AVG_POOL] = {"avg_pool", POOL_SIZES, 1, {"x"}, {"y"},
                            tms_pool_infer, tms_pool_plan, tms_pool_variants},
-    [TAMIS_OP_TOPK] = {"topk", TOPK_SIZES, 1, {"x"}, {"values", "indices"},
+    [TAMIS_OP_TOPK] = {"topk", TOPK_SIZES, 1, {"x", "valid_count"},
+                       {"values", "indices", "count", "quotients", "remainders"},
                        tms_topk_infer, tms_topk_plan, tms_topk_variants},
-    [TAMIS_OP_NMS] = {"nms", NMS_SIZES, 2, {"boxes", "scores", "groups"},
-                      {"indices", "count"}, tms_nms_infer, tms_nms_plan, tms_nms_variants},
+    [TAMIS_OP_NMS] = {"nms", NMS_SIZES, 2,
+                      {"boxes", "scores", "groups", "valid_count", "thresholds"},
+                      {"indices", "count", "scores"},
+                      tms_nms_infer, tms_nms_plan, tms_nms_variants},
     [TAMIS_OP_GATHER] = {"gather", GATHER_SIZES, 2, {"x", "indices"}, {"y"},
                          tms_gather_infer, tms_gather_plan, tms_gather_variants},
     [TAMIS_OP_GATHER_ELEMENTS] = {"gather_elements", GATHER_SIZES, 2,
@@ -36,6 +41,13 @@ static const Operation operations[] = {
     [TAMIS_OP_GATHER_SLICES] = {"gather_slices", SLICES_SIZES, 2,
                                 {"x", "indices"}, {"y"},
                                 tms_gather_infer, tms_gather_plan, tms_gather_variants},
+    [TAMIS_OP_MULTICLASS_NMS] = {"multiclass_nms", MULTICLASS_SIZES, 2,
+                                 {"boxes", "scores", "objectness", "valid_count", "thresholds",
+                                  "anchors"},
+                                 {"indices", "count", "scores", "classes", "boxes", "truncated"},
+                                 tms_multiclass_nms_infer, tms_nms_plan, tms_nms_variants},
+    [TAMIS_OP_LOCAL_PEAKS] = {"local_peaks", PEAKS_SIZES, 1, {"x"}, {"y"},
+                              tms_peaks_infer, tms_peaks_plan, tms_pool_variants},
 };
 // clang-format on
 

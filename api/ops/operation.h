@@ -25,6 +25,8 @@ struct Problem {
         tamis_pool_desc pool;
         tamis_topk_desc topk;
         tamis_nms_desc nms;
+        tamis_multiclass_nms_desc multiclass;
+        tamis_local_peaks_desc peaks;
         tamis_gather_desc gather;
         tamis_gather_slices_desc slices;
     } desc;

@@ -63,6 +63,11 @@ static inline Region region_at(Place place, int64_t bytes)
     return (Region){place.slot, place.offset, bytes};
 }
 
+static inline Place place_of(Region region)
+{
+    return (Place){region.slot, region.offset};
+}
+
 static inline int64_t bytes_of(tamis_dtype dtype)
 {
     return (int64_t)tamis_dtype_size(dtype);
@@ -81,6 +86,11 @@ void tms_plan_variant(Planner *planner, const Variant *table, const void *job);
 void tms_add_launch(Planner *planner, Launch launch, const void *params, size_t params_size);
 
 Place tms_take_scratch(Planner *planner, int64_t bytes);
+
+static inline Region tms_take_region(Planner *planner, int64_t bytes)
+{
+    return region_at(tms_take_scratch(planner, bytes), bytes);
+}
 
 // The largest power of two up to `wanted` that the device allows as a group size.
 static inline uint32_t tms_group_size(const Planner *planner, int64_t wanted)

@@ -1,6 +1,8 @@
 #include "api/ops/rules.h"
 
+#include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 tamis_status tms_require_type(const char *name, tamis_dtype dtype, unsigned allowed)
 {
@@ -32,6 +34,22 @@ tamis_status tms_require_optional(const char *name, bool has_value, int64_t is_s
     if (has_value && !is_set)
         return INVALID("%s has a value, but is not marked as set (TAMIS_SET does both)", name);
     return TAMIS_OK;
+}
+
+tamis_status tms_require_positive(const char *name, float value)
+{
+    if (isnormal(value) && value > 0)
+        return TAMIS_OK;
+    return INVALID("%s is %g, but must be a finite number above 0", name, (double)value);
+}
+
+tamis_status tms_require_shape(const char *name, const tamis_layout *layout, const char *source,
+                               int rank, const int64_t *shape)
+{
+    if (layout->rank == rank && memcmp(layout->shape, shape, (size_t)rank * sizeof *shape) == 0)
+        return TAMIS_OK;
+    return INVALID("%s has shape %s, but %s needs %s", name, SHAPE_TEXT(layout), source,
+                   tms_list_text(shape, rank).text);
 }
 
 tamis_status tms_resolve_axis(int64_t given, const tamis_layout *x, int *axis)

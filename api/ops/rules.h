@@ -13,6 +13,13 @@ tamis_status tms_require_type(const char *name, tamis_dtype dtype, unsigned allo
 tamis_status tms_require_range(const char *name, int64_t value, int64_t low, int64_t high);
 tamis_status tms_require_optional(const char *name, bool has_value, int64_t is_set);
 
+// Finite and above 0, and not a denormal, which a device may flush.
+tamis_status tms_require_positive(const char *name, float value);
+
+// Of an input, whose shape follows from that of the input `source`.
+tamis_status tms_require_shape(const char *name, const tamis_layout *layout, const char *source,
+                               int rank, const int64_t *shape);
+
 // Counts a negative axis from the end.
 tamis_status tms_resolve_axis(int64_t given, const tamis_layout *x, int *axis);
 

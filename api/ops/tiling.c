@@ -118,7 +118,29 @@ uint tms_tile_walk(const Tiling *tiling, const Space *space, WalkAxis walk[MAX_D
         const int64_t *strides = space->dims[axis].strides;
         walk[space->rank - 1 - axis] =
             (WalkAxis){tms_divisor(tiling->extent[axis]), (uint)strides[0], (uint)strides[1],
-                       (uint)strides[2], 0};
+                       (uint)strides[2], (uint)strides[3]};
     }
     return (uint)space->rank;
+}
+
+void tms_plan_points(Planner *planner, const Space *space, KernelKey kernel,
+                     const PointTensor tensors[MAX_BINDINGS], PointParams params)
+{
+    Footprint footprints[MAX_BINDINGS];
+    for (int i = 0; i < MAX_BINDINGS; i++)
+        footprints[i] = tms_footprint(space, tensors[i].operand, tensors[i].element_bytes, 1);
+    const Footprint position = tms_footprint(space, POSITION_OPERAND, 1, 1);
+    kernel.group_size = tms_group_size(planner, 256);
+    Tiling tile = tms_tiling(space, footprints, MAX_BINDINGS, planner->binding_room);
+    do {
+        Launch launch = {kernel, divide_up(tms_tile_size(&tile), kernel.group_size)};
+        for (int i = 0; i < MAX_BINDINGS; i++)
+            launch.bindings[i] = tms_tile_region(&tile, &footprints[i], tensors[i].place);
+        params.walk_rank = tms_tile_walk(&tile, space, params.walk);
+        params.points = (uint)tms_tile_size(&tile);
+        // Positions are only compared with counts, which are i32.
+        params.first_position =
+            (uint)min64(tms_tile_region(&tile, &position, (Place){0}).offset, INT32_MAX);
+        tms_add_launch(planner, launch, &params, sizeof params);
+    } while (tms_next_tile(planner, &tile));
 }

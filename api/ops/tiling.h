@@ -4,7 +4,7 @@
 
 #include "api/ops/planner.h"
 
-enum { MAX_OPERANDS = 3 };
+enum { MAX_OPERANDS = 4 };
 
 // An axis, with its stride in elements in each tensor that it indexes.
 typedef struct {
@@ -53,5 +53,18 @@ Region tms_tile_region(const Tiling *tiling, const Footprint *footprint, Place p
 
 // The current tile as kernels walk it, innermost axis first. Returns its rank.
 uint tms_tile_walk(const Tiling *tiling, const Space *space, WalkAxis walk[MAX_DIMS]);
+
+// A tensor that one of a space's operands indexes. One with no bytes is not bound.
+typedef struct {
+    Place place;
+    int operand;
+    int64_t element_bytes;
+} PointTensor;
+
+enum { POSITION_OPERAND = 3 };
+
+// Launches a kernel with an invocation for each point of a space that is not empty.
+void tms_plan_points(Planner *planner, const Space *space, KernelKey kernel,
+                     const PointTensor tensors[MAX_BINDINGS], PointParams params);
 
 #endif

@@ -31,8 +31,11 @@ bool array_convert(tamis_array *array, tamis_dtype dtype, Failure *failure)
     tamis_array converted;
     if (!array_create(&converted, &layout, failure))
         return false;
-    for (int64_t i = 0, count = element_count(&layout); i < count; i++)
-        store_number(dtype, nth_element(&converted, i), nth_number(array, i));
+    for (int64_t i = 0, count = element_count(&layout); i < count; i++) {
+        double value = nth_number(array, i);
+        store_number(dtype, nth_element(&converted, i),
+                     dtype == TAMIS_I32 ? fmin(fmax(value, INT32_MIN), INT32_MAX) : value);
+    }
     array_free(array);
     *array = converted;
     return true;

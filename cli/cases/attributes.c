@@ -70,6 +70,9 @@ static const char *store(const Attribute *attribute, const json_t *value, void *
                    : "a list with an integer for each spatial axis";
     case KIND_LIST:
         return parse_list(value, field) ? NULL : "a list of at most 8 integers";
+    case KIND_WIDE_FLAG:
+        *(int64_t *)field = json_is_true(value);
+        break;
     case KIND_WRAP:
         *(int32_t *)field = json_is_true(value) ? TAMIS_WRAP_ON : TAMIS_WRAP_OFF;
         break;
@@ -79,11 +82,17 @@ static const char *store(const Attribute *attribute, const json_t *value, void *
     return json_is_boolean(value) ? NULL : "true or false";
 }
 
-static bool parse_attribute(const Attribute *attribute, const json_t *value, AnyDesc *desc,
-                            Failure *failure)
+bool is_required(const Attribute *attribute, const json_t *inputs)
+{
+    return attribute->required &&
+           !(attribute->replaced_by && json_object_get(inputs, attribute->replaced_by));
+}
+
+static bool parse_attribute(const Attribute *attribute, const json_t *value, const json_t *inputs,
+                            AnyDesc *desc, Failure *failure)
 {
     if (!value || json_is_null(value))
-        return !attribute->required || REJECT(failure, "%s is missing", attribute->name);
+        return !is_required(attribute, inputs) || REJECT(failure, "%s is missing", attribute->name);
     const char *wanted = store(attribute, value, (char *)desc + attribute->offset);
     if (!wanted)
         return true;
@@ -107,7 +116,8 @@ static bool has_attribute(const OpSyntax *syntax, const char *name)
     return false;
 }
 
-bool parse_attributes(const OpSyntax *syntax, json_t *attributes, AnyDesc *desc, Failure *failure)
+bool parse_attributes(const OpSyntax *syntax, json_t *attributes, const json_t *inputs,
+                      AnyDesc *desc, Failure *failure)
 {
     const char *op = tamis_op_name(syntax->op);
     if (attributes && !json_is_object(attributes))
@@ -121,7 +131,7 @@ bool parse_attributes(const OpSyntax *syntax, json_t *attributes, AnyDesc *desc,
     desc->struct_size = syntax->desc_size;
     for (int i = 0; syntax->attributes[i]; i++) {
         const Attribute *attribute = syntax->attributes[i];
-        if (!parse_attribute(attribute, json_object_get(attributes, attribute->name), desc,
+        if (!parse_attribute(attribute, json_object_get(attributes, attribute->name), inputs, desc,
                              failure))
             return BLAME(failure, op);
     }

@@ -12,6 +12,8 @@ typedef union {
     tamis_pool_desc pool;
     tamis_topk_desc topk;
     tamis_nms_desc nms;
+    tamis_multiclass_nms_desc multiclass;
+    tamis_local_peaks_desc peaks;
     tamis_gather_desc gather;
     tamis_gather_slices_desc slices;
 } AnyDesc;
@@ -23,6 +25,7 @@ typedef enum {
     KIND_FLOAT,
     KIND_OPTIONAL_FLOAT,
     KIND_FLAG,         // true is 1
+    KIND_WIDE_FLAG,    // likewise, in 64 bits
     KIND_NEGATED_FLAG, // true is 0
     KIND_WRAP,         // true is TAMIS_WRAP_ON
     KIND_CHOICE,       // a word, stored as its position in `choices`
@@ -30,7 +33,7 @@ typedef enum {
     KIND_LIST,
 } AttributeKind;
 
-enum { MAX_CHOICES = 10, MAX_ATTRIBUTES = 24 };
+enum { MAX_CHOICES = 10, MAX_ATTRIBUTES = 32 };
 
 typedef struct {
     const char *name;
@@ -39,6 +42,7 @@ typedef struct {
     const char *help;
     const char *const *choices; // MAX_CHOICES of them, some NULL
     bool required;
+    const char *replaced_by; // an input: where that is given, this is not required
 } Attribute;
 
 typedef struct {
@@ -54,7 +58,10 @@ typedef struct {
 const OpSyntax *op_syntax_at(int index);
 const OpSyntax *op_syntax_named(const char *name);
 
-bool parse_attributes(const OpSyntax *syntax, json_t *attributes, AnyDesc *desc, Failure *failure);
+// `inputs` is an object with a key for each input that is given.
+bool is_required(const Attribute *attribute, const json_t *inputs);
+bool parse_attributes(const OpSyntax *syntax, json_t *attributes, const json_t *inputs,
+                      AnyDesc *desc, Failure *failure);
 
 // A JSON number, or one of the strings inf, -inf, nan and -nan.
 bool parse_number(const json_t *value, double *number);

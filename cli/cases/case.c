@@ -204,8 +204,9 @@ static bool read_case(const CaseFile *file, json_t *json, Case *c, Failure *fail
     if (!syntax)
         return op ? REJECT(failure, "there is no op \"%s\"", op) : REJECT(failure, "op is missing");
     c->op = syntax->op;
-    return parse_attributes(syntax, json_object_get(json, "attrs"), &c->desc, failure) &&
-           (read_inputs(file, json_object_get(json, "inputs"), c, failure) || BLAME(failure, op));
+    json_t *inputs = json_object_get(json, "inputs");
+    return parse_attributes(syntax, json_object_get(json, "attrs"), inputs, &c->desc, failure) &&
+           (read_inputs(file, inputs, c, failure) || BLAME(failure, op));
 }
 
 void case_file_read(const CaseFile *file, size_t index, Case *c)

@@ -54,6 +54,7 @@ static double last_place(tamis_dtype dtype, double value)
 // How far floats may be from what is expected. Unless it is `numeric`, their bits must match.
 typedef struct {
     bool numeric;
+    bool any_nan; // matches any other
     double absolute, relative;
     const tamis_array *magnitudes;
     double per_magnitude;
@@ -65,9 +66,11 @@ static bool element_matches(const tamis_array *got, const tamis_array *want, int
     tamis_dtype dtype = want->layout.dtype;
     if (memcmp(nth_element(got, i), nth_element(want, i), tamis_dtype_size(dtype)) == 0)
         return true;
-    if (!leeway->numeric || !is_float(dtype))
+    if (!is_float(dtype))
         return false;
     double a = nth_number(got, i), b = nth_number(want, i);
+    if (!leeway->numeric)
+        return leeway->any_nan && isnan(a) && isnan(b);
     if (!isfinite(a) || !isfinite(b))
         return compare_numbers(a, b) == 0;
     double allowed = leeway->absolute + leeway->relative * fabs(b);
@@ -101,14 +104,14 @@ static bool array_matches(const char *name, const tamis_array *got, const tamis_
 static bool outputs_match(const Case *c, const Outcome *outcome, Failure *why)
 {
     const Expectation *expected = &c->expected;
-    // In a maximum, the sign of a zero and the payload of a NaN are open.
-    Leeway leeway = {expected->has_tolerance || c->op == TAMIS_OP_MAX_POOL, expected->absolute,
-                     expected->relative};
+    // In a maximum, the sign of a zero and the payload of a NaN are open. So is a NaN corner.
+    Leeway leeway = {expected->has_tolerance || c->op == TAMIS_OP_MAX_POOL,
+                     c->op == TAMIS_OP_MULTICLASS_NMS, expected->absolute, expected->relative};
     Outcome magnitudes = {0};
     bool matches = true;
     if (c->op == TAMIS_OP_AVG_POOL && !expected->given && !expected->has_tolerance) {
         matches = find_magnitudes(c, &magnitudes, why);
-        leeway = (Leeway){true, 0, 0, &magnitudes.outputs[0], error_per_magnitude(c)};
+        leeway = (Leeway){true, true, 0, 0, &magnitudes.outputs[0], error_per_magnitude(c)};
     }
     for (size_t i = 0; i < MAX_CASE_TENSORS && matches; i++) {
         const tamis_array *want = &expected->outcome.outputs[i];

@@ -10,7 +10,9 @@ static Choices paddings = {"explicit", "valid", "same_upper", "same_lower"};
 static Choices index_kinds = {"none", "plane", "image", "tensor"};
 static Choices index_types = {[TAMIS_I32] = "i32", [TAMIS_I64] = "i64"};
 static Choices orders = {"numeric", "total"};
-static Choices box_formats = {"corners", "center", "xywh"};
+static Choices box_formats = {"corners", "center", "xywh", "rotated"};
+static Choices softenings = {"none", "linear", "gaussian"};
+static Choices candidate_kinds = {"all", "best"};
 static Choices policies = {NULL, "error", "clamp", "fill"};
 
 // clang-format off
@@ -28,6 +30,25 @@ static Choices policies = {NULL, "error", "clamp", "fill"};
     FIELD(pool, ceil_mode, FLAG, "round the output size up"), \
     FIELD(pool, output_size, SPATIAL_LIST, "adaptive pooling to this size; 1 is global pooling"), \
     FIELD(pool, layout, CHOICE, "where the channel axis is (channels_first)", layouts)
+
+#define NMS_FIELDS(member) \
+    FIELD(member, iou_threshold, FLOAT, "suppress where IoU is above this", .required = true, \
+          .replaced_by = "thresholds"), \
+    FIELD(member, score_threshold, OPTIONAL_FLOAT, "only scores above this take part (all)"), \
+    FIELD(member, box_format, CHOICE, "what a box's numbers are (corners)", box_formats), \
+    FIELD(member, iou_inclusive, FLAG, "suppress at the threshold too"), \
+    FIELD(member, score_inclusive, FLAG, "a score at the threshold takes part too"), \
+    FIELD(member, soft, CHOICE, "lower scores in place of suppressing (none)", softenings), \
+    FIELD(member, sigma, FLOAT, "width of the gaussian"), \
+    INDEX_TYPE(member)
+
+#define QUANTIZATION(input) \
+    &(const Attribute){#input "_scale", KIND_FLOAT, \
+                       offsetof(AnyDesc, multiclass.input##_quantization.scale), \
+                       "the step between values of i8 or u8 " #input}, \
+    &(const Attribute){#input "_zero_point", KIND_INT32, \
+                       offsetof(AnyDesc, multiclass.input##_quantization.zero_point), \
+                       "the element that stands for 0 (0)"}
 
 #define GATHER_AXIS FIELD(gather, axis, INT32, "axis of x to index (0)")
 #define GATHER_BATCH FIELD(gather, batch_dims, INT32, "leading axes that x and indices share (0)")
@@ -55,16 +76,31 @@ static const OpSyntax operations[] = {
       FIELD(topk, order, CHOICE, "how NaN and -0 compare (numeric)", orders),
       FIELD(topk, partitions, OPTIONAL_INT, "take the axis in this many pieces (1)"),
       FIELD(topk, first_index, INT64, "added to every index (0)"),
+      FIELD(topk, threshold, OPTIONAL_FLOAT, "only better values take part, and are counted (all)"),
+      FIELD(topk, divisor, OPTIONAL_INT, "also give each index divided by this, and the rest"),
       INDEX_TYPE(topk)}},
     {TAMIS_OP_NMS, sizeof(tamis_nms_desc), 2, "non-maximum suppression of boxes",
      "boxes.npy scores.npy --iou 0.3",
-     {FIELD(nms, iou_threshold, FLOAT, "suppress where IoU is above this", .required = true),
-      FIELD(nms, score_threshold, OPTIONAL_FLOAT, "only scores above this take part (all)"),
-      FIELD(nms, max_output, OPTIONAL_INT, "keep at most so many (all)"),
-      FIELD(nms, box_format, CHOICE, "what a box's four numbers are (corners)", box_formats),
-      FIELD(nms, iou_inclusive, FLAG, "suppress at the threshold too"),
-      FIELD(nms, score_inclusive, FLAG, "a score at the threshold takes part too"),
-      INDEX_TYPE(nms)}},
+     {NMS_FIELDS(nms), FIELD(nms, max_output, OPTIONAL_INT, "keep at most so many (all)")}},
+    {TAMIS_OP_MULTICLASS_NMS, sizeof(tamis_multiclass_nms_desc), 2, "a detector's detections",
+     "head.npy --score 0.4",
+     {NMS_FIELDS(multiclass),
+      FIELD(multiclass, max_output, OPTIONAL_INT, "keep at most so many", .required = true),
+      FIELD(multiclass, candidates, CHOICE, "which classes of a box take part (all)", candidate_kinds),
+      FIELD(multiclass, background_class, OPTIONAL_INT, "leave this class out (none)"),
+      FIELD(multiclass, class_agnostic, FLAG, "different classes suppress each other too"),
+      FIELD(multiclass, max_candidates, OPTIONAL_INT, "only the best so many take part (all)"),
+      FIELD(multiclass, max_per_class, OPTIONAL_INT, "keep at most so many of a class (all)"),
+      FIELD(multiclass, logits, WIDE_FLAG, "scores and objectness come before their sigmoid"),
+      QUANTIZATION(boxes), QUANTIZATION(scores), QUANTIZATION(objectness),
+      FIELD(multiclass, center_variance, OPTIONAL_FLOAT, "scales offsets from an anchor's centre (1)"),
+      FIELD(multiclass, size_variance, OPTIONAL_FLOAT, "scales logarithms of an anchor's size (1)"),
+      FIELD(multiclass, clip_width, OPTIONAL_FLOAT, "clamp each x between 0 and this (none)"),
+      FIELD(multiclass, clip_height, OPTIONAL_FLOAT, "clamp each y between 0 and this (none)")}},
+    {TAMIS_OP_LOCAL_PEAKS, sizeof(tamis_local_peaks_desc), 1, "each cell that tops its window",
+     "heatmap.npy --kernel 3",
+     {FIELD(peaks, kernel, SPATIAL_LIST, "odd window size on each spatial axis", .required = true),
+      FIELD(peaks, layout, CHOICE, "where the channel axis is (channels_first)", layouts)}},
     {TAMIS_OP_GATHER, sizeof(tamis_gather_desc), 2, "slices along an axis, by index",
      "boxes.npy indices.npy", {GATHER_AXIS, GATHER_BATCH, GATHER_FIELDS}},
     {TAMIS_OP_GATHER_ELEMENTS, sizeof(tamis_gather_desc), 2, "elements along an axis, by index",

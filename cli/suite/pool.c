@@ -68,3 +68,15 @@ void draw_pool(Random *random, Case *c)
     draw_geometry(random, desc, axes, x.shape + (channels_last ? 1 : 2));
     case_set_input(c, 0, random_array(random, x, values));
 }
+
+void draw_local_peaks(Random *random, Case *c)
+{
+    Case pool = {.op = TAMIS_OP_MAX_POOL};
+    draw_pool(random, &pool);
+    tamis_local_peaks_desc *desc = &c->desc.peaks;
+    c->inputs[0] = pool.inputs[0];
+    desc->layout = pool.desc.pool.layout;
+    desc->kernel.count = c->inputs[0].view.rank - 2;
+    for (int axis = 0; axis < desc->kernel.count; axis++)
+        desc->kernel.at[axis] = 2 * random_between(random, 0, desc->kernel.count == 1 ? 30 : 2) + 1;
+}

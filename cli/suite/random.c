@@ -108,6 +108,15 @@ tamis_array random_array(Random *random, tamis_layout layout, Values values)
     return array;
 }
 
+tamis_array random_counts(Random *random, tamis_layout layout, int64_t most)
+{
+    layout.dtype = TAMIS_I32;
+    tamis_array counts = new_array(layout);
+    for (int64_t i = 0; i < element_count(&layout); i++)
+        store_integer(TAMIS_I32, nth_element(&counts, i), random_between(random, -2, most + 2));
+    return counts;
+}
+
 tamis_array clustered_boxes(Random *random, int64_t count)
 {
     tamis_array boxes = new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_F32, count, 4));

@@ -39,6 +39,9 @@ typedef enum {
 tamis_array new_array(tamis_layout layout);
 tamis_array random_array(Random *random, tamis_layout layout, Values values);
 
+// Mostly from 0 to `most`, and now and then beyond either.
+tamis_array random_counts(Random *random, tamis_layout layout, int64_t most);
+
 // Boxes [count, 4] as corners, scattered round count / 20 objects as a detector's are.
 tamis_array clustered_boxes(Random *random, int64_t count);
 
@@ -49,6 +52,8 @@ void maybe_make_view(Random *random, Input *input);
 void draw_pool(Random *random, Case *c);
 void draw_topk(Random *random, Case *c);
 void draw_nms(Random *random, Case *c);
+void draw_multiclass_nms(Random *random, Case *c);
+void draw_local_peaks(Random *random, Case *c);
 void draw_gather(Random *random, Case *c);
 
 #endif

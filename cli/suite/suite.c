@@ -20,6 +20,10 @@ void suite_case(tamis_op op, int number, uint64_t seed, Case *c)
         draw_topk(&random, c);
     else if (op == TAMIS_OP_NMS)
         draw_nms(&random, c);
+    else if (op == TAMIS_OP_MULTICLASS_NMS)
+        draw_multiclass_nms(&random, c);
+    else if (op == TAMIS_OP_LOCAL_PEAKS)
+        draw_local_peaks(&random, c);
     else
         draw_gather(&random, c);
     for (int i = 0; i < MAX_CASE_TENSORS; i++)

@@ -8,6 +8,24 @@ static int64_t draw_size(Random *random, int64_t most_bits)
                                     : power + random_between(random, -1, 1);
 }
 
+static void draw_limits(Random *random, Case *c, int axis)
+{
+    static const float thresholds[] = {0, -0.0f, 1, -2, 2.5f, 1e-40f, 0.1f, INFINITY, -INFINITY};
+    tamis_topk_desc *desc = &c->desc.topk;
+    tamis_layout rows = c->inputs[0].view;
+    int64_t size = rows.shape[axis];
+    if (rows.dtype <= TAMIS_BF16 && random_one_in(random, 3))
+        desc->threshold = (tamis_optional_float)TAMIS_SET(RANDOM_PICK(random, thresholds));
+    if (random_one_in(random, 6))
+        desc->divisor = (tamis_optional_int)TAMIS_SET(draw_size(random, 12));
+    rows.rank--;
+    for (int i = axis; i < rows.rank; i++)
+        rows.shape[i] = rows.shape[i + 1];
+    if (random_one_in(random, 5))
+        case_set_input(c, 1,
+                       random_counts(random, rows, random_one_in(random, 2) ? size : desc->k));
+}
+
 void draw_topk(Random *random, Case *c)
 {
     tamis_topk_desc *desc = &c->desc.topk;
@@ -33,4 +51,5 @@ void draw_topk(Random *random, Case *c)
         desc->partitions = (tamis_optional_int)TAMIS_SET(random_between(random, 1, 7));
     Values values = (Values)random_between(random, 0, VALUES_KINDS - 1);
     case_set_input(c, 0, random_array(random, x, values));
+    draw_limits(random, c, axis);
 }

@@ -24,6 +24,23 @@ FUNCTION uint power_of_two_above(uint value)
     return value <= 1u ? 1u : 1u << (32u - clz(value - 1u));
 }
 
+FUNCTION uint lowest_bit(uint bits)
+{
+    return popcount((bits - 1u) & ~bits);
+}
+
+// The lowest `count` bits, or all 32.
+FUNCTION uint low_bits(uint count)
+{
+    return count < 32u ? (1u << count) - 1u : 0xffffffffu;
+}
+
+// A count that the caller gave as an i32.
+FUNCTION uint clamped_count(uint bits, uint most)
+{
+    return bits >= 0x80000000u ? 0u : min(bits, most);
+}
+
 // OpenCL 1.2 cannot index a vector with a variable.
 FUNCTION uint component(uint4 from, uint at)
 {

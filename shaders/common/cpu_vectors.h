@@ -4,6 +4,8 @@
 
 // vload8 and vstore8 are often library code that moves an element at a time.
 typedef uint8 __attribute__((aligned(4))) LooseWords;
+typedef ushort8 __attribute__((aligned(2))) LooseHalves;
+typedef uchar8 __attribute__((aligned(1))) LooseBytes;
 #define load8(from) (*(const global LooseWords *)(from))
 #define store8(to, value) (*(global LooseWords *)(to) = (value))
 #define load8_private(from) (*(const LooseWords *)(from))
@@ -23,9 +25,26 @@ FUNCTION uint sum_of(uint8 v)
     return two.x + two.y;
 }
 
-// any() is often a chain of branches.
+// Eight neighbouring elements of 1, 2 or 4 bytes, each in the low bits of a word.
+FUNCTION uint8 load8_elements(const global uchar *from, uint bytes)
+{
+    if (bytes == 4)
+        return load8(from);
+    return bytes == 2 ? convert_uint8(*(const global LooseHalves *)from)
+                      : convert_uint8(*(const global LooseBytes *)from);
+}
+
+// A bit for each lane of a comparison. any() is often a chain of branches.
+FUNCTION uint lanes_of(int8 mask)
+{
+#if defined(__clang__) && defined(__AVX__)
+    return __builtin_ia32_movmskps256(as_float8(mask));
+#else
+    return sum_of(as_uint8(mask) & (uint8)(1, 2, 4, 8, 16, 32, 64, 128));
+#endif
+}
+
 FUNCTION bool any_of(int8 mask)
 {
-    ulong2 two = as_ulong2(mask.lo | mask.hi);
-    return (two.x | two.y) != 0;
+    return lanes_of(mask) != 0;
 }

@@ -42,6 +42,26 @@ STRUCT(KeyFormat)
     uint unused2;
 };
 
+// For a kernel with an invocation for each point of a walk: see tms_plan_points().
+STRUCT(PointParams)
+{
+    WalkAxis walk[MAX_DIMS]; // w is a position along some axis, counted from first_position
+    KeyFormat key;
+    uint walk_rank;
+    uint points;
+    uint first_position;
+
+    uint filler_high; // the element that takes the place of one that is dropped, at the top of 64
+                      // bits
+    uint filler_low;
+    uint index_words;
+    uint has_valid_count;
+    uint has_threshold;
+    uint threshold_key; // of an f32
+    uint is_bf16;
+    uint divisor;
+};
+
 STRUCT(FillParams)
 {
     uint count;

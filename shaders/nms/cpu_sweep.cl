@@ -3,11 +3,11 @@
 // The grid only chooses which pairs are tested, so it cannot change the result.
 #include "prelude.h"
 
-#define BUFFERS(READ, WRITE) WRITE(0, work) WRITE(1, result) WRITE(2, count)
+#define BUFFERS(READ, WRITE) WRITE(0, work)
 #include "nms/work.h"
 
 #include "common/cpu_vectors.h"
-#include "nms/result.h"
+#include "nms/box.h"
 
 #define SAMPLES 64
 
@@ -16,10 +16,13 @@ STRUCT(Grid)
 {
     global float *x1, *y1, *x2, *y2;
     global uint *group_low, *group_high, *struck;
-    global uint *slot_of; // each box, in order of score
+    global uint *place_of; // each slot, in order of score
+    global uint *slot_of;  // each box, in order of score
     global uint *cell_start;
     float2 origin, cells_per_unit, last_cell, largest_box;
-    uint columns;
+    uint columns, rows;
+    uint image, iou_limit;
+    bool compares_groups;
 };
 
 FUNCTION float2 centre_of(float4 box)
@@ -55,7 +58,7 @@ FUNCTION void place_grid(Grid *grid, const global float4 *boxes, uint count, flo
 FUNCTION Grid open_grid(ENV, uint image, const global float4 *boxes, uint count)
 {
     global uint *arrays = &WORK_WORD(image, rest, 0);
-    uint pitch = params.box_count + 8;
+    uint pitch = count + 8;
     Grid grid = {(global float *)arrays,
                  (global float *)arrays + pitch,
                  (global float *)arrays + 2 * pitch,
@@ -64,11 +67,17 @@ FUNCTION Grid open_grid(ENV, uint image, const global float4 *boxes, uint count)
                  arrays + 5 * pitch,
                  arrays + 6 * pitch,
                  arrays + 7 * pitch,
-                 arrays + 8 * pitch};
+                 arrays + 8 * pitch,
+                 arrays + 9 * pitch};
     for (uint array = 0; array < 7; array++)
         store8(arrays + array * pitch + count, (uint8)0);
-    grid.columns = params.grid_columns;
-    place_grid(&grid, boxes, count, (float2)(params.grid_columns, params.grid_rows));
+    // A row of cells is searched as one range, so cells are narrow and rows are few.
+    grid.columns = max((uint)sqrt((float)count), 1u);
+    grid.rows = divide_up(grid.columns, 4);
+    grid.image = image;
+    grid.iou_limit = WORK_WORD(image, header, IOU_LIMIT);
+    grid.compares_groups = SPEC_GROUPED && !params.is_agnostic;
+    place_grid(&grid, boxes, count, (float2)(grid.columns, grid.rows));
     return grid;
 }
 
@@ -98,6 +107,7 @@ FUNCTION void file_boxes(Grid *grid, uint cells, const global float4 *boxes,
         grid->x2[slot] = box.z;
         grid->y2[slot] = box.w;
         grid->struck[slot] = 0;
+        grid->place_of[slot] = i;
         if (SPEC_GROUPED) {
             grid->group_low[slot] = groups[i].x;
             grid->group_high[slot] = groups[i].y;
@@ -121,48 +131,49 @@ FUNCTION float2 reach_of(const Grid *grid, float4 box, float limit)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
-// overlap_exceeds() for the eight boxes from `slot` on. It is called only for the close ones.
-FUNCTION void strike_eight(const Grid *grid, float4 box, uint2 group, uint limit_bits, uint slot)
+// Tests the eight boxes from `slot` on. The exact test is left for the few that this cannot decide,
+// and for rotated boxes whose bounds meet.
+FUNCTION void strike_eight(ENV, const Grid *grid, Box kept, uint slot, uint end)
 {
+    float4 box = kept.corners;
     float8 x1 = as_float8(load8(grid->x1 + slot)), y1 = as_float8(load8(grid->y1 + slot));
     float8 x2 = as_float8(load8(grid->x2 + slot)), y2 = as_float8(load8(grid->y2 + slot));
     float8 width = LESSER(x2, (float8)box.z) - GREATER(x1, (float8)box.x);
     float8 height = LESSER(y2, (float8)box.w) - GREATER(y1, (float8)box.y);
     float8 intersection = width * height;
     float8 needed =
-        limit_as_float(limit_bits) * ((area_of(box) + (x2 - x1) * (y2 - y1)) - intersection);
+        limit_as_float(grid->iou_limit) * ((area_of(box) + (x2 - x1) * (y2 - y1)) - intersection);
 
     int8 meeting = (width > 0.0f) & (intersection > 0.0f);
-    if (SPEC_GROUPED)
-        meeting &= (load8(grid->group_low + slot) == group.x) &
-                   (load8(grid->group_high + slot) == group.y);
-    int8 trusted = needed > SMALLEST_TRUSTED;
+    if (SPEC_GROUPED && grid->compares_groups)
+        meeting &= (load8(grid->group_low + slot) == kept.group_low) &
+                   (load8(grid->group_high + slot) == kept.group_high);
+    int8 trusted = SPEC_ROTATED ? 0 : needed > SMALLEST_TRUSTED;
     int8 above = trusted & (intersection > needed * SURELY_ABOVE);
     int8 below = trusted & (intersection < needed * SURELY_BELOW);
     store8(grid->struck + slot, load8(grid->struck + slot) | as_uint8(meeting & above));
 
-    int8 close = meeting & ~(above | below);
-    if (!any_of(close))
-        return;
-    uint is_close[8];
-    store8_private(is_close, as_uint8(close));
-    for (uint i = 0, at = slot; i < 8; i++, at++) {
-        float4 other = FLOAT4(grid->x1[at], grid->y1[at], grid->x2[at], grid->y2[at]);
-        if (is_close[i] && overlap_exceeds(box, other, limit_bits))
-            grid->struck[at] = 1;
+    for (uint close = lanes_of(meeting & ~(above | below)); close != 0; close &= close - 1) {
+        uint at = slot + lowest_bit(close);
+        if (at < end && !grid->struck[at] && grid->place_of[at] > kept.place) {
+            Box other = read_box(env, grid->image, grid->place_of[at]);
+            grid->struck[at] =
+                iou_exceeds(shared_areas(env, grid->image, kept, other), grid->iou_limit);
+        }
     }
 }
 
 // Striking out a box that has had its turn, or this box itself, does no harm.
-FUNCTION void strike_around(const Grid *grid, float4 box, uint2 group, uint limit_bits)
+FUNCTION void strike_around(ENV, const Grid *grid, Box kept)
 {
-    float2 reach = reach_of(grid, box, limit_as_float(limit_bits));
-    uint2 low = cell_at(grid, centre_of(box) - reach);
-    uint2 high = cell_at(grid, centre_of(box) + reach);
+    float2 reach =
+        reach_of(grid, kept.corners, SPEC_ROTATED ? 0.0f : limit_as_float(grid->iou_limit));
+    uint2 low = cell_at(grid, centre_of(kept.corners) - reach);
+    uint2 high = cell_at(grid, centre_of(kept.corners) + reach);
     for (uint row = low.y; row <= high.y; row++) {
         const global uint *cells = grid->cell_start + row * grid->columns;
         for (uint slot = cells[low.x], end = cells[high.x + 1]; slot < end; slot += 8)
-            strike_eight(grid, box, group, limit_bits, slot);
+            strike_eight(env, grid, kept, slot, end);
     }
 }
 
@@ -170,19 +181,25 @@ FUNCTION void run(ENV, uint image, uint lane)
 {
     const global float4 *boxes = (const global float4 *)&WORK_QUAD(image, corners, 0);
     const global uint2 *groups = &WORK_PAIR(image, groups, 0);
-    uint taking_part = WORK_WORD(image, taking_part, 0);
-    Grid grid = open_grid(env, image, boxes, taking_part);
-    file_boxes(&grid, params.grid_rows * params.grid_columns, boxes, groups, taking_part);
+    uint count = taking_part(env, image);
+    Grid grid = open_grid(env, image, boxes, count);
+    file_boxes(&grid, grid.rows * grid.columns, boxes, groups, count);
+
+    bool is_capped = params.max_per_class != STRUCK;
+    global uint *kept_of_class = grid.cell_start + grid.rows * grid.columns + 1;
+    for (uint i = 0; is_capped && i < count; i++)
+        kept_of_class[groups[i].x] = 0;
 
     uint kept = 0;
-    for (uint i = 0; i < taking_part && kept < params.max_kept; i++) {
-        if (grid.struck[grid.slot_of[i]])
+    for (uint i = 0; i < count && kept < params.max_kept; i++) {
+        if (grid.struck[grid.slot_of[i]] ||
+            (is_capped && kept_of_class[groups[i].x]++ >= params.max_per_class))
             continue;
-        write_kept(env, image, kept++, i);
+        WORK_WORD(image, kept, kept++) = i;
         if (area_of(boxes[i]) > 0.0f)
-            strike_around(&grid, boxes[i], groups[i], params.iou_limit);
+            strike_around(env, &grid, read_box(env, image, i));
     }
-    WORD(count, image) = kept;
+    WORK_WORD(image, kept_before, 1) = kept;
 }
 
 #include "main.h"

@@ -1,62 +1,120 @@
 #ifndef TMS_SHADERS_NMS_PARAMS_H
 #define TMS_SHADERS_NMS_PARAMS_H
 
-CONSTANT(0, SPEC_GROUPED) // only boxes of one group suppress each other
+CONSTANT(0, SPEC_GROUPED) // it matters which group, or class, a box has
+CONSTANT(1, SPEC_ROTATED)
+CONSTANT(2, SPEC_SCORE_BYTES) // nms_cpu_collect only
 
 #define BOX_CORNERS 0u
 #define BOX_CENTER 1u
 #define BOX_XYWH 2u
 
-#define MAX_NMS_TILE 2048u // boxes that one launch settles
+#define NUMBER_FLOAT 0u
+#define NUMBER_BF16 1u
+#define NUMBER_UNSIGNED 2u
+#define NUMBER_SIGNED 3u
 
-// Where an image's arrays start in its part of `work`, in words. Boxes are in order of score.
+#define MAX_NMS_TILE 2048u      // boxes that nms_settle takes
+#define MAX_WALK_KEPT 1024u     // boxes that one launch of nms_walk may keep
+#define CPU_COLLECT_BOXES 1024u // that nms_cpu_collect takes together
+
+// The words of an image's header.
+#define PASSING 0u // candidates so far; it comes first, to serve as the length of their list
+#define VALID_BOXES 1u
+#define LOWEST_SCORE 2u // that passes, as ordered() gives it
+#define LOWEST_LOGIT 3u
+#define IOU_LIMIT 4u // see aligned.h
+#define HEADER_WORDS 5u
+
+// A candidate's tally counts the kept boxes of its class, and gains this bit if one suppresses it.
+#define STRUCK 0x80000000u
+
+// Where an image's arrays start in its part of `work`, in words. Candidates are in order of score.
 STRUCT(NmsArrays)
 {
-    uint corners;     // a quad for each box: low x, low y, high x, high y
-    uint groups;      // a pair for each box
-    uint indices;     // of each box in the input
-    uint taking_part; // one word: how many boxes pass the score threshold
-    uint suppressed;  // for each box: not 0 if a box kept in an earlier tile suppresses it
-    uint kept;        // the boxes kept so far
-    uint kept_before; // for each tile, how many that is
-    uint rest;        // the tile's bit matrix, or the cpu family's grid
+    uint header;
+    uint corners; // a quad each: low x, low y, high x, high y; all 0 for a box that meets no other
+    uint shown;   // a quad each, as the output has it
+    uint turns;   // a quad for each rotated box: cosine, sine and angle
+    uint groups;  // a pair each; a class is its first word
+    uint indices; // of the box in the input
+    uint scores;
+    uint tallies;
+    uint kept;        // the places of the candidates kept so far
+    uint kept_before; // for each round, how many that is
+    uint rest;        // a tile's bit matrix, or the cpu family's grid
+    uint unused;
 };
 
+// An input that is absent has no bytes.
 STRUCT(NmsInput)
 {
     uint image_stride;
     uint box_stride;
+    uint class_stride;
+    uint number_stride; // within a box, or a pair of thresholds
     uint bytes;
-    uint is_bf16;
+    uint kind; // NUMBER_*
+    float scale;
+    int zero_point;
 };
 
 STRUCT(NmsParams)
 {
     NmsArrays at;
-    KeyFormat score_key;
     NmsInput boxes;
     NmsInput scores;
+    NmsInput objectness;
     NmsInput groups;
+    NmsInput anchors;
+    NmsInput valid_count;
+    NmsInput thresholds;
+    Divisor classes;
     uint images;
     uint image_pitch; // words of `work` for each image
     uint box_count;
-    uint corner_stride;
+    uint list_pitch; // entries for each image
+    uint most_candidates;
+    uint groups_per_image;
+
+    uint iou_bits; // unless the thresholds are an input
+    uint score_bits;
+    uint iou_inclusive;
+    uint score_inclusive;
+
+    uint background_class;
+    uint best_class_only;
+    uint has_logits;
+    uint team;            // invocations that share the classes of a box; a power of two
+    uint boxes_are_inner; // neighbouring boxes are closer in `scores` than neighbouring classes
+    uint boxes_per_item;  // cpu family
+
     uint box_format;
-    int lowest_score; // the lowest that takes part, as ordered_score() gives it
+    float center_variance;
+    float size_variance;
+    uint clip_x_bits; // NO_INDEX for none
+    uint clip_y_bits;
+    uint keeps_scores;
+    uint shows_boxes;
 
-    // A kept box suppresses another when their IoU, rounded to f32, exceeds the f32 with the bits
-    // iou_limit. NO_INDEX there stands for a limit below zero.
-    uint iou_limit;
+    uint is_agnostic;
+    uint max_per_class; // STRUCK for none
     uint max_kept;
-    uint result_pitch;
-    uint index_words;
+    uint is_soft;
+    float sigma; // 0 for linear soft-NMS
 
-    uint tile;
-    uint tile_size;
+    // A round decides on some candidates, given the boxes that the rounds before it kept.
+    uint round;
+    uint round_first;
+    uint round_size;  // for soft-NMS, how many it may keep
+    uint has_matrix;  // nms_overlap fills it in
     uint kept_groups; // that share the list of kept boxes between them
 
-    uint grid_rows; // cpu family
-    uint grid_columns;
+    uint first_image; // of the outputs that a launch writes
+    uint first_rank;
+    uint ranks;
+    uint max_output;
+    uint index_words;
 };
 
 #endif

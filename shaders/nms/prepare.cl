@@ -1,99 +1,137 @@
-// Lays an image's boxes out in order of score, as f32 corners, and counts those that take part.
-// An invocation owns one place in that order.
+// Lays an image's candidates out in order of score, and decodes their boxes to f32 corners. The
+// groups of an image share its candidates evenly, and an invocation takes one at a time.
 #include "prelude.h"
 
-#define BUFFERS(READ, WRITE) READ(0, boxes) READ(1, groups) READ(2, order) WRITE(3, work)
+// `extra` holds the groups or the anchors: no operation has both.
+#define BUFFERS(READ, WRITE) READ(0, boxes) READ(1, extra) READ(2, list) WRITE(3, work)
 #include "nms/work.h"
 
-#include "common/halves.h"
-#include "common/keys.h"
+#include "nms/candidate.h"
 
-// An f32 as an integer in the same order, with -0 at 0. NaNs are sorted as negative ones, which
-// puts them below -inf and so below any threshold.
-FUNCTION int ordered_score(uint bits)
+#define FOUR_NUMBERS(buffer, input, at)                                            \
+    as_float4(UINT4(NUMBER(buffer, input, at),                                     \
+                    NUMBER(buffer, input, (at) + params.input.number_stride),      \
+                    NUMBER(buffer, input, (at) + 2u * params.input.number_stride), \
+                    NUMBER(buffer, input, (at) + 3u * params.input.number_stride)))
+
+FUNCTION bool all_finite(float4 box)
 {
-    int magnitude = to_int(bits & 0x7fffffffu);
-    return bits >= 0x80000000u ? -magnitude : magnitude;
+    return is_finite(box.x) && is_finite(box.y) && is_finite(box.z) && is_finite(box.w);
 }
 
-FUNCTION bool takes_part(ENV, uint image, uint place)
+// These work on one axis of a box.
+
+FUNCTION float2 to_ends(uint format, float first, float second)
 {
-    if (place >= params.box_count)
-        return false;
-    uint key = PAIR(order, image * params.box_count + place).x;
-    uint score = element_of(params.score_key, params.scores.bytes, key);
-    return ordered_score(widen(score, params.scores.bytes, params.scores.is_bf16 != 0u)) >=
-           params.lowest_score;
+    EXACT float half_size = second * 0.5f;
+    EXACT float low = format == BOX_CENTER ? first - half_size : first;
+    EXACT float high = first + (format == BOX_CENTER ? half_size : second);
+    return FLOAT2(low, format == BOX_CORNERS ? second : high);
 }
 
-FUNCTION float read_coordinate(ENV, uint at)
+FUNCTION float2 from_anchor(ENV, float first, float second, float shift, float growth)
 {
-    uint bits = LOAD(boxes, params.boxes.bytes, at);
-    return as_float(widen(bits, params.boxes.bytes, params.boxes.is_bf16 != 0u));
+    EXACT float size = params.box_format == BOX_CORNERS ? second - first : second;
+    EXACT float middle = params.box_format == BOX_CENTER ? first : first + size * 0.5f;
+    EXACT float centre = middle + shift * params.center_variance * size;
+    EXACT float exponent = growth * params.size_variance;
+    EXACT float grown = size * exponential(exponent);
+    return to_ends(BOX_CENTER, centre, grown);
 }
 
-FUNCTION bool is_finite(float value)
+FUNCTION uint clip_end(uint end, uint limit)
 {
-    return (as_uint(value) & 0x7f800000u) != 0x7f800000u;
+    if (limit == NO_INDEX || is_nan(end))
+        return end;
+    return ordered(end) < 0 ? 0u : ordered(end) > ordered(limit) ? limit : end;
 }
 
-// A box with a corner that is not finite becomes an empty one, which overlaps nothing.
-FUNCTION float4 read_corners(ENV, uint image, uint index)
+FUNCTION uint2 order_and_clip(float2 ends, uint limit)
 {
-    uint at = image * params.boxes.image_stride + index * params.boxes.box_stride;
-    EXACT float x1 = read_coordinate(env, at);
-    EXACT float y1 = read_coordinate(env, at + params.corner_stride);
-    EXACT float x2 = read_coordinate(env, at + 2u * params.corner_stride);
-    EXACT float y2 = read_coordinate(env, at + 3u * params.corner_stride);
-    // Checked before the arithmetic too, which a Vulkan driver may do as if all were finite.
-    bool finite = is_finite(x1) && is_finite(y1) && is_finite(x2) && is_finite(y2);
-    if (params.box_format == BOX_CENTER) {
-        EXACT float half_width = x2 * 0.5f;
-        EXACT float half_height = y2 * 0.5f;
-        x2 = x1 + half_width;
-        y2 = y1 + half_height;
-        x1 = x1 - half_width;
-        y1 = y1 - half_height;
-    } else if (params.box_format == BOX_XYWH) {
-        x2 = x1 + x2;
-        y2 = y1 + y2;
+    uint first = as_uint(ends.x);
+    uint second = as_uint(ends.y);
+    bool swaps = !is_nan(first) && !is_nan(second) && ordered(first) > ordered(second);
+    return UINT2(clip_end(swaps ? second : first, limit), clip_end(swaps ? first : second, limit));
+}
+
+FUNCTION void write_upright(ENV, uint image, uint place, uint box, float4 given)
+{
+    float2 x = to_ends(params.box_format, given.x, given.z);
+    float2 y = to_ends(params.box_format, given.y, given.w);
+    // Inputs are checked before the arithmetic, which a Vulkan driver may do as if all were finite.
+    bool finite = all_finite(given);
+    if (params.anchors.bytes != 0u) {
+        uint at = offset_in(params.anchors, image, box, 0u);
+        float4 anchor = FOUR_NUMBERS(extra, anchors, at);
+        x = from_anchor(env, anchor.x, anchor.z, given.x, given.z);
+        y = from_anchor(env, anchor.y, anchor.w, given.y, given.w);
+        finite = finite && all_finite(anchor);
     }
-    if (!(finite && is_finite(x1) && is_finite(y1) && is_finite(x2) && is_finite(y2)))
-        return FLOAT4(0.0f, 0.0f, 0.0f, 0.0f);
-    return FLOAT4(fmin(x1, x2), fmin(y1, y2), fmax(x1, x2), fmax(y1, y2));
+    uint2 across = order_and_clip(x, params.clip_x_bits);
+    uint2 down = order_and_clip(y, params.clip_y_bits);
+    uint4 corners = UINT4(across.x, down.x, across.y, down.y);
+    finite = finite && all_finite(as_float4(corners));
+    SET_QUAD(WORK_QUAD(image, corners, place), finite ? corners : UINT4(0u, 0u, 0u, 0u));
+    if (params.shows_boxes != 0u)
+        SET_QUAD(WORK_QUAD(image, shown, place), corners);
 }
 
-FUNCTION uint2 read_group(ENV, uint image, uint index)
+// Its corners are those of an upright box round it, with room for every rounding.
+FUNCTION void write_rotated(ENV, uint image, uint place, float4 box, float angle)
 {
-    uint at = image * params.groups.image_stride + index * params.groups.box_stride;
+    bool finite = all_finite(box) && (as_uint(angle) & 0x7fffffffu) <= as_uint(LARGEST_ANGLE);
+    float2 turn = cosine_and_sine(finite ? angle : 0.0f);
+    float slack = 1e-5f * (fabs(box.x) + fabs(box.y) + fabs(box.z) + fabs(box.w));
+    float across = 0.5f * (fabs(box.z * turn.x) + fabs(box.w * turn.y)) + slack;
+    float down = 0.5f * (fabs(box.z * turn.y) + fabs(box.w * turn.x)) + slack;
+    float4 around = FLOAT4(box.x - across, box.y - down, box.x + across, box.y + down);
+    SET_QUAD(WORK_QUAD(image, corners, place),
+             finite && all_finite(around) ? as_uint4(around) : UINT4(0u, 0u, 0u, 0u));
+    SET_QUAD(WORK_QUAD(image, shown, place), as_uint4(box));
+    SET_QUAD(WORK_QUAD(image, turns, place),
+             UINT4(as_uint(turn.x), as_uint(turn.y), as_uint(angle), 0u));
+}
+
+FUNCTION uint2 read_group(ENV, uint image, uint box, uint class_number)
+{
+    uint at = offset_in(params.groups, image, box, 0u);
     if (params.groups.bytes == 8u)
-        return PAIR(groups, at);
-    return UINT2(params.groups.bytes == 4u ? WORD(groups, at) : 0u, 0u);
+        return PAIR(extra, at);
+    return UINT2(params.groups.bytes == 4u ? WORD(extra, at) : class_number, 0u);
+}
+
+FUNCTION void lay_out(ENV, uint image, uint place)
+{
+    uint2 candidate = PAIR(list, image * params.list_pitch + place);
+    uint box = divide(candidate.y / 2u, params.classes);
+    uint class_number = candidate.y / 2u - box * params.classes.value;
+    uint at = offset_in(params.boxes, image, box, class_number);
+    float4 given = FOUR_NUMBERS(boxes, boxes, at);
+    if (SPEC_ROTATED != 0u)
+        write_rotated(env, image, place, given,
+                      as_float(NUMBER(boxes, boxes, at + 4u * params.boxes.number_stride)));
+    else
+        write_upright(env, image, place, box, given);
+    SET_PAIR(WORK_PAIR(image, groups, place), read_group(env, image, box, class_number));
+    WORK_WORD(image, indices, place) = box;
+    WORK_WORD(image, tallies, place) = 0u;
+
+    // Soft-NMS needs the sigmoid of every candidate. Otherwise only the winners get theirs.
+    uint score = score_of_candidate(candidate);
+    if (params.is_soft != 0u && params.has_logits != 0u && params.objectness.bytes == 0u)
+        score = as_uint(sigmoid(as_float(score)));
+    if (params.keeps_scores != 0u)
+        WORK_WORD(image, scores, place) = score;
 }
 
 FUNCTION void run(ENV, uint group, uint lane)
 {
-    uint item = group * GROUP_SIZE + lane;
-    uint image = item / params.box_count;
-    uint place = item - image * params.box_count;
-    if (image >= params.images)
-        return;
-    if (place == 0u)
-        WORK_WORD(image, kept_before, 0u) = 0u;
-    // The boxes that take part come first, so exactly one invocation sees where they end.
-    if (!takes_part(env, image, place)) {
-        if (place == 0u)
-            WORK_WORD(image, taking_part, 0u) = 0u;
-        return;
-    }
-    if (!takes_part(env, image, place + 1u))
-        WORK_WORD(image, taking_part, 0u) = place + 1u;
-
-    uint index = PAIR(order, item).y;
-    SET_QUAD(WORK_QUAD(image, corners, place), as_uint4(read_corners(env, image, index)));
-    SET_PAIR(WORK_PAIR(image, groups, place), read_group(env, image, index));
-    WORK_WORD(image, indices, place) = index;
-    WORK_WORD(image, suppressed, place) = 0u;
+    uint image = group / params.groups_per_image;
+    uint count = taking_part(env, image);
+    uint share = divide_up(count, params.groups_per_image * GROUP_SIZE) * GROUP_SIZE;
+    uint first = (group - image * params.groups_per_image) * share;
+    for (uint place = first + lane; place < min(first + share, count); place += GROUP_SIZE)
+        lay_out(env, image, place);
 }
 
 #include "main.h"

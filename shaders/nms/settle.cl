@@ -18,14 +18,13 @@ STRUCT(Standing)
 };
 
 #define Shared Standing
-#define BUFFERS(READ, WRITE) WRITE(0, work) WRITE(1, result) WRITE(2, count)
+#define BUFFERS(READ, WRITE) WRITE(0, work)
 #include "nms/work.h"
 
-#include "nms/result.h"
-#include "nms/tile.h"
+#include "nms/round.h"
 
 // Returns a bit for each of this invocation's boxes that no earlier tile suppressed.
-FUNCTION uint load_standing(ENV, uint image, NmsTile tile, uint lane)
+FUNCTION uint load_standing(ENV, uint image, NmsRound tile, uint lane)
 {
     for (uint word = lane; word < TILE_WORDS; word += GROUP_SIZE) {
         lds.alive[word] = 0u;
@@ -34,7 +33,7 @@ FUNCTION uint load_standing(ENV, uint image, NmsTile tile, uint lane)
     group_barrier();
     uint mine = 0u;
     for (uint box = lane; box < tile.count; box += GROUP_SIZE) {
-        if (WORK_WORD(image, suppressed, tile.first + box) != 0u)
+        if (WORK_WORD(image, tallies, tile.first + box) >= STRUCK)
             continue;
         uint rivals = MATRIX_WORD(image, box / 32u, box);
         lds.rivals[box] = rivals;
@@ -45,11 +44,6 @@ FUNCTION uint load_standing(ENV, uint image, NmsTile tile, uint lane)
     }
     group_barrier();
     return mine;
-}
-
-FUNCTION uint lowest_bit(uint bits)
-{
-    return popcount((bits - 1u) & ~bits);
 }
 
 // Every invocation works this out for itself, which is cheaper than a second barrier.
@@ -81,7 +75,7 @@ FUNCTION uint suppress_later(ENV, uint image, uint word, uint kept, uint lane, u
 
 FUNCTION void run(ENV, uint image, uint lane)
 {
-    NmsTile tile = find_tile(env, image);
+    NmsRound tile = find_round(env, image);
     uint mine = load_standing(env, image, tile, lane);
 
     uint total = tile.kept_before;
@@ -101,16 +95,11 @@ FUNCTION void run(ENV, uint image, uint lane)
         uint kept = lds.kept[box / 32u];
         uint bit = 1u << box % 32u;
         uint rank = lds.rank[box / 32u] + popcount(kept & (bit - 1u));
-        if ((kept & bit) != 0u && rank < params.max_kept) {
+        if ((kept & bit) != 0u && rank < params.max_kept)
             WORK_WORD(image, kept, rank) = tile.first + box;
-            write_kept(env, image, rank, tile.first + box);
-        }
     }
-    if (lane == 0u) {
-        total = min(total, params.max_kept);
-        WORK_WORD(image, kept_before, params.tile + 1u) = total;
-        WORD(count, image) = total;
-    }
+    if (lane == 0u)
+        WORK_WORD(image, kept_before, params.round + 1u) = min(total, params.max_kept);
 }
 
 #include "main.h"

@@ -1,4 +1,4 @@
-// The boxes of an image in `work`, and the exact decision whether one suppresses another.
+// What every NMS kernel shares: the arrays of an image in `work`, and reading the inputs.
 #include "common/params.h"
 #include "nms/params.h"
 
@@ -6,6 +6,8 @@
 #include "bindings.h"
 
 #include "common/arithmetic.h"
+#include "common/floats.h"
+#include "common/halves.h"
 
 // Element i of one of the arrays in params.at.
 #define WORK_WORD(image, array, i) WORD(work, (image)*params.image_pitch + params.at.array + (i))
@@ -14,86 +16,29 @@
 #define WORK_QUAD(image, array, i) \
     QUAD(work, ((image)*params.image_pitch + params.at.array) / 4u + (i))
 
-// Outside these bounds on intersection / (limit * union), no rounding can change the decision,
-// provided that the product is not so small that it loses precision.
-#define SURELY_ABOVE 1.00001f
-#define SURELY_BELOW 0.99999f
-#define SMALLEST_TRUSTED 1e-30f
+// The bits of an element of `buffer`, as an f32. `input` describes the buffer.
+#define NUMBER(buffer, input, at) decode_number(params.input, LOAD(buffer, params.input.bytes, at))
 
-// A positive finite float as significand * 2^(exponent - 150).
-STRUCT(Unpacked)
+FUNCTION uint decode_number(NmsInput form, uint element)
 {
-    uint significand;
-    int exponent;
-};
-
-FUNCTION Unpacked unpack_float(uint bits)
-{
-    Unpacked number;
-    number.significand = (bits & 0x007fffffu) | (bits >= 0x00800000u ? 0x00800000u : 0u);
-    number.exponent = to_int(max(bits >> 23, 1u));
-    return number;
+    if (form.kind < NUMBER_UNSIGNED)
+        return widen(element, form.bytes, form.kind == NUMBER_BF16);
+    int whole = to_int(element) - (form.kind == NUMBER_SIGNED && element >= 128u ? 256 : 0);
+    EXACT float value = to_float(whole - form.zero_point) * form.scale;
+    return as_uint(value);
 }
 
-FUNCTION Unpacked normalized(Unpacked number)
+FUNCTION uint offset_in(NmsInput form, uint image, uint box, uint class_number)
 {
-    uint shift = clz(number.significand) - 8u;
-    number.significand <<= shift;
-    number.exponent -= to_int(shift);
-    return number;
+    return image * form.image_stride + box * form.box_stride + class_number * form.class_stride;
 }
 
-// Whether dividend / divisor, rounded to nearest, would exceed the limit. Devices may divide 2.5
-// ULP off, so this compares in integers: the quotient rounds above the limit when it passes the
-// midpoint between the limit and the next float.
-FUNCTION bool quotient_exceeds(uint dividend_bits, uint divisor_bits, uint limit_bits)
+FUNCTION uint taking_part(ENV, uint image)
 {
-    if ((divisor_bits & 0x7fffffffu) > 0x7f800000u)
-        return false;
-    if (limit_bits == NO_INDEX || divisor_bits >= 0x7f800000u)
-        return limit_bits == NO_INDEX;
-    Unpacked dividend = normalized(unpack_float(dividend_bits));
-    Unpacked divisor = normalized(unpack_float(divisor_bits));
-    Unpacked limit = unpack_float(limit_bits);
-    uint midpoint = 2u * limit.significand + 1u;
-
-    // Compare dividend << shift with midpoint * divisor, which has 24 to 49 bits.
-    int shift = dividend.exponent - divisor.exponent - limit.exponent + 151;
-    if (shift < 0 || shift > 26)
-        return shift > 0;
-    uint scale = 1u << to_uint(shift);
-    uint left_high = mul_hi(dividend.significand, scale);
-    uint right_high = mul_hi(midpoint, divisor.significand);
-    uint left = dividend.significand * scale;
-    uint right = midpoint * divisor.significand;
-    if (left_high != right_high)
-        return left_high > right_high;
-    return left != right ? left > right : (limit.significand & 1u) != 0u;
+    return min(WORK_WORD(image, header, PASSING), params.most_candidates);
 }
 
-FUNCTION float limit_as_float(uint limit_bits)
+FUNCTION bool reaches(uint bits, int lowest)
 {
-    return limit_bits == NO_INDEX ? 0.0f : as_float(limit_bits);
-}
-
-FUNCTION float area_of(float4 box)
-{
-    EXACT float area = (box.z - box.x) * (box.w - box.y);
-    return area;
-}
-
-// Symmetric in a and b, whose corners are finite and in order.
-FUNCTION bool overlap_exceeds(float4 a, float4 b, uint limit_bits)
-{
-    EXACT float width = fmin(a.z, b.z) - fmax(a.x, b.x);
-    EXACT float height = fmin(a.w, b.w) - fmax(a.y, b.y);
-    EXACT float intersection = width * height;
-    if (!(width > 0.0f && intersection > 0.0f))
-        return false;
-    EXACT float joint = (area_of(a) + area_of(b)) - intersection;
-    float needed = limit_as_float(limit_bits) * joint;
-    bool above = intersection > needed * SURELY_ABOVE;
-    if (needed > SMALLEST_TRUSTED && (above || intersection < needed * SURELY_BELOW))
-        return above;
-    return quotient_exceeds(as_uint(intersection), as_uint(joint), limit_bits);
+    return !is_nan(bits) && ordered(bits) >= lowest;
 }

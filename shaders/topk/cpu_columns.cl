@@ -44,8 +44,7 @@ FUNCTION void run(ENV, uint group, uint lane)
         across.elements += params.step * SPEC_ELEMENT_BYTES;
     }
 
-    uint result_stride =
-        params.result == RESULT_ENTRIES ? params.result_step : params.walk[0].stride_y;
+    uint result_stride = params.walk[0].stride_y;
     for (uint rank = 0; rank < params.k; rank++) {
         for (uint at = 0; at < count; at++) {
             const Held *held = &best[at / 8][rank];

@@ -23,13 +23,8 @@ FUNCTION CpuRow open_row(ENV, Row row)
 
 FUNCTION uint8 adjacent_keys(CpuRow row, uint first)
 {
-    uint8 elements;
-    if (SPEC_ELEMENT_BYTES == 4)
-        elements = load8((const global uint *)row.elements + first);
-    else if (SPEC_ELEMENT_BYTES == 2)
-        elements = convert_uint8(vload8(0, (const global ushort *)row.elements + first));
-    else
-        elements = convert_uint8(vload8(0, row.elements + first));
+    uint8 elements =
+        load8_elements(row.elements + (size_t)first * SPEC_ELEMENT_BYTES, SPEC_ELEMENT_BYTES);
     return keys_of(row.format, SPEC_ELEMENT_BYTES, elements);
 }
 

@@ -5,7 +5,7 @@
 
 #include "topk/cpu_row.h"
 
-#define INSERTION_LIMIT 40
+#include "topk/cpu_sort.h"
 
 // `keys` is padded to a whole vector with the worst key, which no bound tried here reaches.
 FUNCTION uint count_reaching(const global uint *keys, uint count, uint bound)
@@ -70,47 +70,6 @@ FUNCTION uint gather_survivors(CpuRow row, uint k, uint block_size, const global
     return count;
 }
 
-FUNCTION void insertion_sort(global uint2 *entries, uint count)
-{
-    for (uint i = 1; i < count; i++) {
-        uint2 moving = entries[i];
-        uint at = i;
-        for (; at > 0 && entries[at - 1].x > moving.x; at--)
-            entries[at] = entries[at - 1];
-        entries[at] = moving;
-    }
-}
-
-// Least significant byte first. Returns whichever of the two lists ends up sorted.
-FUNCTION global uint2 *radix_sort(global uint2 *entries, global uint2 *spare, uint count)
-{
-    uint starts[4][256] = {{0}};
-    for (uint i = 0; i < count; i++) {
-        uint key = entries[i].x;
-        UNROLL
-        for (uint digit = 0; digit < 4; digit++)
-            starts[digit][key >> 8 * digit & 255]++;
-    }
-    for (uint digit = 0; digit < 4; digit++) {
-        uint *start = starts[digit];
-        if (start[entries[0].x >> 8 * digit & 255] == count)
-            continue;
-        for (uint value = 0, sum = 0; value < 256; value++) {
-            uint size = start[value];
-            start[value] = sum;
-            sum += size;
-        }
-        for (uint i = 0; i < count; i++) {
-            uint2 entry = entries[i];
-            spare[start[entry.x >> 8 * digit & 255]++] = entry;
-        }
-        global uint2 *sorted = spare;
-        spare = entries;
-        entries = sorted;
-    }
-    return entries;
-}
-
 FUNCTION void select_row(ENV, uint number, global uint *scratch)
 {
     Row place = find_row(env, number);
@@ -126,10 +85,7 @@ FUNCTION void select_row(ENV, uint number, global uint *scratch)
         find_block_keys(row, block_size, 0, blocks, block_keys);
     uint bound = block_keys ? find_bound(block_keys, blocks, k) : 0xffffffffu;
     uint count = gather_survivors(row, k, block_size, block_keys, bound, entries);
-    if (count <= INSERTION_LIMIT)
-        insertion_sort(entries, count);
-    else
-        entries = radix_sort(entries, entries + params.survivor_room, count);
+    entries = sort_by(KEY, entries, entries + params.survivor_room, count);
     for (uint rank = 0; rank < k; rank++)
         write_result(env, place, rank, make_entry(entries[rank].x, 0, entries[rank].y));
 }

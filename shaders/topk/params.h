@@ -36,6 +36,10 @@ STRUCT(TopkParams)
     uint list_pitch; // entries between rows of the sorted runs being merged
     uint per_item;   // entries or rows that an invocation owns
 
+    uint length_pitch; // words between the lengths of lists
+    uint fan_in;       // runs of a list that are merged into one
+    uint groups_per_list;
+
     uint work_pitch;     // cpu family: words of scratch for each work-item
     uint survivor_room;  // cpu family: entries in each of its two lists
     uint has_block_keys; // cpu family: an earlier launch has computed them

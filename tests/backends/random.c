@@ -18,6 +18,10 @@ static struct criterion_test_params families(void)
         {ON_VULKAN, TAMIS_OP_TOPK, TAMIS_OP_TOPK},
         {ON_OPENCL, TAMIS_OP_NMS, TAMIS_OP_NMS},
         {ON_VULKAN, TAMIS_OP_NMS, TAMIS_OP_NMS},
+        {ON_OPENCL, TAMIS_OP_MULTICLASS_NMS, TAMIS_OP_MULTICLASS_NMS},
+        {ON_VULKAN, TAMIS_OP_MULTICLASS_NMS, TAMIS_OP_MULTICLASS_NMS},
+        {ON_OPENCL, TAMIS_OP_LOCAL_PEAKS, TAMIS_OP_LOCAL_PEAKS},
+        {ON_VULKAN, TAMIS_OP_LOCAL_PEAKS, TAMIS_OP_LOCAL_PEAKS},
         {ON_OPENCL, TAMIS_OP_GATHER, TAMIS_OP_GATHER_SLICES},
         {ON_VULKAN, TAMIS_OP_GATHER, TAMIS_OP_GATHER_SLICES},
     };
@@ -93,6 +97,7 @@ FAMILY_TEST(groups_of_64_and_32)
 // Most of the suite's tensors are then larger than a binding.
 FAMILY_TEST(small_bindings)
 {
-    uint32_t bytes = family->first_op == TAMIS_OP_NMS ? 64 << 10 : 4 << 10;
+    bool is_nms = family->first_op == TAMIS_OP_NMS || family->first_op == TAMIS_OP_MULTICLASS_NMS;
+    uint32_t bytes = is_nms ? 64 << 10 : 4 << 10;
     check_with(family, (tamis_device_desc){.max_binding_bytes = bytes}, 4, 100);
 }

@@ -143,16 +143,24 @@ typedef struct tamis_optional_float {
 /* Tensors are passed in the order given here. One in [brackets] is optional: leave it off the end
  * of the list, or give it the type TAMIS_NONE. Later releases only add optional ones at the end. */
 typedef int32_t tamis_op;
+/* clang-format off */
 enum {
     TAMIS_OP_MAX_POOL = 1,        /* tamis_pool_desc:   x -> y, [indices] */
     TAMIS_OP_AVG_POOL = 2,        /* tamis_pool_desc:   x -> y */
-    TAMIS_OP_TOPK = 3,            /* tamis_topk_desc:   x -> values, indices */
-    TAMIS_OP_NMS = 4,             /* tamis_nms_desc:    boxes, scores, [groups] -> indices, count */
+    TAMIS_OP_TOPK = 3,            /* tamis_topk_desc:   x, [valid_count]
+                                   *     -> values, indices, [count], [quotients], [remainders] */
+    TAMIS_OP_NMS = 4,             /* tamis_nms_desc:    boxes, scores, [groups], [valid_count],
+                                   *     [thresholds] -> indices, count, [scores] */
     TAMIS_OP_GATHER = 5,          /* tamis_gather_desc: x, indices -> y */
     TAMIS_OP_GATHER_ELEMENTS = 6, /* tamis_gather_desc: x, indices -> y */
     TAMIS_OP_GATHER_ND = 7,       /* tamis_gather_desc: x, indices -> y */
-    TAMIS_OP_GATHER_SLICES = 8    /* tamis_gather_slices_desc: x, indices -> y */
+    TAMIS_OP_GATHER_SLICES = 8,   /* tamis_gather_slices_desc: x, indices -> y */
+    TAMIS_OP_MULTICLASS_NMS = 9,  /* tamis_multiclass_nms_desc: boxes, scores, [objectness],
+                                   *     [valid_count], [thresholds], [anchors]
+                                   *     -> indices, count, scores, classes, boxes, truncated */
+    TAMIS_OP_LOCAL_PEAKS = 10     /* tamis_local_peaks_desc: x -> y */
 };
+/* clang-format on */
 
 /* Names, as in the manual and in case files. Each is NULL past the end of its list. */
 TAMIS_API const char *tamis_op_name(tamis_op op);
@@ -193,31 +201,50 @@ typedef struct tamis_pool_desc {
     tamis_dtype index_dtype;   /* max only: TAMIS_I32 (the default) or TAMIS_I64 */
 } tamis_pool_desc;
 
+/* y is x where that ties with the maximum of the window centred on it, else the lowest value. */
+typedef struct tamis_local_peaks_desc {
+    uint32_t struct_size;
+    int32_t layout;    /* TAMIS_CHANNELS_* */
+    tamis_list kernel; /* an odd size for each spatial axis */
+} tamis_local_peaks_desc;
+
 enum {
     TAMIS_ORDER_NUMERIC = 0, /* every NaN is above +inf; -0 ties with +0 */
     TAMIS_ORDER_TOTAL = 1    /* -NaN < -inf < -0 < +0 < +inf < +NaN */
 };
 
-/* The best k along an axis, best first. A tie goes to the lowest index. */
+/* The best k along an axis, best first. A tie goes to the lowest index. With a threshold or a
+ * valid_count there may be fewer: count says how many, and the rest are value 0 and index -1. */
 typedef struct tamis_topk_desc {
     uint32_t struct_size;
     int32_t smallest; /* the smallest values are the best */
     int64_t k;
-    tamis_optional_int axis;       /* default: the last */
-    tamis_optional_int partitions; /* take the axis in this many pieces; same result */
-    int64_t first_index;           /* added to every index, for a shard of a longer axis */
-    int32_t order;                 /* TAMIS_ORDER_* */
-    tamis_dtype index_dtype;       /* TAMIS_I32 (the default) or TAMIS_I64 */
+    tamis_optional_int axis;        /* default: the last */
+    tamis_optional_int partitions;  /* take the axis in this many pieces; same result */
+    int64_t first_index;            /* added to every index, for a shard of a longer axis */
+    int32_t order;                  /* TAMIS_ORDER_* */
+    tamis_dtype index_dtype;        /* TAMIS_I32 (the default) or TAMIS_I64 */
+    tamis_optional_float threshold; /* only better values take part; for f32, f16 and bf16 */
+    tamis_optional_int divisor;     /* also give each index as a quotient and a remainder of this */
 } tamis_topk_desc;
 
 enum {
     TAMIS_BOX_CORNERS = 0, /* two opposite corners, in either order */
     TAMIS_BOX_CENTER = 1,  /* centre x, centre y, width, height */
-    TAMIS_BOX_XYWH = 2     /* a corner, width, height */
+    TAMIS_BOX_XYWH = 2,    /* a corner, width, height */
+    TAMIS_BOX_ROTATED = 3  /* as center, then an angle in radians from the x axis towards y */
+};
+
+/* Soft-NMS lowers the score of a box that it would otherwise suppress, by this factor. */
+enum {
+    TAMIS_SOFT_NONE = 0,
+    TAMIS_SOFT_LINEAR = 1,  /* 1 - IoU */
+    TAMIS_SOFT_GAUSSIAN = 2 /* exp(-IoU^2 / sigma) */
 };
 
 /* Greedy suppression over boxes [N,4], scores [N] and groups [N], all or none with a leading batch
- * axis. indices is [max_output], best first and padded with -1; count is an i32 scalar. */
+ * axis. indices is [max_output], best first and padded with -1; count is an i32 scalar.
+ * The input thresholds is f32 (IoU, score), in place of the two fields. */
 typedef struct tamis_nms_desc {
     uint32_t struct_size;
     float iou_threshold;                  /* 0 to 1: suppress where IoU is above it */
@@ -227,7 +254,54 @@ typedef struct tamis_nms_desc {
     int32_t score_inclusive;              /* likewise */
     int32_t box_format;                   /* TAMIS_BOX_* */
     tamis_dtype index_dtype;              /* TAMIS_I32 (the default) or TAMIS_I64 */
+    int32_t soft;                         /* TAMIS_SOFT_*; adds the output scores */
+    float sigma;                          /* with TAMIS_SOFT_GAUSSIAN only, and then above 0 */
 } tamis_nms_desc;
+
+enum {
+    TAMIS_CANDIDATES_ALL = 0, /* every pair of a box and a class */
+    TAMIS_CANDIDATES_BEST = 1 /* each box's best class */
+};
+
+/* An i8 or u8 element stands for (element - zero_point) * scale. All zero for a float input. */
+typedef struct tamis_quantization {
+    float scale;
+    int32_t zero_point;
+} tamis_quantization;
+
+/* A detector's whole post-processing, over boxes [B,N,4] or [B,N,C,4], scores [B,N,C] and
+ * objectness [B,N], which may be views of one head. The fields up to sigma are those of NMS. */
+typedef struct tamis_multiclass_nms_desc {
+    uint32_t struct_size;
+    float iou_threshold;
+    tamis_optional_float score_threshold;
+    tamis_optional_int max_output; /* required */
+    int32_t iou_inclusive;
+    int32_t score_inclusive;
+    int32_t box_format;
+    tamis_dtype index_dtype; /* of indices and classes */
+    int32_t soft;
+    float sigma;
+
+    int32_t candidates;                  /* TAMIS_CANDIDATES_* */
+    int32_t class_agnostic;              /* boxes of different classes suppress each other too */
+    tamis_optional_int background_class; /* is left out */
+    tamis_optional_int max_candidates;   /* only the best so many take part */
+    tamis_optional_int max_per_class;    /* a candidate whose class is full is dropped */
+
+    tamis_quantization boxes_quantization;
+    tamis_quantization scores_quantization;
+    tamis_quantization objectness_quantization;
+
+    /* With the input anchors, boxes holds offsets from them, and box_format describes the anchors.
+     */
+    tamis_optional_float center_variance; /* scales the offsets of the centre; default: 1 */
+    tamis_optional_float size_variance;   /* scales the logarithms of the size; default: 1 */
+    tamis_optional_float clip_width;      /* clamp each x to 0..clip_width, before suppression */
+    tamis_optional_float clip_height;     /* likewise each y */
+
+    int64_t logits; /* scores and objectness come before their sigmoid */
+} tamis_multiclass_nms_desc;
 
 /* The defaults are wrap and error, but no wrap and clamp for gather_slices. */
 enum { TAMIS_WRAP_DEFAULT = 0, TAMIS_WRAP_ON = 1, TAMIS_WRAP_OFF = 2 };
@@ -341,7 +415,8 @@ TAMIS_API const tamis_device_info *tamis_device_get_info(const tamis_device *dev
 
 /* Each call uploads, runs, waits and downloads. The caller provides the outputs, with the layouts
  * that tamis_infer gives. An output that is NULL (or of type TAMIS_NONE) is not downloaded.
- * After TAMIS_INDEX the outputs are complete, with zeros for the slices out of range. */
+ * After TAMIS_INDEX the outputs are complete, with zeros for the slices out of range.
+ * tamis_compute takes every tensor of an operation, and the others take the usual ones. */
 TAMIS_API tamis_status tamis_compute(tamis_device *device, tamis_op op, const void *desc,
                                      const tamis_array *inputs, size_t input_count,
                                      const tamis_array *outputs, size_t output_count);
@@ -351,6 +426,8 @@ TAMIS_API tamis_status tamis_max_pool(tamis_device *device, const tamis_pool_des
                                       const tamis_array *indices);
 TAMIS_API tamis_status tamis_avg_pool(tamis_device *device, const tamis_pool_desc *desc,
                                       const tamis_array *x, const tamis_array *y);
+TAMIS_API tamis_status tamis_local_peaks(tamis_device *device, const tamis_local_peaks_desc *desc,
+                                         const tamis_array *x, const tamis_array *y);
 TAMIS_API tamis_status tamis_topk(tamis_device *device, const tamis_topk_desc *desc,
                                   const tamis_array *x, const tamis_array *values,
                                   const tamis_array *indices);
@@ -359,6 +436,24 @@ TAMIS_API tamis_status tamis_nms(tamis_device *device, const tamis_nms_desc *des
                                  const tamis_array *boxes, const tamis_array *scores,
                                  const tamis_array *groups, const tamis_array *indices,
                                  const tamis_array *count);
+
+/* The outputs of multiclass NMS. Leave those that you do not want all zero. */
+typedef struct tamis_detections {
+    tamis_array indices;   /* [B, max_output], of boxes; padded with -1 */
+    tamis_array count;     /* i32 [B] */
+    tamis_array scores;    /* f32 [B, max_output]; padded with 0 */
+    tamis_array classes;   /* [B, max_output]; padded with -1 */
+    tamis_array boxes;     /* f32 [B, max_output, 4] as corners, or 5 if rotated; padded with 0 */
+    tamis_array truncated; /* i32 [B]: 1 where max_candidates cut any */
+} tamis_detections;
+
+/* objectness may be NULL. */
+TAMIS_API tamis_status tamis_multiclass_nms(tamis_device *device,
+                                            const tamis_multiclass_nms_desc *desc,
+                                            const tamis_array *boxes, const tamis_array *scores,
+                                            const tamis_array *objectness,
+                                            const tamis_detections *detections);
+
 TAMIS_API tamis_status tamis_gather(tamis_device *device, const tamis_gather_desc *desc,
                                     const tamis_array *x, const tamis_array *indices,
                                     const tamis_array *y);
@@ -479,7 +574,8 @@ TAMIS_API tamis_status tamis_plan_run(tamis_plan *plan, tamis_stream *stream,
  * A call that fails leaves the result so far as it was. */
 typedef struct tamis_running_topk tamis_running_topk;
 
-/* All work goes to the stream, so the two belong to the same thread. */
+/* All work goes to the stream, so the two belong to the same thread. desc has no threshold and no
+ * divisor. */
 TAMIS_API tamis_status tamis_running_topk_create(tamis_stream *stream, const tamis_topk_desc *desc,
                                                  tamis_running_topk **running);
 TAMIS_API void tamis_running_topk_destroy(tamis_running_topk *running);

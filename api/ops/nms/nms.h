@@ -1,12 +1,31 @@
+// NMS is planned as multiclass NMS of one class, with groups in place of objectness.
 #ifndef TMS_OPS_NMS_H
 #define TMS_OPS_NMS_H
 
 #include "api/ops/operation.h"
 
-enum { NMS_BOXES, NMS_SCORES, NMS_GROUPS };
-enum { NMS_INDICES, NMS_COUNT };
+enum {
+    NMS_BOXES,
+    NMS_SCORES,
+    NMS_GROUPS,
+    NMS_VALID_COUNT,
+    NMS_THRESHOLDS,
+    NMS_ANCHORS,
+    NMS_INPUTS
+};
+enum { NMS_OBJECTNESS = NMS_GROUPS };
+enum { KEPT_INDICES, KEPT_COUNT, KEPT_SCORES, KEPT_CLASSES, KEPT_BOXES, KEPT_TRUNCATED };
+
+// The description of either operation, as that of multiclass NMS.
+tamis_multiclass_nms_desc tms_nms_settings(const Problem *problem);
+
+static inline int64_t numbers_in_box(const tamis_multiclass_nms_desc *desc)
+{
+    return desc->box_format == TAMIS_BOX_ROTATED ? 5 : 4;
+}
 
 tamis_status tms_nms_infer(Problem *problem);
+tamis_status tms_multiclass_nms_infer(Problem *problem);
 void tms_nms_plan(Planner *planner, const Problem *problem);
 
 extern const Variant tms_nms_variants[];

@@ -1,308 +1,237 @@
-// Plans NMS: sort the scores, lay the boxes out in that order, then suppress.
-#include "api/ops/nms/nms.h"
+// The launches of an NMS job that come before and after suppression.
+#include "api/ops/nms/job.h"
 
-#include "api/ops/gather/gather.h"
 #include "api/ops/topk/topk.h"
 #include "kernels.h"
-#include "shaders/nms/params.h"
 
-#include <math.h>
-#include <string.h>
+// Images are taken together until their lists have this much room, which bounds the scratch.
+enum { MAX_LIST_BYTES = 48 << 20 };
 
-_Static_assert(sizeof(NmsParams) <= PARAMS_BYTES, "the block must fit its slot");
-
-enum { INPUTS = NMS_GROUPS + 1 };
-
-// An input as [image, box, coordinate]. Absent groups have no bytes.
+// The images that are taken together, and all that is bound for them.
 typedef struct {
-    Place place;
-    tamis_dtype dtype;
-    int64_t image_stride, box_stride, corner_stride, corners;
-} Input;
+    const NmsJob *job;
+    NmsParams params;
+    int64_t first_image;
+    Region inputs[NMS_INPUTS], list, work;
+} Batch;
 
-typedef struct {
-    const tamis_nms_desc *desc;
-    Input inputs[INPUTS];
-    int64_t images, boxes, max_output, index_bytes;
-} NmsJob;
-
-// The launches that suppress, given one with the work area and the outputs bound.
-typedef void Suppress(Planner *planner, NmsParams params, Launch launch);
-
-static uint32_t bits_of(float value)
+int64_t tms_nms_image_span(const NmsOperand *operand)
 {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
+    int64_t span = 1;
+    for (int axis = BOX_AXIS; axis < NMS_AXES; axis++)
+        span += (operand->shape[axis] - 1) * operand->strides[axis];
+    return span;
 }
 
-// As ordered_score() in the kernel. Neighbouring floats are neighbouring integers, so an exclusive
-// threshold is an inclusive one a step higher.
-static int lowest_score(const tamis_nms_desc *desc)
-{
-    bool is_set = desc->score_threshold.is_set;
-    uint32_t bits = bits_of(is_set ? desc->score_threshold.value : -INFINITY);
-    int magnitude = (int)(bits & INT32_MAX);
-    return (bits >> 31 ? -magnitude : magnitude) + (is_set && !desc->score_inclusive);
-}
-
-static int64_t input_span(const Input *input, int64_t boxes)
-{
-    return (boxes - 1) * input->box_stride + (input->corners - 1) * input->corner_stride + 1;
-}
-
-static NmsInput describe_input(const Input *input)
-{
-    return (NmsInput){(uint)input->image_stride, (uint)input->box_stride,
-                      (uint)bytes_of(input->dtype), input->dtype == TAMIS_BF16};
-}
-
-static NmsParams describe_job(const NmsJob *job)
-{
-    NmsParams params = {
-        .score_key = tms_key_format(job->inputs[NMS_SCORES].dtype, true, false),
-        .boxes = describe_input(&job->inputs[NMS_BOXES]),
-        .scores = describe_input(&job->inputs[NMS_SCORES]),
-        .groups = describe_input(&job->inputs[NMS_GROUPS]),
-        .box_count = (uint)job->boxes,
-        .corner_stride = (uint)job->inputs[NMS_BOXES].corner_stride,
-        .box_format = (uint)job->desc->box_format,
-        .lowest_score = lowest_score(job->desc),
-        // Likewise, >= t is > the float before t.
-        .iou_limit = (bits_of(job->desc->iou_threshold) & INT32_MAX) - !!job->desc->iou_inclusive,
-        .max_kept = (uint)min64(job->max_output, job->boxes),
-        .result_pitch = (uint)job->max_output,
-        .index_words = (uint)(job->index_bytes / 4),
-    };
-    params.score_key.nan_bits = UINT32_MAX; // a negative NaN sorts last
-    return params;
-}
-
-// Sets params->at and the pitch; false if they pass a binding.
-static bool lay_out_work(const Planner *planner, const NmsJob *job, int64_t tiles, int64_t rest,
-                         NmsParams *params)
+// Sets params->at, and returns the words in all.
+static int64_t lay_out_work(const NmsJob *job, const Suppression *suppression, NmsParams *params)
 {
     NmsArrays *at = &params->at;
+    int64_t each = params->most_candidates;
     const struct {
         uint *start;
         int64_t words;
     } arrays[] = {
-        {&at->corners, 4 * job->boxes}, {&at->groups, 2 * job->boxes},
-        {&at->indices, job->boxes},     {&at->taking_part, 1},
-        {&at->suppressed, job->boxes},  {&at->kept, min64(job->max_output, job->boxes)},
-        {&at->kept_before, tiles + 1},  {&at->rest, rest},
+        {&at->header, HEADER_WORDS},
+        {&at->corners, 4 * each},
+        {&at->shown, 4 * each * params->shows_boxes},
+        {&at->turns, 4 * each * job->kernel.constants[SPEC_ROTATED]},
+        {&at->groups, 2 * each},
+        {&at->indices, each},
+        {&at->scores, each * params->keeps_scores},
+        {&at->tallies, each},
+        {&at->kept, params->max_kept},
+        {&at->kept_before, suppression->rounds + 1},
+        {&at->rest, suppression->rest_words},
     };
     int64_t words = 0;
     for (int i = 0; i < COUNT_OF(arrays); i++) {
         *arrays[i].start = (uint)words;
         words += round_up(arrays[i].words, 4);
     }
-    params->image_pitch = (uint)words;
-    return words <= planner->binding_room / 4;
+    return words;
 }
 
-static void plan_order(Planner *planner, const NmsJob *job, const NmsParams *params, Region scores,
-                       Region order)
+bool tms_nms_work_fits(const Planner *planner, const NmsJob *job, const Suppression *suppression)
 {
-    const Input *input = &job->inputs[NMS_SCORES];
-    TopkJob sort = {
-        .x = {scores.slot, scores.offset},
-        .values = {order.slot, order.offset},
-        .element_bytes = bytes_of(input->dtype),
-        .key = params->score_key,
-        .row_size = job->boxes,
-        .step = input->box_stride,
-        .result_step = 1,
-        .k = job->boxes,
-    };
-    tms_space_append(&sort.rows, (Dim){params->images, {input->image_stride, job->boxes}});
-    tms_plan_topk_rows(planner, &sort);
+    NmsParams params = job->params;
+    return lay_out_work(job, suppression, &params) <= planner->binding_room / 4;
 }
 
-static void plan_images(Planner *planner, const NmsJob *job, NmsParams params, Suppress *suppress)
+static void plan_begin(Planner *planner, const Batch *batch)
 {
-    enum { RESULT = INPUTS, COUNT, WORK, FOOTPRINTS };
-    Footprint footprints[FOOTPRINTS] = {
-        [RESULT] = {{job->max_output * job->index_bytes}, params.max_kept * job->index_bytes},
-        [COUNT] = {{4}, 4},
-        [WORK] = {{4 * (int64_t)params.image_pitch}, 4 * (int64_t)params.image_pitch},
+    uint32_t group_size = tms_group_size(planner, planner->limits.cpu_threads ? 8 : 64);
+    const Launch launch = {
+        .kernel = {&tms_kernel_nms_begin, group_size},
+        .groups = divide_up(batch->params.images, group_size),
+        .bindings = {batch->inputs[NMS_VALID_COUNT], batch->inputs[NMS_THRESHOLDS], batch->work},
     };
-    for (int i = 0; i < INPUTS; i++) {
-        const Input *input = &job->inputs[i];
-        int64_t bytes = bytes_of(input->dtype);
-        footprints[i] =
-            (Footprint){{input->image_stride * bytes}, input_span(input, job->boxes) * bytes};
+    tms_add_launch(planner, launch, &batch->params, sizeof batch->params);
+}
+
+// Where boxes are inner, enough lanes are left side by side to read whole cache lines.
+static int64_t choose_team(const NmsJob *job, bool boxes_are_inner, int64_t group_size)
+{
+    enum { CLASSES_EACH = 8, MOST_CLASSES_EACH = 512, WIDEST_ACCESS = 32 };
+    int64_t classes = power_of_two_above(job->classes);
+    int64_t team =
+        min64(classes / CLASSES_EACH, boxes_are_inner ? group_size / WIDEST_ACCESS : group_size);
+    return clamp64(max64(team, classes / MOST_CLASSES_EACH), 1, group_size);
+}
+
+static void plan_collect(Planner *planner, const Batch *batch)
+{
+    const NmsJob *job = batch->job;
+    NmsParams params = batch->params;
+    params.boxes_are_inner =
+        job->classes == 1 ||
+        (job->boxes > 1 && params.scores.box_stride < params.scores.class_stride);
+    Launch launch = {.bindings = {batch->inputs[NMS_SCORES],
+                                  job->is_multiclass ? batch->inputs[NMS_OBJECTNESS] : (Region){0},
+                                  batch->work, batch->list}};
+    int64_t boxes_each;
+    if (planner->limits.cpu_threads) {
+        launch.kernel =
+            (KernelKey){&tms_kernel_nms_cpu_collect, 1, {[SPEC_SCORE_BYTES] = params.scores.bytes}};
+        boxes_each = round_up(divide_up(job->boxes, divide_up(job->boxes, CPU_COLLECT_BOXES)), 16);
+        params.boxes_per_item = (uint)boxes_each;
+    } else {
+        launch.kernel = (KernelKey){&tms_kernel_nms_collect, tms_group_size(planner, 256)};
+        params.team = (uint)choose_team(job, params.boxes_are_inner, launch.kernel.group_size);
+        launch.steps = 2 * divide_up(job->classes, params.team);
+        boxes_each = launch.kernel.group_size / params.team;
+        if (launch.steps > planner->limits.loop_budget)
+            PLAN_UNSUPPORTED(planner,
+                             "there are %" PRId64 " classes, but the device's limit is %" PRId64,
+                             job->classes, planner->limits.loop_budget / 2 * params.team);
     }
-    const Space images = {1, {{job->images, {0}}}};
-    Tiling tile = tms_tiling(&images, footprints, FOOTPRINTS, planner->binding_room);
-    int64_t order_bytes = tile.step[0] * job->boxes * 8;
-    int64_t work_bytes = tile.step[0] * footprints[WORK].base;
-    const Region order = region_at(tms_take_scratch(planner, order_bytes), order_bytes);
-    const Region work = region_at(tms_take_scratch(planner, work_bytes), work_bytes);
-    do {
-        Region inputs[INPUTS];
-        for (int i = 0; i < INPUTS; i++)
-            inputs[i] = tms_tile_region(&tile, &footprints[i], job->inputs[i].place);
-        params.images = (uint)tile.extent[0];
-        plan_order(planner, job, &params, inputs[NMS_SCORES], order);
-
-        uint32_t group_size = tms_group_size(planner, 128);
-        const Launch prepare = {
-            .kernel = {&tms_kernel_nms_prepare, group_size},
-            .groups = divide_up(params.images * job->boxes, group_size),
-            .bindings = {inputs[NMS_BOXES], inputs[NMS_GROUPS], order, work},
-        };
-        tms_add_launch(planner, prepare, &params, sizeof params);
-        const Launch launch = {
-            .kernel.constants[SPEC_GROUPED] = params.groups.bytes != 0,
-            .groups = params.images,
-            .bindings = {work,
-                         tms_tile_region(&tile, &footprints[RESULT], output_place(NMS_INDICES)),
-                         tms_tile_region(&tile, &footprints[COUNT], output_place(NMS_COUNT))},
-        };
-        suppress(planner, params, launch);
-    } while (tms_next_tile(planner, &tile));
-}
-
-// ---- The cpu family: one sweep over a grid ----
-
-static bool describe_grid(const Planner *planner, const NmsJob *job, NmsParams *params)
-{
-    // A row of cells is searched as one range, so cells are narrow and rows are few.
-    *params = describe_job(job);
-    int64_t columns = (int64_t)sqrt((double)job->boxes), rows = divide_up(columns, 4);
-    params->grid_columns = (uint)columns;
-    params->grid_rows = (uint)rows;
-    return lay_out_work(planner, job, 0, 8 * (job->boxes + 8) + columns * rows + 1, params);
-}
-
-static Fit fit_cpu_sweep(const Planner *planner, const void *job)
-{
-    NmsParams params;
-    return planner->limits.cpu_threads && describe_grid(planner, job, &params) ? PREFERRED : UNFIT;
-}
-
-static void sweep(Planner *planner, NmsParams params, Launch launch)
-{
-    launch.kernel.code = &tms_kernel_nms_cpu_sweep;
-    launch.kernel.group_size = 1;
+    params.groups_per_image = (uint)divide_up(job->boxes, boxes_each);
+    launch.groups = (int64_t)params.images * params.groups_per_image;
     tms_add_launch(planner, launch, &params, sizeof params);
 }
 
-static void plan_cpu_sweep(Planner *planner, const void *job)
+static void plan_prepare(Planner *planner, const Batch *batch)
 {
-    NmsParams params;
-    describe_grid(planner, job, &params);
-    plan_images(planner, job, params, sweep);
-}
+    enum { ENOUGH_GROUPS = 256, CPU_CANDIDATES_EACH = 4096 };
+    const NmsJob *job = batch->job;
+    NmsParams params = batch->params;
+    const EntryLists lists = {params.images, job->most_passing, params.most_candidates,
+                              batch->list,   batch->work,       params.image_pitch};
+    int64_t scratch_used = planner->scratch_used;
+    const Region sorted = tms_plan_sort_lists(planner, &lists);
+    planner->scratch_used = scratch_used;
 
-// ---- The gpu family: tile by tile ----
-
-static Fit fit_tiles(const Planner *planner, const void *job)
-{
-    (void)planner;
-    (void)job;
-    return PREFERRED;
-}
-
-static void settle_tiles(Planner *planner, NmsParams params, Launch launch)
-{
-    enum { ENOUGH_KEPT_GROUPS = 64 };
-    Launch overlap = {.kernel = launch.kernel, .bindings = {launch.bindings[0]}};
-    overlap.kernel.code = &tms_kernel_nms_overlap;
-    overlap.kernel.group_size = tms_group_size(planner, 128);
-    Launch settle = launch;
-    settle.kernel = (KernelKey){&tms_kernel_nms_settle, tms_group_size(planner, 256), {0}};
-
-    int64_t chunk = overlap.kernel.group_size, strips = divide_up(params.tile_size, chunk);
-    for (int64_t first = 0; first < params.box_count; first += params.tile_size, params.tile++) {
-        int64_t chunks = divide_up(min64(first, params.max_kept), chunk);
-        int64_t for_budget = divide_up(chunks * chunk * 2, planner->limits.loop_budget);
-        params.kept_groups = (uint)min64(chunks, max64(ENOUGH_KEPT_GROUPS, for_budget));
-        overlap.steps = chunk * divide_up(max64(chunks, 1), max64(params.kept_groups, 1));
-        overlap.groups = params.images * strips * (strips + params.kept_groups);
-        tms_add_launch(planner, overlap, &params, sizeof params);
-        tms_add_launch(planner, settle, &params, sizeof params);
-    }
-}
-
-static void plan_tiles(Planner *planner, const void *data)
-{
-    const NmsJob *job = data;
-    if (planner->limits.group_size < 32) {
-        PLAN_UNSUPPORTED(planner, "this needs groups of 32, but the device allows %" PRId64,
-                         planner->limits.group_size);
-        return;
-    }
-    int64_t tile = min64(MAX_NMS_TILE, 32 * (int64_t)tms_group_size(planner, 256));
-    while (tile * tile / 8 > planner->binding_room / 4)
-        tile /= 2;
-    tile = min64(tile, round_up(job->boxes, 32));
-    NmsParams params = describe_job(job);
-    params.tile_size = (uint)tile;
-    if (lay_out_work(planner, job, divide_up(job->boxes, tile), tile * tile / 32, &params))
-        plan_images(planner, job, params, settle_tiles);
-    else
-        PLAN_UNSUPPORTED(planner,
-                         "an image has %" PRId64 " boxes, but the device's bindings limit "
-                         "it to about %" PRId64,
-                         job->boxes, planner->binding_room / 36);
-}
-
-const Variant tms_nms_variants[] = {
-    {"cpu_sweep", fit_cpu_sweep, plan_cpu_sweep},
-    {"tiles", fit_tiles, plan_tiles},
-    {0},
-};
-
-// Boxes are read in order of score, so one image's must fit a binding. A view that is spread wider
-// than that is packed first.
-static void pack_if_spread(Planner *planner, const NmsJob *job, Input *input)
-{
-    int64_t bytes = bytes_of(input->dtype), image_size = job->boxes * input->corners;
-    if (input_span(input, job->boxes) * bytes <= planner->binding_room)
-        return;
-    const Input packed = {tms_take_scratch(planner, job->images * image_size * bytes),
-                          input->dtype,
-                          image_size,
-                          input->corners,
-                          1,
-                          input->corners};
-    Space copy = {0};
-    tms_space_append(&copy, (Dim){job->images, {input->image_stride, 0, packed.image_stride}});
-    tms_space_append(&copy, (Dim){job->boxes, {input->box_stride, 0, packed.box_stride}});
-    tms_space_append(&copy, (Dim){input->corners, {input->corner_stride, 0, 1}});
-    tms_plan_copy(planner, &copy, bytes, input->place, packed.place);
-    *input = packed;
-}
-
-void tms_nms_plan(Planner *planner, const Problem *problem)
-{
-    const tamis_layout *indices = &problem->outputs[NMS_INDICES];
-    int box_axis = indices->rank - 1;
-    NmsJob job = {
-        .desc = &problem->desc.nms,
-        .images = tms_layout_elements(&problem->outputs[NMS_COUNT]),
-        .boxes = problem->inputs[NMS_SCORES].shape[box_axis],
-        .max_output = indices->shape[box_axis],
-        .index_bytes = bytes_of(indices->dtype),
+    int64_t threads = planner->limits.cpu_threads;
+    uint32_t group_size = tms_group_size(planner, threads ? 1 : 128);
+    params.groups_per_image =
+        (uint)min64(divide_up(params.most_candidates, threads ? CPU_CANDIDATES_EACH : group_size),
+                    threads ? threads : ENOUGH_GROUPS);
+    const Launch launch = {
+        .kernel = {&tms_kernel_nms_prepare,
+                   group_size,
+                   {[SPEC_ROTATED] = job->kernel.constants[SPEC_ROTATED]}},
+        .groups = (int64_t)params.images * params.groups_per_image,
+        .bindings = {batch->inputs[NMS_BOXES],
+                     batch->inputs[job->is_multiclass ? NMS_ANCHORS : NMS_GROUPS], sorted,
+                     batch->work},
     };
-    tms_plan_fill(planner, output_place(NMS_INDICES), tms_layout_span_bytes(indices) / 4, NO_INDEX);
-    if (job.images == 0 || job.boxes == 0 || job.max_output == 0) {
-        tms_plan_fill(planner, output_place(NMS_COUNT), job.images, 0);
+    tms_add_launch(planner, launch, &params, sizeof params);
+}
+
+// Writes three neighbouring outputs. Even with a max_output of 0, an image has an invocation.
+static void plan_finish(Planner *planner, const Batch *batch, KernelKey kernel, int first_output)
+{
+    enum { BY_RANK, BY_IMAGE };
+    const NmsJob *job = batch->job;
+    NmsParams params = batch->params;
+    const Space space = {
+        2, {{params.images, {job->max_output, 1}}, {max64(job->max_output, 1), {1, 0}}}};
+    int64_t word = job->max_output > 0 ? 4 : 0;
+    const Footprint footprints[] = {
+        [KEPT_INDICES] = tms_footprint(&space, BY_RANK, word * params.index_words, 1),
+        [KEPT_COUNT] = tms_footprint(&space, BY_IMAGE, 4, 1),
+        [KEPT_SCORES] = tms_footprint(&space, BY_RANK, word * params.keeps_scores, 1),
+        [KEPT_CLASSES] = tms_footprint(&space, BY_RANK, word * params.index_words, 1),
+        [KEPT_BOXES] =
+            tms_footprint(&space, BY_RANK, word * job->inputs[NMS_BOXES].shape[NUMBER_AXIS], 1),
+        [KEPT_TRUNCATED] = tms_footprint(&space, BY_IMAGE, 4, 1),
+    };
+    kernel.group_size = tms_group_size(planner, 128);
+    Tiling tile = tms_tiling(&space, &footprints[first_output], 3, planner->binding_room);
+    do {
+        Launch launch = {kernel, divide_up(tms_tile_size(&tile), kernel.group_size),
+                         .bindings = {batch->work}};
+        for (int i = 0; i < 3; i++) {
+            const Footprint *footprint = &footprints[first_output + i];
+            launch.bindings[1 + i] =
+                tms_tile_region(&tile, footprint,
+                                place_after(output_place(first_output + i),
+                                            batch->first_image * footprint->strides[0]));
+        }
+        params.first_image = (uint)tile.origin[0];
+        params.images = (uint)tile.extent[0];
+        params.first_rank = (uint)min64(tile.origin[1], INT32_MAX);
+        params.ranks = (uint)tile.extent[1];
+        params.max_output = (uint)min64(job->max_output, INT32_MAX);
+        tms_add_launch(planner, launch, &params, sizeof params);
+    } while (tms_next_tile(planner, &tile));
+}
+
+static void plan_batch(Planner *planner, Batch batch, const Suppression *suppression)
+{
+    const NmsJob *job = batch.job;
+    plan_begin(planner, &batch);
+    plan_collect(planner, &batch);
+    if (batch.params.max_kept > 0) {
+        plan_prepare(planner, &batch);
+        suppression->plan(planner, batch.params,
+                          (Launch){job->kernel, batch.params.images, .bindings = {batch.work}});
+        batch.params.round = (uint)suppression->rounds;
+    }
+    plan_finish(planner, &batch, (KernelKey){&tms_kernel_nms_finish}, KEPT_INDICES);
+    if (job->is_multiclass)
+        plan_finish(planner, &batch,
+                    (KernelKey){&tms_kernel_nms_finish_boxes,
+                                0,
+                                {[SPEC_ROTATED] = job->kernel.constants[SPEC_ROTATED]}},
+                    KEPT_CLASSES);
+}
+
+void tms_plan_nms_job(Planner *planner, const NmsJob *job, const Suppression *suppression)
+{
+    enum { WORK = NMS_INPUTS, LIST, FOOTPRINTS };
+    Batch batch = {job, job->params};
+    int64_t work_bytes = 4 * lay_out_work(job, suppression, &batch.params);
+    batch.params.image_pitch = (uint)(work_bytes / 4);
+    if (work_bytes > planner->binding_room) {
+        int64_t each =
+            (work_bytes - 4 * suppression->rest_words) / max64(job->params.most_candidates, 1);
+        PLAN_UNSUPPORTED(planner,
+                         "an image has %" PRIu32
+                         " candidates, but the device's bindings limit it to about %" PRId64,
+                         job->params.most_candidates, planner->binding_room / each);
         return;
     }
-    for (int i = 0; i < INPUTS; i++) {
-        const tamis_layout *layout = &problem->inputs[i];
-        job.inputs[i] = (Input){
-            .place = input_place(i),
-            .dtype = layout->dtype,
-            .image_stride = box_axis > 0 ? layout->strides[0] : 0,
-            .box_stride = layout->strides[box_axis],
-            .corner_stride = layout->strides[box_axis + 1],
-            .corners = i == NMS_BOXES ? 4 : 1,
-        };
-        pack_if_spread(planner, &job, &job.inputs[i]);
+
+    int64_t list_bytes = 8 * job->most_passing;
+    Footprint footprints[FOOTPRINTS] = {
+        [WORK] = {{work_bytes}, work_bytes}, [LIST] = {{list_bytes}, list_bytes}};
+    for (int i = 0; i < NMS_INPUTS; i++) {
+        const NmsOperand *input = &job->inputs[i];
+        int64_t bytes = bytes_of(input->dtype);
+        footprints[i] =
+            (Footprint){{input->strides[IMAGE_AXIS] * bytes}, tms_nms_image_span(input) * bytes};
     }
-    tms_plan_variant(planner, tms_nms_variants, &job);
+    Space images = {1, {{clamp64(MAX_LIST_BYTES / list_bytes, 1, job->images), {0}}}};
+    Tiling tile = tms_tiling(&images, footprints, FOOTPRINTS, planner->binding_room);
+    tile.shape[0] = job->images;
+    batch.list = tms_take_region(planner, tile.step[0] * list_bytes);
+    batch.work = tms_take_region(planner, tile.step[0] * work_bytes);
+    do {
+        for (int i = 0; i < NMS_INPUTS; i++)
+            batch.inputs[i] = tms_tile_region(&tile, &footprints[i], job->inputs[i].place);
+        batch.first_image = tile.origin[0];
+        batch.params.images = (uint)tile.extent[0];
+        plan_batch(planner, batch, suppression);
+    } while (tms_next_tile(planner, &tile));
 }

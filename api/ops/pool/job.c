@@ -81,8 +81,7 @@ static void describe_indices(Planner *planner, const tamis_pool_desc *desc, Pool
     }
 }
 
-// Of -inf, or of the lowest integer.
-static uint lowest_key(const KeyFormat *format)
+uint tms_lowest_key(const KeyFormat *format)
 {
     bool is_float = format->negative_mask != 0;
     return is_float ? format->nan_above | 0x80000000 : UINT32_MAX;
@@ -104,7 +103,7 @@ static PoolJob lower(const Problem *problem)
         .params.channels_last = desc->layout == TAMIS_CHANNELS_LAST,
         .params.is_bf16 = x->dtype == TAMIS_BF16,
     };
-    job.params.lowest_key = lowest_key(&job.params.key);
+    job.params.lowest_key = tms_lowest_key(&job.params.key);
     int missing = 5 - x->rank;
     for (int axis = BATCH; axis <= WIDTH; axis++) {
         int spatial = axis - DEPTH - missing;

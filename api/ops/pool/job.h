@@ -29,6 +29,9 @@ typedef struct {
     Launch launch;
 } PoolStep;
 
+// Of -inf, or of the lowest integer.
+uint tms_lowest_key(const KeyFormat *format);
+
 // Whether one window covers the whole axis.
 bool tms_is_global(const WindowAxis *axis);
 

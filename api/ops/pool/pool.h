@@ -22,6 +22,9 @@ WindowAxis tms_pool_window_axis(const Problem *problem, int spatial_axis);
 tamis_status tms_pool_infer(Problem *problem);
 void tms_pool_plan(Planner *planner, const Problem *problem);
 
+tamis_status tms_peaks_infer(Problem *problem);
+void tms_peaks_plan(Planner *planner, const Problem *problem);
+
 extern const Variant tms_pool_variants[];
 
 #endif

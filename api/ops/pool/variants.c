@@ -227,7 +227,7 @@ static void plan_reduce(Planner *planner, const void *data)
             continue;
         }
         int64_t bytes = last.launch.bindings[1].size / job->cell_bytes * partials * 8;
-        const Region pooled = region_at(tms_take_scratch(planner, bytes), bytes);
+        const Region pooled = tms_take_region(planner, bytes);
         planner->scratch_used = scratch_used;
         uint first_part = 0;
         do {

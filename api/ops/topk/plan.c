@@ -1,184 +1,152 @@
-// Plans top-k: whole rows where they fit, else piece by piece along the axis.
+// Plans top-k. Elements that take no part are made to sort last, so that selection need not know of
+// them; a launch afterwards pads the result where they begin.
 #include "api/ops/topk/topk.h"
 
-#include "api/ops/gather/gather.h"
+#include "kernels.h"
 
-// More pieces than this would only add launches. The result is the same for any number.
-enum { MAX_PARTITIONS = 256 };
+enum { ELEMENTS, VALID, TARGET };
 
-// A slot is two values, two indices and a position; this is for the usual types.
-enum { BYTES_PER_SLOT = 20, MAX_RUNNING_BYTES = 32 << 20 };
-
-// The running best of each row, followed by room for the best of the next piece.
-typedef struct {
-    Place values, indices;
-} Running;
-
-// The job's rows, with `pitch` as their stride in the given operand.
-static Space with_dense_rows(Space rows, int operand, int64_t pitch)
+// The stride of a tensor that lacks the top-k axis, along axis `i` of one that has it.
+static int64_t stride_without(const tamis_layout *layout, int axis, int i)
 {
-    for (int axis = rows.rank - 1; axis >= 0; axis--) {
-        rows.dims[axis].strides[operand] = pitch;
-        pitch *= rows.dims[axis].size;
-    }
-    return rows;
+    return i == axis ? 0 : layout->strides[i - (i > axis)];
 }
 
-// The running best come before the piece's, and each part has its ties in order of index. So a
-// tie goes to the lowest position here exactly when it goes to the lowest index.
-static void plan_merge(Planner *planner, const TopkJob *whole, Running from, Running to,
-                       Place positions, int64_t pitch, int64_t count)
+// NaN never passes a threshold, so it then comes last in either direction and either order.
+static KeyFormat choose_keys(const tamis_topk_desc *desc, tamis_dtype dtype)
 {
-    TopkJob merge = *whole;
-    merge.rows = with_dense_rows(with_dense_rows(whole->rows, TOPK_X, pitch), TOPK_RESULT, pitch);
-    merge.x = from.values;
-    merge.values = to.values;
-    merge.indices = positions;
-    merge.row_size = count;
-    merge.step = merge.result_step = 1;
-    merge.k = min64(whole->k, count);
-    merge.index_bytes = 4;
-    merge.first_index = 0;
-    tms_plan_topk_rows(planner, &merge);
+    KeyFormat format = tms_key_format(dtype, !desc->smallest, desc->order == TAMIS_ORDER_TOTAL);
+    if (desc->threshold.is_set) {
+        format.nan_above = tms_key_format(dtype, true, false).nan_above;
+        format.nan_bits = desc->smallest ? INT32_MAX : UINT32_MAX;
+    }
+    return format;
+}
 
-    GatherJob indices = {
-        .x = from.indices,
-        .indices = positions,
-        .y = to.indices,
-        .element_bytes = whole->index_bytes,
-        .index_bytes = 4,
-        .axis_count = 1,
-        .axes = {{count, count - 1, 1}},
-        .out_of_range = TAMIS_OUT_OF_RANGE_CLAMP,
+// An element that none is worse than, at the top of a word.
+static uint worst_element(const KeyFormat *format, bool largest)
+{
+    const uint sign = 0x80000000;
+    bool nan_is_best = largest && format->nan_above != UINT32_MAX && format->nan_bits == ~sign;
+    uint bits = ~format->flip;
+    return nan_is_best ? format->nan_above | sign
+                       : bits ^ (bits & sign ? format->negative_mask : 0);
+}
+
+// Copies x with the worst element in the places past valid_count. Being last, those lose all ties.
+static Place plan_mask(Planner *planner, const Problem *problem, const KeyFormat *key,
+                       tamis_layout *x)
+{
+    int axis = tms_topk_axis(problem);
+    const tamis_layout dense = tms_layout_dense(x), *valid = &problem->inputs[TOPK_VALID_COUNT];
+    tamis_layout masked = dense;
+    tms_layout_import(&masked, &dense, "x");
+    Space space = {0};
+    for (int i = 0; i < x->rank; i++)
+        tms_space_append(&space, (Dim){x->shape[i],
+                                       {x->strides[i], stride_without(valid, axis, i),
+                                        masked.strides[i], i == axis}});
+    int64_t bytes = bytes_of(x->dtype);
+    const Place copy = tms_take_scratch(planner, tms_layout_elements(x) * bytes);
+    uint worst = worst_element(key, !problem->desc.topk.smallest);
+    tms_plan_points(planner, &space, (KernelKey){&tms_kernel_topk_mask, 0, {(uint32_t)bytes}},
+                    (PointTensor[MAX_BINDINGS]){{input_place(0), ELEMENTS, bytes},
+                                                {input_place(TOPK_VALID_COUNT), VALID, 4},
+                                                {copy, TARGET, bytes}},
+                    (PointParams){.filler_high = worst, .filler_low = 0 - (worst & 1)});
+    *x = masked;
+    return copy;
+}
+
+static void plan_selection(Planner *planner, const Problem *problem)
+{
+    const tamis_topk_desc *desc = &problem->desc.topk;
+    const tamis_layout *values = &problem->outputs[TOPK_VALUES];
+    tamis_layout x = problem->inputs[0];
+    int axis = tms_topk_axis(problem);
+    TopkJob job = {
+        .x = input_place(0),
+        .values = output_place(TOPK_VALUES),
+        .indices = output_place(TOPK_INDICES),
+        .element_bytes = bytes_of(x.dtype),
+        .key = choose_keys(desc, x.dtype),
+        .row_size = x.shape[axis],
+        .result_step = values->strides[axis],
+        .k = desc->k,
+        .index_bytes = bytes_of(problem->outputs[TOPK_INDICES].dtype),
+        .first_index = desc->first_index,
     };
-    tms_space_append(&indices.space, (Dim){tms_space_size(&whole->rows), {pitch, pitch, pitch}});
-    tms_space_append(&indices.space, (Dim){merge.k, {[GATHER_INDICES] = 1, [GATHER_Y] = 1}});
-    tms_plan_gather_job(planner, &indices);
+    if (problem->inputs[TOPK_VALID_COUNT].dtype != TAMIS_NONE)
+        job.x = plan_mask(planner, problem, &job.key, &x);
+    job.step = x.strides[axis];
+    for (int i = 0; i < x.rank; i++) {
+        if (i != axis)
+            tms_space_append(&job.rows, (Dim){x.shape[i], {x.strides[i], values->strides[i]}});
+    }
+    tms_plan_topk_pieces(planner, &job, desc->partitions.value);
 }
 
-static void plan_copy_out(Planner *planner, const TopkJob *job, Running from, int64_t pitch)
+// As key_of() in the kernels, for a number.
+static uint key_of_threshold(const KeyFormat *format, float threshold)
 {
-    const Space rows = with_dense_rows(job->rows, TOPK_X, pitch);
-    Space copy = {0};
-    for (int axis = 0; axis < rows.rank; axis++) {
-        const Dim *dim = &rows.dims[axis];
+    uint bits = threshold == 0 ? 0 : bits_of(threshold);
+    return bits ^ (bits >> 31 ? format->negative_mask : 0) ^ format->flip;
+}
+
+static void plan_padding(Planner *planner, const Problem *problem)
+{
+    const tamis_topk_desc *desc = &problem->desc.topk;
+    const tamis_layout *values = &problem->outputs[TOPK_VALUES];
+    const tamis_layout *valid = &problem->inputs[TOPK_VALID_COUNT];
+    int axis = tms_topk_axis(problem);
+    Space space = {0};
+    for (int i = 0; i < values->rank; i++)
         tms_space_append(
-            &copy,
-            (Dim){dim->size,
-                  {[GATHER_X] = dim->strides[TOPK_X], [GATHER_Y] = dim->strides[TOPK_RESULT]}});
-    }
-    tms_space_append(&copy, (Dim){job->k, {[GATHER_X] = 1, [GATHER_Y] = job->result_step}});
-    tms_plan_copy(planner, &copy, job->element_bytes, from.values, job->values);
-    tms_plan_copy(planner, &copy, job->index_bytes, from.indices, job->indices);
+            &space, (Dim){values->shape[i],
+                          {values->strides[i], stride_without(valid, axis, i),
+                           stride_without(&problem->outputs[TOPK_COUNT], axis, i), i == axis}});
+    int64_t bytes = bytes_of(values->dtype);
+    int64_t index_bytes = bytes_of(problem->outputs[TOPK_INDICES].dtype);
+    PointParams params = {
+        .key = choose_keys(&(tamis_topk_desc){.smallest = desc->smallest, .threshold.is_set = 1},
+                           TAMIS_F32),
+        .index_words = (uint)(index_bytes / 4),
+        .has_valid_count = valid->dtype != TAMIS_NONE,
+        .has_threshold = desc->threshold.is_set != 0,
+        .is_bf16 = values->dtype == TAMIS_BF16,
+    };
+    params.threshold_key = key_of_threshold(&params.key, desc->threshold.value);
+    tms_plan_points(
+        planner, &space, (KernelKey){&tms_kernel_topk_pad, 0, {(uint32_t)bytes}},
+        (PointTensor[MAX_BINDINGS]){{output_place(TOPK_VALUES), ELEMENTS, bytes},
+                                    {output_place(TOPK_INDICES), ELEMENTS, index_bytes},
+                                    {input_place(TOPK_VALID_COUNT), VALID, bytes_of(valid->dtype)},
+                                    {output_place(TOPK_COUNT), TARGET, 4}},
+        params);
 }
 
-static void plan_pieces(Planner *planner, const TopkJob *job, int64_t piece_size, int64_t pitch)
+static void plan_split(Planner *planner, const Problem *problem)
 {
-    int64_t slots = tms_space_size(&job->rows) * pitch;
-    Running running[2];
-    for (int i = 0; i < 2; i++)
-        running[i] = (Running){tms_take_scratch(planner, slots * job->element_bytes),
-                               tms_take_scratch(planner, slots * job->index_bytes)};
-    Place positions = tms_take_scratch(planner, slots * 4);
-
-    int current = 0;
-    for (int64_t done = 0; done < job->row_size && planner->status == TAMIS_OK;
-         done += piece_size) {
-        int64_t held = min64(job->k, done);
-        TopkJob piece = *job;
-        piece.rows = with_dense_rows(job->rows, TOPK_RESULT, pitch);
-        piece.x = place_after(job->x, done * job->step * job->element_bytes);
-        piece.values = place_after(running[current].values, held * job->element_bytes);
-        piece.indices = place_after(running[current].indices, held * job->index_bytes);
-        piece.row_size = min64(piece_size, job->row_size - done);
-        piece.result_step = 1;
-        piece.k = min64(job->k, piece.row_size);
-        piece.first_index += done;
-        tms_plan_topk_rows(planner, &piece);
-        if (held > 0) {
-            plan_merge(planner, job, running[current], running[!current], positions, pitch,
-                       held + piece.k);
-            current = !current;
-        }
-    }
-    plan_copy_out(planner, job, running[current], pitch);
-}
-
-// The running best are held for only so many rows at a time as fit a binding.
-static void plan_rows_in_pieces(Planner *planner, const TopkJob *job, int64_t piece_size)
-{
-    int64_t pitch = min64(job->k + min64(job->k, piece_size), job->row_size);
-    int64_t longest = planner->binding_room / entry_bytes(job);
-    if (pitch > longest) {
-        PLAN_UNSUPPORTED(planner,
-                         "k is %" PRId64 ", but where a row has more than %" PRId64
-                         " elements the device's bindings limit it to %" PRId64,
-                         job->k, longest, longest / 2);
-        return;
-    }
-    const Footprint running = tms_dense_footprint(&job->rows, pitch * BYTES_PER_SLOT);
-    const Footprint x = tms_footprint(&job->rows, TOPK_X, job->element_bytes, 1);
-    const Footprint result = tms_footprint(&job->rows, TOPK_RESULT, 1, 1);
-    Tiling tile =
-        tms_tiling(&job->rows, &running, 1, min64(planner->binding_room, MAX_RUNNING_BYTES));
-    int64_t scratch_used = planner->scratch_used;
-    do {
-        TopkJob some = *job;
-        for (int axis = 0; axis < tile.rank; axis++)
-            some.rows.dims[axis].size = tile.extent[axis];
-        int64_t first_result = tms_tile_region(&tile, &result, (Place){0}).offset;
-        some.x.offset = tms_tile_region(&tile, &x, job->x).offset;
-        some.values = place_after(job->values, first_result * job->element_bytes);
-        some.indices = place_after(job->indices, first_result * job->index_bytes);
-        plan_pieces(planner, &some, piece_size, pitch);
-        planner->scratch_used = scratch_used;
-    } while (tms_next_tile(planner, &tile));
-}
-
-// How many elements, `step` apart, can be bound at once. Where that is not all of them, half of
-// the binding is left for other rows, which may lie between them.
-static int64_t count_that_fits(const Planner *planner, int64_t count, int64_t step, int64_t bytes)
-{
-    if (((count - 1) * step + 1) * bytes <= planner->binding_room / 2 || step <= 1)
-        return min64(count, planner->binding_room / bytes);
-    return (planner->binding_room / 2 / bytes - 1) / step + 1;
+    const tamis_layout *indices = &problem->outputs[TOPK_INDICES];
+    int64_t bytes = bytes_of(indices->dtype);
+    const Space space = {1, {{tms_layout_elements(indices), {1}}}};
+    tms_plan_points(planner, &space, (KernelKey){&tms_kernel_topk_split},
+                    (PointTensor[MAX_BINDINGS]){{output_place(TOPK_INDICES), ELEMENTS, bytes},
+                                                {output_place(TOPK_QUOTIENTS), ELEMENTS, bytes},
+                                                {output_place(TOPK_REMAINDERS), ELEMENTS, bytes}},
+                    (PointParams){.index_words = (uint)(bytes / 4),
+                                  .divisor = (uint)problem->desc.topk.divisor.value});
 }
 
 void tms_topk_plan(Planner *planner, const Problem *problem)
 {
-    const tamis_topk_desc *desc = &problem->desc.topk;
-    const tamis_layout *x = &problem->inputs[0], *values = &problem->outputs[0];
-    if (tms_layout_elements(values) == 0)
+    const tamis_layout *count = &problem->outputs[TOPK_COUNT];
+    tms_plan_fill(planner, output_place(TOPK_COUNT), tms_layout_span_bytes(count) / 4, 0);
+    if (tms_layout_elements(&problem->outputs[TOPK_VALUES]) == 0)
         return;
-    int axis = tms_topk_axis(problem);
-    TopkJob job = {
-        .x = input_place(0),
-        .values = output_place(0),
-        .indices = output_place(1),
-        .element_bytes = bytes_of(x->dtype),
-        .key = tms_key_format(x->dtype, !desc->smallest, desc->order == TAMIS_ORDER_TOTAL),
-        .row_size = x->shape[axis],
-        .step = x->strides[axis],
-        .result_step = values->strides[axis],
-        .k = desc->k,
-        .index_bytes = bytes_of(problem->outputs[1].dtype),
-        .first_index = desc->first_index,
-    };
-    for (int i = 0; i < x->rank; i++) {
-        if (i != axis)
-            tms_space_append(&job.rows, (Dim){x->shape[i], {x->strides[i], values->strides[i]}});
-    }
-
-    // A piece shorter than k would save no memory.
-    int64_t partitions =
-        clamp64(desc->partitions.value, 1, min64(MAX_PARTITIONS, divide_up(job.row_size, job.k)));
-    int64_t piece_size =
-        min64(divide_up(job.row_size, partitions), planner->binding_room / entry_bytes(&job));
-    piece_size = count_that_fits(planner, piece_size, job.step, job.element_bytes);
-    int64_t widest = max64(job.element_bytes, job.index_bytes);
-    if (piece_size == job.row_size &&
-        count_that_fits(planner, job.k, job.result_step, widest) == job.k)
-        tms_plan_topk_rows(planner, &job);
-    else
-        plan_rows_in_pieces(planner, &job, piece_size);
+    plan_selection(planner, problem);
+    if (count->dtype != TAMIS_NONE)
+        plan_padding(planner, problem);
+    if (problem->desc.topk.divisor.is_set)
+        plan_split(planner, problem);
 }

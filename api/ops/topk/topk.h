@@ -4,6 +4,10 @@
 #include "api/ops/operation.h"
 #include "api/ops/tiling.h"
 
+enum { TOPK_VALID_COUNT = 1 };
+enum { TOPK_VALUES, TOPK_INDICES, TOPK_COUNT, TOPK_QUOTIENTS, TOPK_REMAINDERS };
+
+// The operands of TopkJob.rows.
 enum { TOPK_X, TOPK_RESULT };
 
 // The best k of each row. No size is 0.
@@ -16,7 +20,6 @@ typedef struct {
     int64_t step; // between the elements of a row, in x and in the result
     int64_t result_step;
     int64_t k;
-    // 0 asks for no indices, and for dense rows of entries (see shaders/topk/entry.h) as `values`.
     int64_t index_bytes;
     int64_t first_index;
 } TopkJob;
@@ -30,8 +33,25 @@ tamis_status tms_topk_infer(Problem *problem);
 int tms_topk_axis(const Problem *problem);
 void tms_topk_plan(Planner *planner, const Problem *problem);
 
+// For any job: whole rows where they fit, else piece by piece.
+void tms_plan_topk_pieces(Planner *planner, const TopkJob *job, int64_t partitions);
+
 // For a job where one row of x, of the result and of entries each fit a binding.
 void tms_plan_topk_rows(Planner *planner, const TopkJob *job);
+
+// Lists of entries (see shaders/topk/entry.h) in any order, whose lengths only the device knows.
+typedef struct {
+    int64_t lists;
+    int64_t room; // entries from one list to the next
+    int64_t k;
+    Region entries;
+    Region lengths; // a word for each list, `length_pitch` words apart
+    int64_t length_pitch;
+} EntryLists;
+
+// Sorts the best k of each list to its front, with work that follows its length. Returns where the
+// lists are then: in `entries`, or in new scratch.
+Region tms_plan_sort_lists(Planner *planner, const EntryLists *lists);
 
 extern const Variant tms_topk_variants[];
 

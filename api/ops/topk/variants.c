@@ -19,8 +19,7 @@ enum { SOURCE, LIST, RESULT, INDICES };
 
 static Region take_entries(Planner *planner, const Rows *rows, int64_t per_row)
 {
-    int64_t bytes = rows->rows * per_row * entry_bytes(rows->job);
-    return region_at(tms_take_scratch(planner, bytes), bytes);
+    return tms_take_region(planner, rows->rows * per_row * entry_bytes(rows->job));
 }
 
 static void write_entries_to(Rows *step, Region entries, int64_t per_row)
@@ -266,8 +265,7 @@ static void plan_cpu_select(Planner *planner, const void *data)
     int64_t per_item =
         max64(tms_cpu_batch(planner, step.rows, row_bytes), divide_up(step.rows, most_work_items));
     int64_t work_items = divide_up(step.rows, per_item);
-    int64_t bytes = work_items * 4 * scratch.words;
-    step.launch.bindings[LIST] = region_at(tms_take_scratch(planner, bytes), bytes);
+    step.launch.bindings[LIST] = tms_take_region(planner, work_items * 4 * scratch.words);
     step.params.block_size = (uint)scratch.block_size;
     step.params.work_pitch = (uint)scratch.words;
     step.params.survivor_room = (uint)scratch.survivor_room;
@@ -296,12 +294,11 @@ const Variant tms_topk_variants[] = {
 
 void tms_plan_topk_rows(Planner *planner, const TopkJob *job)
 {
-    bool as_entries = job->index_bytes == 0;
+
     int64_t result_span = (job->k - 1) * job->result_step + 1;
     const Footprint footprints[] = {
         tms_footprint(&job->rows, TOPK_X, job->element_bytes, (job->row_size - 1) * job->step + 1),
-        tms_footprint(&job->rows, TOPK_RESULT, as_entries ? entry_bytes(job) : job->element_bytes,
-                      result_span),
+        tms_footprint(&job->rows, TOPK_RESULT, job->element_bytes, result_span),
         tms_footprint(&job->rows, TOPK_RESULT, job->index_bytes, result_span),
         tms_dense_footprint(&job->rows, job->row_size * entry_bytes(job)),
     };
@@ -319,7 +316,7 @@ void tms_plan_topk_rows(Planner *planner, const TopkJob *job)
                     .step = (uint)job->step,
                     .k = (uint)job->k,
                     .result = (uint)(job->index_bytes / 4),
-                    .result_step = (uint)(as_entries ? job->k : job->result_step),
+                    .result_step = (uint)job->result_step,
                     .first_index_low = (uint)job->first_index,
                     .first_index_high = (uint)(job->first_index >> 32),
                 },

@@ -28,8 +28,7 @@ shared Shared lds;
     uint name##_start() { return dispatch.remainders[slot]; }
 // clang-format on
 
-#define DECLARE_READ(slot, name)                                                             \
-    DECLARE_VIEWS(slot, name, readonly)                                                      \
+#define DECLARE_LOADS(name)                                                                  \
     uint name##_load(uint bytes, uint at)                                                    \
     {                                                                                        \
         uint word = name##_words[at >> 2];                                                   \
@@ -48,9 +47,12 @@ shared Shared lds;
         return (uvec4(name##_words[at >> 2]) >> uvec4(0u, 8u, 16u, 24u)) & 0xffu;            \
     }
 
+#define DECLARE_READ(slot, name) DECLARE_VIEWS(slot, name, readonly) DECLARE_LOADS(name)
+
 // The rest of a narrow element's word is another invocation's, or the caller's: hence the atomics.
 #define DECLARE_WRITE(slot, name)                                                      \
     DECLARE_VIEWS(slot, name, )                                                        \
+    DECLARE_LOADS(name)                                                                \
     void name##_store(uint bytes, uint at, uint value)                                 \
     {                                                                                  \
         if (bytes == 4u) {                                                             \

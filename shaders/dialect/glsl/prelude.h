@@ -12,9 +12,11 @@ layout(local_size_x_id = 5) in;
 
 #define uint2 uvec2
 #define uint4 uvec4
+#define float2 vec2
 #define float4 vec4
 #define UINT2 uvec2
 #define UINT4 uvec4
+#define FLOAT2 vec2
 #define FLOAT4 vec4
 
 #define to_uint(value) uint(value)
@@ -29,6 +31,7 @@ layout(local_size_x_id = 5) in;
 #define clz(bits) uint(31 - findMSB(bits))
 #define fmin min
 #define fmax max
+#define fabs abs
 
 #define atomic_add_to atomicAdd
 #define atomic_and_with atomicAnd

@@ -19,6 +19,7 @@
 
 #define UINT2(x, y) ((uint2)(x, y))
 #define UINT4(x, y, z, w) ((uint4)(x, y, z, w))
+#define FLOAT2(x, y) ((float2)(x, y))
 #define FLOAT4(x, y, z, w) ((float4)(x, y, z, w))
 
 #define to_uint(value) ((uint)(value))

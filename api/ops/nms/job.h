@@ -1,0 +1,44 @@
+// Both kinds of NMS as one job. Its launches list the candidates that pass, sort them, lay them out
+// in that order, suppress, and write the outputs. Only suppression has variants.
+#ifndef TMS_OPS_NMS_JOB_H
+#define TMS_OPS_NMS_JOB_H
+
+#include "api/ops/nms/nms.h"
+#include "api/ops/tiling.h"
+#include "shaders/nms/params.h"
+
+enum { IMAGE_AXIS, BOX_AXIS, CLASS_AXIS, NUMBER_AXIS, NMS_AXES };
+
+// An axis that the input lacks has a size of 1. An absent input has no type.
+typedef struct {
+    Place place;
+    tamis_dtype dtype;
+    int64_t shape[NMS_AXES], strides[NMS_AXES];
+} NmsOperand;
+
+typedef struct {
+    NmsOperand inputs[NMS_INPUTS];
+    int64_t images, boxes, classes;
+    int64_t most_passing; // the score threshold, in one image
+    int64_t max_output;
+    bool is_multiclass;
+    KernelKey kernel; // its constants
+    NmsParams params;
+} NmsJob;
+
+// What a variant adds to the launches of a job.
+typedef struct {
+    int64_t rounds;
+    int64_t rest_words; // of the work area that are its own
+    // Adds the rounds, given a launch with a group for each image and the work area bound.
+    void (*plan)(Planner *planner, NmsParams params, Launch launch);
+} Suppression;
+
+// The elements from the first of an image to its last.
+int64_t tms_nms_image_span(const NmsOperand *operand);
+
+// Whether one image's work area fits a binding.
+bool tms_nms_work_fits(const Planner *planner, const NmsJob *job, const Suppression *suppression);
+void tms_plan_nms_job(Planner *planner, const NmsJob *job, const Suppression *suppression);
+
+#endif

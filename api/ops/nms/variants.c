@@ -1,0 +1,224 @@
+// The algorithms that decide which candidates are kept, once they are in order.
+#include "api/ops/nms/job.h"
+
+#include "kernels.h"
+
+static bool has_class_cap(const NmsJob *job)
+{
+    return job->params.max_per_class != STRUCK;
+}
+
+// The passes that one group may make in a launch while the rest of the device waits.
+static int64_t serial_budget(const Planner *planner)
+{
+    return min64(planner->limits.loop_budget, 1 << 17);
+}
+
+// ---- Soft-NMS: a group picks one box after another ----
+
+static uint32_t soft_group_size(const Planner *planner)
+{
+    return tms_group_size(planner, planner->limits.cpu_threads ? 1 : 256);
+}
+
+static int64_t passes_per_pick(const Planner *planner, const NmsParams *params)
+{
+    return divide_up(params->most_candidates, soft_group_size(planner)) + 16;
+}
+
+static int64_t picks_per_round(const Planner *planner, const NmsParams *params)
+{
+    return planner->limits.cpu_threads
+               ? INT32_MAX
+               : max64(serial_budget(planner) / passes_per_pick(planner, params), 1);
+}
+
+static void add_picks(Planner *planner, NmsParams params, Launch launch)
+{
+    launch.kernel.code = &tms_kernel_nms_soft;
+    launch.kernel.group_size = soft_group_size(planner);
+    launch.kernel.constants[SPEC_GROUPED] = 1;
+    params.round_size = (uint)min64(picks_per_round(planner, &params), params.max_kept);
+    launch.steps = params.round_size * passes_per_pick(planner, &params);
+    for (; params.round_first < params.max_kept;
+         params.round_first += params.round_size, params.round++)
+        tms_add_launch(planner, launch, &params, sizeof params);
+}
+
+static Fit fit_soft(const Planner *planner, const void *job)
+{
+    (void)planner;
+    return ((const NmsJob *)job)->params.is_soft ? PREFERRED : UNFIT;
+}
+
+static void plan_soft(Planner *planner, const void *data)
+{
+    const NmsJob *job = data;
+    if (!planner->limits.cpu_threads &&
+        passes_per_pick(planner, &job->params) > planner->limits.loop_budget)
+        PLAN_UNSUPPORTED(
+            planner,
+            "soft-NMS has %" PRIu32 " candidates, but the device's limit is about %" PRId64,
+            job->params.most_candidates, planner->limits.loop_budget * soft_group_size(planner));
+    int64_t rounds = divide_up(job->params.max_kept, picks_per_round(planner, &job->params));
+    tms_plan_nms_job(planner, job, &(Suppression){rounds, 0, add_picks});
+}
+
+// ---- The cpu family: one sweep over a grid ----
+
+static void add_sweep(Planner *planner, NmsParams params, Launch launch)
+{
+    launch.kernel.code = &tms_kernel_nms_cpu_sweep;
+    launch.kernel.group_size = 1;
+    tms_add_launch(planner, launch, &params, sizeof params);
+}
+
+// Nine padded arrays, fewer cells than candidates, and a count for each class.
+static Suppression describe_sweep(const NmsJob *job)
+{
+    int64_t padded = job->params.most_candidates + INT64_C(8);
+    return (Suppression){1, 9 * padded + padded / 2 + has_class_cap(job) * job->classes, add_sweep};
+}
+
+static Fit fit_cpu_sweep(const Planner *planner, const void *data)
+{
+    const NmsJob *job = data;
+    const Suppression sweep = describe_sweep(job);
+    return planner->limits.cpu_threads && !job->params.is_soft &&
+                   tms_nms_work_fits(planner, job, &sweep)
+               ? PREFERRED
+               : UNFIT;
+}
+
+static void plan_cpu_sweep(Planner *planner, const void *job)
+{
+    const Suppression sweep = describe_sweep(job);
+    tms_plan_nms_job(planner, job, &sweep);
+}
+
+// ---- The gpu family: rounds, each with the parallel tests and then the serial decisions ----
+
+static void require_whole_words(Planner *planner)
+{
+    if (planner->limits.group_size < 32)
+        PLAN_UNSUPPORTED(planner, "this needs groups of 32, but the device allows %" PRId64,
+                         planner->limits.group_size);
+}
+
+static void add_overlap(Planner *planner, NmsParams params, Launch launch)
+{
+    enum { ENOUGH_KEPT_GROUPS = 64 };
+    launch.kernel.code = &tms_kernel_nms_overlap;
+    launch.kernel.group_size = tms_group_size(planner, 128);
+    int64_t chunk = launch.kernel.group_size, strips = divide_up(params.round_size, chunk);
+    int64_t chunks = divide_up(min64(params.round_first, params.max_kept), chunk);
+    int64_t for_budget = divide_up(chunks * chunk * 2, planner->limits.loop_budget);
+    params.kept_groups = (uint)min64(chunks, max64(ENOUGH_KEPT_GROUPS, for_budget));
+    launch.steps = chunk * divide_up(max64(chunks, 1), max64(params.kept_groups, 1));
+    launch.groups *= strips * (strips * params.has_matrix + params.kept_groups);
+    tms_add_launch(planner, launch, &params, sizeof params);
+}
+
+static uint32_t walk_group_size(const Planner *planner)
+{
+    return tms_group_size(planner, planner->limits.shared_bytes > 16 << 10 ? 256 : 128);
+}
+
+// For one chunk of a round.
+static int64_t walk_passes(const Planner *planner, const NmsParams *params)
+{
+    return min64(params->max_kept, MAX_WALK_KEPT) * 9 / 8 + 3 * (int64_t)walk_group_size(planner);
+}
+
+// Where the cap keeps a round's list short, rounds grow: the first keeps the boxes that suppress
+// most of the rest, and the output is usually full before the last.
+static int64_t walk_round_size(const Planner *planner, const NmsParams *params, int64_t first)
+{
+    int64_t most = serial_budget(planner) / walk_passes(planner, params) * walk_group_size(planner);
+    int64_t size =
+        params->max_kept > MAX_WALK_KEPT ? MAX_WALK_KEPT : max64(8 * first, MAX_WALK_KEPT);
+    return min64(min64(size, most), params->most_candidates - first);
+}
+
+static void add_walks(Planner *planner, NmsParams params, Launch launch)
+{
+    Launch walk = launch;
+    walk.kernel.code = &tms_kernel_nms_walk;
+    walk.kernel.group_size = walk_group_size(planner);
+    for (; params.round_first < params.most_candidates;
+         params.round_first += params.round_size, params.round++) {
+        params.round_size = (uint)walk_round_size(planner, &params, params.round_first);
+        add_overlap(planner, params, launch);
+        walk.steps =
+            divide_up(params.round_size, walk.kernel.group_size) * walk_passes(planner, &params);
+        tms_add_launch(planner, walk, &params, sizeof params);
+    }
+}
+
+static Fit fit_capped(const Planner *planner, const void *data)
+{
+    enum { FEW_KEPT = 512 };
+    const NmsJob *job = data;
+    (void)planner;
+    if (job->params.is_soft)
+        return UNFIT;
+    bool saves_rounds =
+        job->params.max_kept <= FEW_KEPT && job->params.most_candidates > 2 * MAX_NMS_TILE;
+    return has_class_cap(job) || saves_rounds ? PREFERRED : POSSIBLE;
+}
+
+static void plan_capped(Planner *planner, const void *data)
+{
+    const NmsJob *job = data;
+    require_whole_words(planner);
+    Suppression walks = {0, 0, add_walks};
+    for (int64_t first = 0; first < job->params.most_candidates; walks.rounds++)
+        first += walk_round_size(planner, &job->params, first);
+    tms_plan_nms_job(planner, job, &walks);
+}
+
+static int64_t tile_size(const Planner *planner, const NmsParams *params)
+{
+    int64_t tile = min64(MAX_NMS_TILE, 32 * (int64_t)tms_group_size(planner, 256));
+    while (tile * tile / 8 > planner->binding_room / 4)
+        tile /= 2;
+    return clamp64(round_up(params->most_candidates, 32), 32, tile);
+}
+
+static void add_tiles(Planner *planner, NmsParams params, Launch launch)
+{
+    Launch settle = launch;
+    settle.kernel = (KernelKey){&tms_kernel_nms_settle, tms_group_size(planner, 256), {0}};
+    params.round_size = (uint)tile_size(planner, &params);
+    params.has_matrix = 1;
+    for (; params.round_first < params.most_candidates;
+         params.round_first += params.round_size, params.round++) {
+        add_overlap(planner, params, launch);
+        tms_add_launch(planner, settle, &params, sizeof params);
+    }
+}
+
+static Fit fit_tiles(const Planner *planner, const void *data)
+{
+    const NmsJob *job = data;
+    (void)planner;
+    return job->params.is_soft || has_class_cap(job) ? UNFIT : PREFERRED;
+}
+
+static void plan_tiles(Planner *planner, const void *data)
+{
+    const NmsJob *job = data;
+    require_whole_words(planner);
+    int64_t tile = tile_size(planner, &job->params);
+    tms_plan_nms_job(
+        planner, job,
+        &(Suppression){divide_up(job->params.most_candidates, tile), tile * tile / 32, add_tiles});
+}
+
+const Variant tms_nms_variants[] = {
+    {"soft", fit_soft, plan_soft},
+    {"cpu_sweep", fit_cpu_sweep, plan_cpu_sweep},
+    {"capped", fit_capped, plan_capped},
+    {"tiles", fit_tiles, plan_tiles},
+    {0},
+};

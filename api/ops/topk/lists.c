@@ -1,0 +1,61 @@
+// Sorts lists whose lengths only the device knows.
+#include "api/ops/topk/topk.h"
+
+#include "kernels.h"
+#include "shaders/topk/params.h"
+
+enum { MAX_FAN_IN = 8, SEARCH_STEPS = 24, ENOUGH_GROUPS = 512 };
+
+// The least that merges the runs in as few passes as the greatest would.
+static int64_t choose_fan_in(int64_t runs)
+{
+    int64_t later_passes = 1;
+    while (later_passes * MAX_FAN_IN < runs)
+        later_passes *= MAX_FAN_IN;
+    return divide_up(runs, later_passes);
+}
+
+static void add_pass(Planner *planner, const EntryLists *lists, Launch *launch, TopkParams params,
+                     int64_t groups_per_list)
+{
+    params.groups_per_list = (uint)groups_per_list;
+    launch->groups = lists->lists * groups_per_list;
+    tms_add_launch(planner, *launch, &params, sizeof params);
+    const Region sorted = launch->bindings[2];
+    launch->bindings[2] = launch->bindings[0];
+    launch->bindings[0] = sorted;
+}
+
+Region tms_plan_sort_lists(Planner *planner, const EntryLists *lists)
+{
+    TopkParams params = {.row_size = (uint)lists->room,
+                         .k = (uint)lists->k,
+                         .length_pitch = (uint)lists->length_pitch};
+    Launch launch = {
+        .kernel = {&tms_kernel_topk_cpu_list, 1},
+        .bindings = {lists->entries, lists->lengths, tms_take_region(planner, lists->entries.size)},
+    };
+    if (planner->limits.cpu_threads) {
+        add_pass(planner, lists, &launch, params, 1);
+        return lists->entries;
+    }
+
+    int64_t most_lanes = (planner->limits.shared_bytes - 16) / (8 * (int64_t)TILE_PER_LANE);
+    uint32_t group_size = tms_group_size(planner, min64(256, most_lanes));
+    int64_t span = (int64_t)TILE_PER_LANE * group_size;
+    launch.kernel =
+        (KernelKey){&tms_kernel_topk_list_tiles, group_size, {[SPEC_ELEMENT_BYTES] = 4}};
+    add_pass(planner, lists, &launch, params, divide_up(lists->room, span));
+
+    launch.kernel.code = &tms_kernel_topk_list_merge;
+    int64_t most_each = planner->limits.loop_budget / ((int64_t)MAX_FAN_IN * SEARCH_STEPS);
+    int64_t groups = divide_up(lists->room, group_size);
+    groups = clamp64(divide_up(groups, most_each), ENOUGH_GROUPS, groups);
+    for (; span < lists->room; span *= params.fan_in) {
+        params.run_span = (uint)span;
+        params.fan_in = (uint)choose_fan_in(divide_up(lists->room, span));
+        launch.steps = divide_up(lists->room, groups * group_size) * params.fan_in * SEARCH_STEPS;
+        add_pass(planner, lists, &launch, params, groups);
+    }
+    return launch.bindings[0];
+}

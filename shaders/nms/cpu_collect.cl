@@ -1,0 +1,177 @@
+// collect.cl on a CPU. A work-item owns params.boxes_per_item boxes. It sieves their scores eight
+// at a time, along whichever axis is inner, and judges one by one only those that get through.
+#include "prelude.h"
+
+#define BUFFERS(READ, WRITE) READ(0, scores) READ(1, objectness) WRITE(2, work) WRITE(3, list)
+#include "nms/work.h"
+
+#include "common/cpu_vectors.h"
+#include "nms/candidate.h"
+
+#define BASKET 512 // candidates that go to the list with one atomic
+
+STRUCT(Sieve)
+{
+    NmsInput form;
+    const global uchar *scores; // of the first box
+    uint image, first_box, boxes;
+    Cutoffs lowest;
+    bool multiplies; // the sieve sees the product with the objectness, and not the score
+    bool tightens;   // what it sees is what pairs are ordered by, and only a box's best matters
+
+    float objectness[CPU_COLLECT_BOXES + 8];
+    float bounds[CPU_COLLECT_BOXES + 8]; // the least that gets through
+    uint best_scores[CPU_COLLECT_BOXES];
+    uint best_classes[CPU_COLLECT_BOXES];
+    uint2 basket[BASKET];
+    uint in_basket;
+};
+
+FUNCTION float8 decode_eight(NmsInput form, uint8 elements)
+{
+    if (SPEC_SCORE_BYTES == 4)
+        return as_float8(elements);
+    if (SPEC_SCORE_BYTES == 1) {
+        int8 whole = form.kind == NUMBER_SIGNED ? as_int8(elements << 24) >> 24 : as_int8(elements);
+        return convert_float8(whole - form.zero_point) * form.scale;
+    }
+    if (form.kind == NUMBER_BF16)
+        return as_float8(elements << 16);
+    int8 magnitude = as_int8(elements & 0x7fffu);
+    int8 normal = (magnitude << 13) + (magnitude >= 0x7c00 ? (int8)0x70000000 : (int8)0x38000000);
+    int8 tiny = as_int8(convert_float8(magnitude) * 0x1p-24f);
+    return as_float8(as_uint8(magnitude >= 0x0400 ? normal : tiny) | (elements & 0x8000u) << 16);
+}
+
+// Past `count`, the last is repeated.
+FUNCTION float8 read_eight(NmsInput form, const global uchar *from, uint stride, uint count)
+{
+    if (stride == 1 && count >= 8)
+        return decode_eight(form, load8_elements(from, SPEC_SCORE_BYTES));
+    uint elements[8];
+    UNROLL
+    for (uint i = 0; i < 8; i++)
+        elements[i] =
+            load_element(from + min(i, count - 1) * stride * SPEC_SCORE_BYTES, SPEC_SCORE_BYTES);
+    return decode_eight(form, load8_private(elements));
+}
+
+FUNCTION void empty_basket(ENV, Sieve *sieve)
+{
+    uint start = atomic_add_to(WORK_WORD(sieve->image, header, PASSING), sieve->in_basket);
+    for (uint i = 0; i < sieve->in_basket; i++)
+        PAIR(list, sieve->image * params.list_pitch + start + i) = sieve->basket[i];
+    sieve->in_basket = 0;
+}
+
+FUNCTION void put_in_basket(ENV, Sieve *sieve, uint score, uint box, uint class_number)
+{
+    sieve->basket[sieve->in_basket++] =
+        make_candidate(env, score, sieve->first_box + box, class_number);
+    if (sieve->in_basket == BASKET)
+        empty_basket(env, sieve);
+}
+
+// The lanes are boxes from `box` on, or else classes. A box's classes come in rising order.
+FUNCTION void judge_lanes(ENV, Sieve *sieve, float8 scores, uint lanes, uint box, uint class_number,
+                          bool lanes_are_boxes)
+{
+    uint bits[8];
+    store8_private(bits, as_uint8(scores));
+    for (; lanes != 0; lanes &= lanes - 1) {
+        uint i = lowest_bit(lanes);
+        uint own_box = box + (lanes_are_boxes ? i : 0),
+             own_class = class_number + (lanes_are_boxes ? 0 : i);
+        uint score = judge_score(env, sieve->lowest, bits[i], as_uint(sieve->objectness[own_box]));
+        if (is_nan(score) || own_class == params.background_class)
+            continue;
+        if (!params.best_class_only) {
+            put_in_basket(env, sieve, score, own_box, own_class);
+        } else if (!(as_float(score) <= as_float(sieve->best_scores[own_box]))) {
+            sieve->best_scores[own_box] = score;
+            sieve->best_classes[own_box] = own_class;
+            if (sieve->tightens)
+                sieve->bounds[own_box] = as_float(from_ordered(ordered(score) + 1));
+        }
+    }
+}
+
+FUNCTION void sieve_across_boxes(ENV, Sieve *sieve)
+{
+    const NmsInput form = sieve->form;
+    const bool multiplies = sieve->multiplies;
+    for (uint number = 0, boxes = sieve->boxes; number < params.classes.value; number++) {
+        const global uchar *row =
+            sieve->scores + (size_t)number * form.class_stride * SPEC_SCORE_BYTES;
+        for (size_t box = 0; box < boxes; box += 8) {
+            float8 scores = read_eight(form, row + box * form.box_stride * SPEC_SCORE_BYTES,
+                                       form.box_stride, boxes - box);
+            float8 seen =
+                multiplies ? scores * as_float8(load8_private(sieve->objectness + box)) : scores;
+            uint lanes = lanes_of(seen >= as_float8(load8_private(sieve->bounds + box)));
+            if (lanes != 0)
+                judge_lanes(env, sieve, scores, lanes & low_bits(boxes - box), box, number, true);
+        }
+    }
+}
+
+FUNCTION void sieve_across_classes(ENV, Sieve *sieve)
+{
+    const NmsInput form = sieve->form;
+    for (uint box = 0, classes = params.classes.value; box < sieve->boxes; box++) {
+        const global uchar *row = sieve->scores + (size_t)box * form.box_stride * SPEC_SCORE_BYTES;
+        float factor = sieve->multiplies ? sieve->objectness[box] : 1.0f;
+        for (size_t number = 0; number < classes; number += 8) {
+            float8 scores = read_eight(form, row + number * form.class_stride * SPEC_SCORE_BYTES,
+                                       form.class_stride, classes - number);
+            uint lanes = lanes_of(scores * factor >= sieve->bounds[box]);
+            if (lanes != 0)
+                judge_lanes(env, sieve, scores, lanes & low_bits(classes - number), box, number,
+                            false);
+        }
+    }
+}
+
+FUNCTION void open_sieve(ENV, Sieve *sieve, uint group)
+{
+    uint image = sieve->image = group / params.groups_per_image;
+    uint first = sieve->first_box =
+        (group - image * params.groups_per_image) * params.boxes_per_item;
+    sieve->boxes =
+        min(sub_sat(WORK_WORD(image, header, VALID_BOXES), first), params.boxes_per_item);
+    sieve->form = params.scores;
+    sieve->scores = POINTER(uchar, scores) +
+                    (size_t)offset_in(params.scores, image, first, 0) * SPEC_SCORE_BYTES;
+    sieve->lowest = read_cutoffs(env, image);
+    bool is_weighted = params.objectness.bytes != 0;
+    sieve->multiplies = is_weighted && !params.has_logits;
+    sieve->tightens = !is_weighted || !params.has_logits;
+    sieve->in_basket = 0;
+    float bound = as_float(from_ordered(sieve->lowest.logit));
+    for (uint box = 0; box < sieve->boxes + 8; box++) {
+        sieve->bounds[box] = bound;
+        sieve->objectness[box] = 0.0f;
+    }
+    for (uint box = 0; box < sieve->boxes; box++)
+        sieve->best_scores[box] = NAN_BITS;
+    for (uint box = 0; is_weighted && box < sieve->boxes; box++)
+        sieve->objectness[box] = as_float(
+            NUMBER(objectness, objectness, offset_in(params.objectness, image, first + box, 0)));
+}
+
+FUNCTION void run(ENV, uint group, uint lane)
+{
+    Sieve sieve;
+    open_sieve(env, &sieve, group);
+    if (params.boxes_are_inner)
+        sieve_across_boxes(env, &sieve);
+    else
+        sieve_across_classes(env, &sieve);
+    for (uint box = 0; params.best_class_only && box < sieve.boxes; box++) {
+        if (!is_nan(sieve.best_scores[box]))
+            put_in_basket(env, &sieve, sieve.best_scores[box], box, sieve.best_classes[box]);
+    }
+    empty_basket(env, &sieve);
+}
+
+#include "main.h"

@@ -1,0 +1,106 @@
+// Soft-NMS. Each pick changes the scores that decide the next, so a group owns an image and makes
+// up to params.round_size picks. An invocation owns every GROUP_SIZE-th candidate: in one pass it
+// lowers their scores for the latest pick and finds the best of them.
+#include "prelude.h"
+
+STRUCT(Ballot)
+{
+    int scores[GROUP_SIZE];
+    uint places[GROUP_SIZE];
+};
+
+#define Shared Ballot
+#define BUFFERS(READ, WRITE) WRITE(0, work)
+#include "nms/work.h"
+
+#include "nms/box.h"
+
+#define NO_SCORE (-0x7fffffff)
+
+FUNCTION uint lowered(ENV, uint score, float2 areas)
+{
+    float iou = exact_quotient(areas.x, areas.y);
+    EXACT float square = iou * iou;
+    EXACT float weight = 1.0f - iou;
+    if (params.sigma != 0.0f)
+        weight = exponential(-exact_quotient(square, params.sigma));
+    EXACT float product = as_float(score) * weight;
+    // Devices differ on denormals and on infinity times 0.
+    bool is_tiny = (score & INFINITY_BITS) == 0u || (as_uint(product) & INFINITY_BITS) == 0u;
+    return !is_finite(as_float(score)) ? score : is_tiny ? 0u : as_uint(product);
+}
+
+// Applies a pick to an open candidate. False if that closes it.
+FUNCTION bool apply_pick(ENV, uint image, Box pick, uint place, uint tally)
+{
+    Box box = read_box(env, image, place);
+    tally += to_uint(same_group(pick, box));
+    if (place == pick.place) {
+        tally = STRUCK;
+    } else if (same_group(pick, box) || params.is_agnostic != 0u) {
+        float2 areas = shared_areas(env, image, pick, box);
+        if (iou_exceeds(areas, WORK_WORD(image, header, IOU_LIMIT))) {
+            uint score = lowered(env, WORK_WORD(image, scores, place), areas);
+            WORK_WORD(image, scores, place) = score;
+            tally |= reaches(score, to_int(WORK_WORD(image, header, LOWEST_SCORE))) ? 0u : STRUCK;
+        }
+    }
+    WORK_WORD(image, tallies, place) = tally;
+    return tally < params.max_per_class;
+}
+
+// The place of the group's best, or NO_INDEX.
+FUNCTION uint elect(ENV, uint lane, int score, uint place)
+{
+    lds.scores[lane] = score;
+    lds.places[lane] = place;
+    group_barrier();
+    for (uint apart = GROUP_SIZE / 2u; apart > 0u; apart /= 2u) {
+        uint other = lane + apart;
+        if (lane < apart &&
+            (lds.scores[other] > lds.scores[lane] ||
+             (lds.scores[other] == lds.scores[lane] && lds.places[other] < lds.places[lane]))) {
+            lds.scores[lane] = lds.scores[other];
+            lds.places[lane] = lds.places[other];
+        }
+        group_barrier();
+    }
+    place = lds.places[0];
+    group_barrier();
+    return place;
+}
+
+FUNCTION void run(ENV, uint image, uint lane)
+{
+    uint count = taking_part(env, image);
+    uint total = WORK_WORD(image, kept_before, params.round);
+    // A round that fell short has left no candidate open.
+    uint end = total == params.round_first ? min(total + params.round_size, params.max_kept) : 0u;
+    uint latest = total > 0u ? WORK_WORD(image, kept, total - 1u) : NO_INDEX;
+
+    while (total < end) {
+        Box pick = no_box();
+        if (latest != NO_INDEX)
+            pick = read_box(env, image, latest);
+        int best_score = NO_SCORE;
+        uint best_place = NO_INDEX;
+        for (uint place = lane; place < count; place += GROUP_SIZE) {
+            uint tally = WORK_WORD(image, tallies, place);
+            if (tally < params.max_per_class &&
+                (latest == NO_INDEX || apply_pick(env, image, pick, place, tally))) {
+                int score = ordered(WORK_WORD(image, scores, place));
+                best_place = score > best_score ? place : best_place;
+                best_score = max(score, best_score);
+            }
+        }
+        latest = elect(env, lane, best_score, best_place);
+        if (lane == 0u && latest != NO_INDEX)
+            WORK_WORD(image, kept, total) = latest;
+        end = latest == NO_INDEX ? 0u : end;
+        total += to_uint(latest != NO_INDEX);
+    }
+    if (lane == 0u)
+        WORK_WORD(image, kept_before, params.round + 1u) = total;
+}
+
+#include "main.h"

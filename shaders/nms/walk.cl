@@ -1,0 +1,106 @@
+// Decides which candidates of a round are kept, where few can be. A group owns an image, and takes
+// the round a chunk at a time, with a candidate for each invocation. Beyond its own word of 32, a
+// candidate is tested only against boxes that this round has kept: overlap.cl has spread the tests
+// against earlier rounds over the device, and has usually left few candidates open.
+#include "prelude.h"
+
+#include "common/params.h"
+#include "nms/chunk_type.h"
+#include "nms/params.h"
+
+STRUCT(Walk)
+{
+    Chunk chunk;
+    uint kept[MAX_WALK_KEPT]; // in this round
+    uint rivals[GROUP_SIZE];  // for each candidate, test_word() of the earlier ones in its word
+    uint kin[GROUP_SIZE];
+    uint room[GROUP_SIZE]; // in its class when its word's turn comes; 0 if it is suppressed
+    uint open[GROUP_SIZE / 32u];
+};
+
+#define Shared Walk
+#define BUFFERS(READ, WRITE) WRITE(0, work)
+#include "nms/chunk.h"
+
+FUNCTION uint tally_with_kept(ENV, NmsRound current, uint lane, Box box, uint tally, uint kept)
+{
+    for (uint first = 0u; first < kept; first += GROUP_SIZE) {
+        if (first + lane < kept)
+            stage_box(env, lane, read_box(env, current.image, lds.kept[first + lane]));
+        group_barrier();
+        for (uint at = 0u; tally < STRUCK && at < GROUP_SIZE && first + at < kept; at += 32u)
+            tally =
+                add_to_tally(tally, test_word(env, current, box, at, low_bits(kept - first - at)));
+        group_barrier();
+    }
+    return tally;
+}
+
+// Every invocation works this out for itself, which is cheaper than a second barrier.
+FUNCTION uint settle_word(ENV, uint word)
+{
+    uint kept = 0u;
+    for (uint open = lds.open[word]; open != 0u; open &= open - 1u) {
+        uint at = word * 32u + lowest_bit(open);
+        if ((lds.rivals[at] & kept) == 0u && popcount(lds.kin[at] & kept) < lds.room[at])
+            kept |= 1u << lowest_bit(open);
+    }
+    return kept;
+}
+
+// Returns the number kept in all, which may pass the cap.
+FUNCTION uint settle_chunk(ENV, NmsRound current, uint lane, Box box, uint tally, uint total)
+{
+    uint most = params.max_per_class;
+    uint own_word = lane / 32u;
+    uint earlier = low_bits(lane % 32u);
+    stage_box(env, lane, box);
+    if (tally < most)
+        atomic_or_with(lds.open[own_word], earlier + 1u);
+    group_barrier();
+    uint2 found = test_word(env, current, box, own_word * 32u,
+                            tally < most ? lds.open[own_word] & earlier : 0u);
+    lds.rivals[lane] = found.x;
+    lds.kin[lane] = found.y;
+
+    for (uint word = 0u; word < GROUP_SIZE / 32u; word++) {
+        if (word == own_word)
+            lds.room[lane] = most - min(tally, most);
+        group_barrier();
+        uint kept = settle_word(env, word);
+        uint rank = total + popcount(kept & earlier);
+        if (word == own_word && (kept & (earlier + 1u)) != 0u && rank < params.max_kept) {
+            lds.kept[rank - current.kept_before] = box.place;
+            WORK_WORD(current.image, kept, rank) = box.place;
+        }
+        tally = add_to_tally(tally, test_word(env, current, box, word * 32u,
+                                              word < own_word && tally < most ? kept : 0u));
+        total += popcount(kept);
+    }
+    group_barrier();
+    return total;
+}
+
+FUNCTION void run(ENV, uint image, uint lane)
+{
+    NmsRound current = find_round(env, image);
+    uint total = current.kept_before;
+    uint most = params.max_kept;
+    for (uint first = 0u; first < current.count && total < most; first += GROUP_SIZE) {
+        Box box = no_box();
+        uint tally = STRUCK;
+        if (first + lane < current.count) {
+            box = read_box(env, image, current.first + first + lane);
+            tally = WORK_WORD(image, tallies, box.place);
+        }
+        if (lane < GROUP_SIZE / 32u)
+            lds.open[lane] = 0u;
+        group_barrier();
+        tally = tally_with_kept(env, current, lane, box, tally, total - current.kept_before);
+        total = settle_chunk(env, current, lane, box, tally, total);
+    }
+    if (lane == 0u)
+        WORK_WORD(image, kept_before, params.round + 1u) = min(total, most);
+}
+
+#include "main.h"

@@ -1,0 +1,22 @@
+// Turns y from the maximum of each window into x where that ties with it, and a filler elsewhere.
+// An invocation owns one element.
+#include "prelude.h"
+
+#define BUFFERS(READ, WRITE) READ(0, x) WRITE(1, y)
+#include "common/points.h"
+
+#include "common/keys.h"
+
+FUNCTION void run(ENV, uint group, uint lane)
+{
+    uint point = group * GROUP_SIZE + lane;
+    if (point >= params.points)
+        return;
+    uint4 at = walk_to(env, point);
+    uint centre = LOAD(x, SPEC_ELEMENT_BYTES, at.x);
+    bool is_peak = key_of(params.key, SPEC_ELEMENT_BYTES, centre) ==
+                   key_of(params.key, SPEC_ELEMENT_BYTES, LOAD(y, SPEC_ELEMENT_BYTES, at.y));
+    STORE(y, SPEC_ELEMENT_BYTES, at.y, is_peak ? centre : FILLER);
+}
+
+#include "main.h"
