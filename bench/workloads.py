@@ -28,7 +28,20 @@ class Workload:
 def write_case(workload: Workload, inputs: Inputs, folder: Path) -> Path:
     for name, array in inputs.items():
         np.save(folder / f"{name}.npy", array)
-    files = {name: {"file": f"{name}.npy"} for name in inputs}
+    files: dict[str, object] = {name: {"file": f"{name}.npy"} for name in inputs}
+    if "head" in inputs:
+        images, rows, boxes = inputs["head"].shape
+        files = {
+            name: {
+                "file": "head.npy",
+                "view": {
+                    "offset": first * boxes,
+                    "shape": [images, boxes, count],
+                    "strides": [rows * boxes, 1, boxes],
+                },
+            }
+            for name, first, count in [("boxes", 0, 4), ("scores", 4, rows - 4)]
+        }
     case = {"name": "case", "op": workload.op, "attrs": workload.attrs, "inputs": files}
     path = folder / "case.json"
     path.write_text(json.dumps(case))
@@ -76,6 +89,40 @@ def disjoint(rng: np.random.Generator) -> Inputs:
     return with_scores(rng, 9.0 * cells, rng.uniform(4, 8, cells.shape))
 
 
+def faces(rng: np.random.Generator) -> Inputs:
+    """A face detector's 17,640 anchors over 640x480, each moved a little."""
+    levels = {8: (10, 16, 24), 16: (32, 48), 32: (64, 96), 64: (128, 192, 256)}
+    anchors = np.array(
+        [
+            (x + step / 2, y + step / 2, side, side)
+            for step, sides in levels.items()
+            for y in range(0, 480, step)
+            for x in range(0, 640, step)
+            for side in sides
+        ]
+    ) / (640, 480, 640, 480)
+    centres, sides = anchors[:, :2], anchors[:, 2:]
+    centres = centres + rng.normal(0, 0.1, sides.shape) * sides
+    return with_scores(rng, centres, sides * rng.lognormal(-0.1, 0.15, sides.shape))
+
+
+def head(rng: np.random.Generator) -> Inputs:
+    """A YOLOv8 head: 2% of its boxes have a confident class, and 23,000 scores pass 0.001."""
+    corners = clustered(8400)(rng)["boxes"]
+    boxes = np.concatenate(
+        [corners[:, :2] + corners[:, 2:], 2 * (corners[:, 2:] - corners[:, :2])], 1
+    )
+    scores = 1 / (1 + np.exp(-rng.normal(-10.2, 1.8, (8400, 80))))
+    confident = rng.choice(8400, 168, replace=False)
+    scores[confident, rng.integers(4, size=168)] = rng.uniform(0.3, 0.95, 168)
+    return {"head": np.ascontiguousarray(np.hstack([boxes / 4, scores]).T[None], np.float32)}
+
+
+def detect(name: str, **attrs: object) -> Workload:
+    attrs |= {"box_format": "center", "iou_threshold": 0.7, "max_output": 300}
+    return Workload(f"detect.{name}", "multiclass_nms", attrs, head)
+
+
 def nms(name: str, draw: Draw) -> Workload:
     return Workload(f"nms.{name}", "nms", {"iou_threshold": 0.5}, draw)
 
@@ -117,6 +164,9 @@ WORKLOADS = [
     nms("30k", clustered(30_000)),
     nms("100k", clustered(100_000)),
     nms("disjoint", disjoint),
+    nms("faces", faces),
+    detect("predict", candidates="best", score_threshold=0.25),
+    detect("validate", score_threshold=0.001, max_candidates=30_000),
     gather("embedding", "gather", (30_522, 768), (8192,)),
     gather("boxes", "gather", (10**6, 4), (10**6,)),
     gather("columns", "gather", (4096, 1024), (512,), axis=1),

@@ -31,3 +31,10 @@ tamis_add_example(vulkan_frames TAMIS_WITH_VULKAN TAMIS_VULKAN_INCLUDE_DIR VOLK_
 tamis_add_example(opencl_frames TAMIS_WITH_OPENCL TAMIS_OPENCL_INCLUDE_DIR OPENCL_LIBRARY)
 tamis_add_example(nearest_neighbours TAMIS_WITH_OPENCL TAMIS_OPENCL_INCLUDE_DIR OPENCL_LIBRARY
                   CLBLAST_INCLUDE_DIR CLBLAST_LIBRARY)
+
+# It borrows the tool's .npy reader.
+if(TARGET tamis_cases)
+    add_executable(detect detect.c)
+    tamis_configure_target(detect)
+    target_link_libraries(detect PRIVATE tamis_cases)
+endif()

@@ -13,7 +13,8 @@ tamis_add_tests(tamis_tests ${sources})
 target_compile_definitions(tamis_tests PRIVATE
     TAMIS_BIN_DIR="$<TARGET_FILE_DIR:tamis_cli>" TAMIS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tamis_tests PRIVATE OpenCL)
-add_dependencies(tamis_tests tamis_cli hello find_peaks vulkan_frames opencl_frames nearest_neighbours)
+add_dependencies(tamis_tests tamis_cli hello detect find_peaks vulkan_frames opencl_frames
+                 nearest_neighbours)
 add_test(NAME tamis_tests COMMAND tamis_tests)
 
 # Gigabytes and minutes, so they are not among the tests that ctest runs.

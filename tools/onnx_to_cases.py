@@ -81,6 +81,32 @@ def topk(given: Attributes, inputs: list[Array], outputs: list[Array]) -> Case:
     return Case("topk", attrs, named("x", inputs), named("values indices", outputs))
 
 
+def non_max_suppression(given: Attributes, inputs: list[Array], outputs: list[Array]) -> Case:
+    boxes, scores, *limits = inputs
+    images, classes, _ = scores.shape
+    per_class = int(limits[0].item()) if limits else 0
+    attrs: Attributes = {
+        "box_format": "center" if given.get("center_point_box") else "corners",
+        "iou_threshold": limits[1].item() if len(limits) > 1 else 0,
+        "score_threshold": limits[2].item() if len(limits) > 2 else None,
+        "max_per_class": per_class,
+        "max_output": classes * min(per_class, boxes.shape[1]),
+        "index_dtype": "i64",
+    }
+    # ONNX lists rows of (image, class, box) class by class; here an image's are in order of score.
+    kept = np.full((2, images, attrs["max_output"]), -1)
+    counts = np.zeros(images, np.int32)
+    for image, number, box in sorted(outputs[0], key=lambda r: (-scores[tuple(r)], r[2], r[1])):
+        kept[:, image, counts[image]] = box, number
+        counts[image] += 1
+    return Case(
+        "multiclass_nms",
+        attrs,
+        {"boxes": boxes, "scores": scores.transpose(0, 2, 1)},
+        {"indices": kept[0], "classes": kept[1], "count": counts},
+    )
+
+
 Convert = Callable[[Attributes, list[Array], list[Array]], Case]
 
 
@@ -94,6 +120,7 @@ CONVERTERS: dict[str, Convert] = {
     "AveragePool": avg_pool,
     "GlobalAveragePool": avg_pool,
     "TopK": topk,
+    "NonMaxSuppression": non_max_suppression,
     "Gather": gather("gather"),
     "GatherElements": gather("gather_elements"),
     "GatherND": gather("gather_nd"),

@@ -71,8 +71,10 @@ FAMILY_TEST(every_variant)
     bool has_cpu_family = family->where == ON_OPENCL && info->type == TAMIS_DEVICE_CPU &&
                           !strstr(info->name, "llvmpipe");
     for (size_t i = 0; (target.variant = tamis_op_variant_name(family->first_op, i)); i++) {
-        // Few drawn cases fit CLBlast's row, which has a test of its own.
+        // Few drawn cases fit CLBlast's row, which has a test of its own. Peaks are never global.
         if (strcmp(target.variant, "clblast_gemv") != 0 &&
+            (family->first_op != TAMIS_OP_LOCAL_PEAKS ||
+             strcmp(target.variant, "cpu_global") != 0) &&
             (has_cpu_family || strncmp(target.variant, "cpu_", 4) != 0))
             cr_expect_gt(check_family(&target, family, 1, 100), 0, "no case ran %s",
                          target.variant);

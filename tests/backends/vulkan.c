@@ -109,8 +109,10 @@ static void run_recorded(const Case *c, Outcome *outcome)
         &(tamis_plan_desc)TAMIS_DESC(tamis_plan_desc, c->op, &c->desc, layouts, MAX_CASE_TENSORS),
         &plan));
     const tamis_plan_info *info = tamis_plan_get_info(plan);
-    for (size_t i = 0; i < info->output_count; i++)
-        ASSERT_OK(tamis_tensor_allocate(guest.device, &info->outputs[i], &outputs[i]));
+    for (size_t i = 0; i < info->output_count; i++) {
+        if (info->outputs[i].dtype != TAMIS_NONE)
+            ASSERT_OK(tamis_tensor_allocate(guest.device, &info->outputs[i], &outputs[i]));
+    }
     Random random = {9};
     tamis_array dirt = random_array(
         &random, (tamis_layout)TAMIS_LAYOUT(TAMIS_U8, (int64_t)info->scratch_bytes + 16),
@@ -133,6 +135,8 @@ static void run_recorded(const Case *c, Outcome *outcome)
         ASSERT_OK(tamis_tensor_upload(&scratch, guest.stream, dirt.data));
         ASSERT_OK(tamis_tensor_upload(&status, guest.stream, &word));
         for (size_t i = 0; i < info->output_count; i++) {
+            if (!outputs[i].buffer)
+                continue;
             array_free(&outcome->outputs[i]);
             outcome->outputs[i] = random_array(&random, info->outputs[i], VALUES_ANY_BITS);
             ASSERT_OK(tamis_tensor_upload(&outputs[i], guest.stream, outcome->outputs[i].data));

@@ -252,3 +252,36 @@ Test(commands, find_peaks_finds_a_spot)
                "the brightest at (41, 13)");
     expect_run("find_peaks absent.jpg out.png", 1, "cannot read absent.jpg");
 }
+
+Test(commands, a_head_gives_the_same_detections_from_the_shell_and_from_c)
+{
+    // Three boxes in columns, with two classes. The second box loses to the first.
+    const float head[6][3] = {{10, 11, 50}, {10, 10, 50},       {8, 8, 4},
+                              {8, 8, 4},    {0.9f, 0.8f, 0.1f}, {0, 0.3f, 0.5f}};
+    save("head.npy", (tamis_array)TAMIS_ARRAY(head, TAMIS_F32, 1, 6, 3));
+    expect_run("detect head.npy vulkan", 0,
+               "class   1  score 0.500  box    48.0    48.0    52.0    52.0");
+    expect_run("detect head.npy", 0, "image 0: 2 detections");
+    expect_run("tamis multiclass-nms head.npy --verify", 0, "kept 2 of 3 boxes");
+    expect_run("tamis multiclass-nms head.npy --candidates all", 0, "kept 3 of 3 boxes");
+    expect_run("tamis multiclass-nms head.npy --head yolov5", 1, "a yolov5 head is [B, N, 5 + C]");
+    expect_run("tamis multiclass-nms head.npy --head ssd", 2, "--head must be");
+    expect_run("tamis multiclass-nms head.npy head.npy --iou 0.5", 2, "it needs --max-output");
+
+    save("rows.npy",
+         (tamis_array)TAMIS_ARRAY(((double[]){10, 10, 8, 8, 0.5, 0.25, 0.75}), TAMIS_F64, 1, 7));
+    expect_run("tamis multiclass-nms rows.npy --head yolov5", 0, "0      1      0.375   6 ");
+    expect_run("detect rows.npy", 1, "must be [B, 4 + C, N]");
+}
+
+Test(commands, optional_inputs_are_options)
+{
+    save_detections();
+    save("two.npy", (tamis_array)TAMIS_SCALAR((int64_t[]){2}, TAMIS_I64));
+    save("limits.npy", (tamis_array)TAMIS_ARRAY(((double[]){0.7, 0}), TAMIS_F64, 2));
+    expect_run("tamis nms boxes.npy scores.npy --thresholds limits.npy --valid-count two.npy", 0,
+               "kept 2 of 3");
+    expect_run("tamis nms boxes.npy scores.npy --thresholds limits.npy --iou 0.5", 1,
+               "excludes iou_threshold");
+    expect_run("tamis topk scores.npy -k 3 --valid-count two.npy", 0, "0 1 -1");
+}

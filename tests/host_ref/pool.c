@@ -123,3 +123,12 @@ Test(reference_pool, adaptive_windows_overlap)
     ASSERT_OK(average_of_line(POOL(.output_size = TAMIS_LIST(3)), 5, 3));
     EXPECT_ELEMENTS(y, float, 9, 18, 27);
 }
+
+Test(reference_pool, peaks_keep_their_own_bits_and_tie)
+{
+    const float x[] = {2, 1, -0.0f, -3, -0.0f, 0, -1, NAN};
+    const tamis_local_peaks_desc desc = TAMIS_DESC(tamis_local_peaks_desc, .kernel = TAMIS_LIST(3));
+    ASSERT_OK(tamis_local_peaks(host.device, &desc, ARRAY(x, TAMIS_F32, 1, 1, 8),
+                                ARRAY(y, TAMIS_F32, 1, 1, 8)));
+    EXPECT_ELEMENTS(y, float, 2, -INFINITY, -INFINITY, -INFINITY, -0.0f, 0, -INFINITY, NAN);
+}

@@ -68,3 +68,24 @@ Test(reference_topk, ties_survive_cutting_the_list)
                          ARRAY(at, TAMIS_I32, 3)));
     EXPECT_ELEMENTS(at, int32_t, 9, 19, 29);
 }
+
+Test(reference_topk, a_threshold_and_a_valid_count_leave_fewer_than_k)
+{
+    const float x[] = {3, NAN, 1, 7, 5, 9};
+    float values[4];
+    int32_t count, quotients[4], remainders[4];
+    const tamis_array inputs[] = {TAMIS_ARRAY(x, TAMIS_F32, 6),
+                                  TAMIS_SCALAR((int32_t[]){5}, TAMIS_I32)};
+    const tamis_array outputs[] = {TAMIS_ARRAY(values, TAMIS_F32, 4), TAMIS_ARRAY(at, TAMIS_I32, 4),
+                                   TAMIS_SCALAR(&count, TAMIS_I32),
+                                   TAMIS_ARRAY(quotients, TAMIS_I32, 4),
+                                   TAMIS_ARRAY(remainders, TAMIS_I32, 4)};
+    ASSERT_OK(tamis_compute(host.device, TAMIS_OP_TOPK,
+                            TOP(.k = 4, .threshold = TAMIS_SET(1), .divisor = TAMIS_SET(3)), inputs,
+                            2, outputs, 5));
+    EXPECT_ELEMENTS(values, float, 7, 5, 3, 0);
+    EXPECT_ELEMENTS(at, int32_t, 3, 4, 0, -1);
+    EXPECT_ELEMENTS(quotients, int32_t, 1, 1, 0, -1);
+    EXPECT_ELEMENTS(remainders, int32_t, 0, 1, 0, -1);
+    cr_expect_eq(count, 3);
+}

@@ -142,6 +142,23 @@ Test(planners, nms_scratch_is_linear)
     }
 }
 
+Test(planners, a_yolo_head_needs_few_launches_and_bounded_scratch)
+{
+    const tamis_layout head[] = {{TAMIS_F32, 3, {1, 8400, 4}, {0, 1, 8400}, TAMIS_LAYOUT_STRIDED},
+                                 {TAMIS_F32, 3, {1, 8400, 80}, {0, 1, 8400}, TAMIS_LAYOUT_STRIDED}};
+    const tamis_multiclass_nms_desc predict =
+        TAMIS_DESC(tamis_multiclass_nms_desc, .max_output = TAMIS_SET(300),
+                   .candidates = TAMIS_CANDIDATES_BEST);
+    const tamis_multiclass_nms_desc validate =
+        TAMIS_DESC(tamis_multiclass_nms_desc, .max_output = TAMIS_SET(300),
+                   .max_candidates = TAMIS_SET(30000));
+    cr_expect_leq(plan(TAMIS_OP_MULTICLASS_NMS, &predict, head, 2, &gpu_limits).count, 12);
+    const Limits *all_limits[] = {&floor_limits, &gpu_limits, &cpu_limits};
+    for (int i = 0; i < COUNT_OF(all_limits); i++)
+        cr_expect_lt(plan(TAMIS_OP_MULTICLASS_NMS, &validate, head, 2, all_limits[i]).scratch_bytes,
+                     16000000);
+}
+
 Test(planners, past_a_limit_the_message_names_it)
 {
     LaunchList list;

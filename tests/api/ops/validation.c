@@ -6,12 +6,12 @@
 #define NONE ((tamis_layout){0})
 #define DESC(type, ...) (&(const tamis_##type##_desc)TAMIS_DESC(tamis_##type##_desc, __VA_ARGS__))
 
-static tamis_layout outputs[2];
+static tamis_layout outputs[MAX_CASE_TENSORS];
 
 static tamis_status infer(tamis_op op, const void *desc, tamis_layout a, tamis_layout b,
                           tamis_layout c)
 {
-    return tamis_infer(op, desc, (tamis_layout[]){a, b, c}, 3, outputs, 2);
+    return tamis_infer(op, desc, (tamis_layout[]){a, b, c}, 3, outputs, MAX_CASE_TENSORS);
 }
 
 #define MAX_POOL(x, ...) infer(TAMIS_OP_MAX_POOL, DESC(pool, __VA_ARGS__), x, NONE, NONE)
@@ -140,14 +140,13 @@ Test(validation, nms)
     EXPECT_INVALID(NMS(boxes, scores, NONE, .score_threshold.value = 1), "not marked as set");
     EXPECT_INVALID(NMS(boxes, scores, NONE, .max_output.value = 1), "not marked as set");
     EXPECT_INVALID(NMS(boxes, scores, NONE, .max_output = TAMIS_SET(-1)), "max_output is -1");
-    EXPECT_INVALID(NMS(boxes, scores, NONE, .box_format = 3), "box_format is 3");
+    EXPECT_INVALID(NMS(boxes, scores, NONE, .box_format = 4), "box_format is 4");
     EXPECT_INVALID(NMS(L(I32, 5, 4), scores, NONE, 0), "boxes is i32");
     EXPECT_INVALID(NMS(boxes, L(F64, 5), NONE, 0), "scores is f64");
     EXPECT_INVALID(NMS(boxes, scores, L(U8, 5), 0), "groups is u8");
     EXPECT_INVALID(NMS(L(F32, 5, 5), scores, NONE, 0), "boxes has shape [5, 5]");
     EXPECT_INVALID(NMS(L(F32, 4), scores, NONE, 0), "boxes has shape [4]");
-    EXPECT_INVALID(NMS(boxes, L(F32, 6), NONE, 0),
-                   "scores has shape [6], but boxes [5, 4] needs [5]");
+    EXPECT_INVALID(NMS(boxes, L(F32, 6), NONE, 0), "scores has shape [6], but boxes needs [5]");
     EXPECT_INVALID(NMS(boxes, L(F32, 1, 5), NONE, 0), "scores has shape [1, 5]");
     EXPECT_INVALID(NMS(boxes, scores, L(I32, 4), 0), "groups has shape [4]");
 }
@@ -229,4 +228,65 @@ Test(validation, gather_slices)
     EXPECT_INVALID(
         infer_slices(offsetof(tamis_gather_slices_desc, offset_dims), good_slices.offset_dims, 4),
         "index_vector_dim is 4");
+}
+
+static tamis_status infer_head(const tamis_multiclass_nms_desc *desc, int input,
+                               tamis_layout layout)
+{
+    tamis_layout inputs[6] = {L(F32, 2, 9, 4), L(F16, 2, 9, 3)};
+    inputs[input] = layout;
+    return tamis_infer(TAMIS_OP_MULTICLASS_NMS, desc, inputs, 6, outputs, MAX_CASE_TENSORS);
+}
+
+#define HEAD_WITH(input, layout, ...) \
+    infer_head(DESC(multiclass_nms, .max_output = TAMIS_SET(5), __VA_ARGS__), input, layout)
+#define HEAD(...) HEAD_WITH(2, NONE, __VA_ARGS__)
+
+Test(validation, multiclass_nms)
+{
+    ASSERT_OK(HEAD_WITH(0, L(F32, 2, 9, 3, 5), .box_format = TAMIS_BOX_ROTATED));
+    EXPECT_OUTPUT(4, "f32 [2, 5, 5]");
+    EXPECT_INVALID(infer_head(DESC(multiclass_nms, .logits = 1), 2, NONE), "max_output is missing");
+    EXPECT_INVALID(HEAD_WITH(0, L(F32, 2, 8, 4), .logits = 0),
+                   "boxes has shape [2, 8, 4], but scores needs [2, 9, 4]");
+    EXPECT_INVALID(HEAD_WITH(1, L(F32, 9, 3), .logits = 0), "must be [B, N, C]");
+    EXPECT_INVALID(HEAD_WITH(2, L(F32, 2, 9, 1), .logits = 0), "objectness has shape");
+    EXPECT_INVALID(HEAD_WITH(3, L(I64, 2), .logits = 0), "valid_count is i64");
+    EXPECT_INVALID(HEAD_WITH(4, L(F32, 3, 2), .logits = 0), "thresholds has shape");
+    EXPECT_INVALID(HEAD_WITH(4, L(F32, 2), .iou_threshold = 0.5f), "excludes iou_threshold");
+    EXPECT_INVALID(HEAD_WITH(5, L(F32, 8, 4), .logits = 0), "anchors has shape");
+    EXPECT_INVALID(HEAD_WITH(1, L(U8, 2, 9, 3), .logits = 0), "scores: its scale is 0");
+    EXPECT_INVALID(HEAD_WITH(1, L(I8, 2, 9, 3), .scores_quantization = {1, 128}),
+                   "must be -128 to 127");
+    EXPECT_INVALID(HEAD(.boxes_quantization = {1}), "boxes has a scale or a zero point");
+    EXPECT_INVALID(HEAD(.background_class = TAMIS_SET(3)), "background_class is 3");
+    EXPECT_INVALID(HEAD(.max_candidates = TAMIS_SET(-1)), "max_candidates is -1");
+    EXPECT_INVALID(HEAD(.max_per_class = {2}), "not marked as set");
+    EXPECT_INVALID(HEAD(.candidates = 2), "candidates is 2");
+    EXPECT_INVALID(HEAD(.size_variance = TAMIS_SET(1)), "the input anchors is not");
+    EXPECT_INVALID(HEAD(.clip_width = TAMIS_SET(INFINITY)), "clip_width is inf");
+    EXPECT_INVALID(HEAD(.soft = TAMIS_SOFT_GAUSSIAN), "sigma is 0");
+    EXPECT_INVALID(HEAD(.sigma = 1), "soft is not gaussian");
+}
+
+Test(validation, counts_and_peaks)
+{
+    EXPECT_INVALID(TOPK(L(I32, 4), .threshold = TAMIS_SET(1)), "with a threshold, x is i32");
+    EXPECT_INVALID(TOPK(L(F32, 4), .threshold = TAMIS_SET(NAN)), "threshold is NaN");
+    EXPECT_INVALID(TOPK(L(F32, 4), .divisor = TAMIS_SET(0)), "divisor is 0");
+    EXPECT_INVALID(infer(TAMIS_OP_TOPK, DESC(topk, .k = 1), L(F32, 3, 4), L(I32, 4), NONE),
+                   "x needs [3]");
+    EXPECT_INVALID(infer(TAMIS_OP_LOCAL_PEAKS, DESC(local_peaks, .kernel = TAMIS_LIST(3, 2)),
+                         L(F32, 1, 1, 4, 4), NONE, NONE),
+                   "must be odd");
+}
+
+// As a program built against the first release passes them.
+Test(validation, descriptions_without_the_later_fields)
+{
+    tamis_topk_desc top = {offsetof(tamis_topk_desc, threshold), .k = 1, .divisor = TAMIS_SET(0)};
+    ASSERT_OK(infer(TAMIS_OP_TOPK, &top, L(F32, 4), NONE, NONE));
+    tamis_nms_desc nms = {offsetof(tamis_nms_desc, soft), .soft = 99};
+    ASSERT_OK(infer(TAMIS_OP_NMS, &nms, L(F32, 3, 4), L(F32, 3), NONE));
+    cr_expect_eq(outputs[2].dtype, TAMIS_NONE);
 }

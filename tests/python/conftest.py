@@ -1,0 +1,47 @@
+"""Runs operations through the tamis command, on each kind of device."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+PROGRAM = os.environ.get("TAMIS_PROGRAM", Path(__file__).parents[2] / "build/bin/tamis")
+
+
+def describe(array, path):
+    """A NumPy view is passed on as a view of its whole base, as an application would."""
+    base = array if array.base is None else array.base
+    np.save(path, base)
+    view = {
+        "offset": (array.ctypes.data - base.ctypes.data) // array.itemsize,
+        "shape": array.shape,
+        "strides": [stride // array.itemsize for stride in array.strides],
+    }
+    assert base.flags.c_contiguous
+    return {"file": path.name, "view": view}
+
+
+@pytest.fixture(params=["host", "opencl", "vulkan"])
+def run(request, tmp_path):
+    def run_operation(op, **arguments):
+        arrays = {k: v for k, v in arguments.items() if isinstance(v, np.ndarray)}
+        case = {
+            "name": op,
+            "op": op,
+            "attrs": {k: v for k, v in arguments.items() if k not in arrays},
+            "inputs": {k: describe(v, tmp_path / f"{k}.npy") for k, v in arrays.items()},
+        }
+        (tmp_path / "case.json").write_text(json.dumps(case))
+        command = [PROGRAM, "run", "case.json", "--out", ".", "--device", request.param]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        return {path.stem: np.load(path).copy() for path in (tmp_path / op).iterdir()}
+
+    return run_operation
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)
