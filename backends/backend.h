@@ -14,10 +14,12 @@ enum {
 typedef struct {
     char name[256];
     char driver[256];
-    char build[64]; // tells apart builds of a driver, where its name does not
-    int32_t type;   // TAMIS_DEVICE_*
-    bool discrete;  // has memory of its own
-    bool emulated;  // a software stand-in for a GPU, or a simulator
+    char vendor[64];    // as OpenCL spells it, or else
+    uint32_t vendor_id; // as Vulkan numbers it
+    char build[64];     // tells apart builds of a driver, where its name does not
+    int32_t type;       // TAMIS_DEVICE_*
+    bool discrete;      // has memory of its own
+    bool emulated;      // a software stand-in for a GPU, or a simulator
     Limits limits;
     uint32_t binding_alignment; // a power of two, at most MAX_ALIGNMENT
 

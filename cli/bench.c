@@ -7,7 +7,7 @@
 
 int bench_command(int argc, char **argv)
 {
-    const char *json = NULL, *variant = NULL, *first = NULL;
+    const char *json = NULL, *variant = NULL, *first = NULL, *copies = NULL;
     const Usage usage = {
         "bench",
         "CASES.json...",
@@ -19,6 +19,7 @@ int bench_command(int argc, char **argv)
         {{"json", NULL, "print an array of name, median_ms, launches, scratch_bytes and variant",
           &json},
          {"variant", "NAME", "force this algorithm", &variant},
+         {"copies", NULL, "time uploading the inputs and downloading the outputs too", &copies},
          {"first", NULL, "time one go instead, from planning to the result on the host", &first}},
         .takes_device = true,
     };
@@ -26,6 +27,7 @@ int bench_command(int argc, char **argv)
     CaseList list = case_list_open(&arguments);
     Target target = open_target(&arguments);
     target.variant = variant;
+    target.times_copies = copies != NULL;
     if (!json)
         printf("%-32s %10s %9s %14s  %s\n", "case", "median ms", "launches", "scratch bytes",
                "variant");

@@ -9,6 +9,7 @@ int demo_command(int argc, char **argv);
 int run_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int bench_command(int argc, char **argv);
+int tune_command(int argc, char **argv);
 int direct_command(const OpSyntax *syntax, int argc, char **argv);
 
 // A name with '-' for '_', as commands and options are spelt.

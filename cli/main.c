@@ -14,6 +14,7 @@ static const struct {
     {"run", run_command, "run case files and save their outputs"},
     {"check", check_command, "judge a device on case files, or on the built-in suite"},
     {"bench", bench_command, "time case files"},
+    {"tune", tune_command, "find the fastest variants for a device, and save them"},
 };
 
 ShortText dashed(const char *name)

@@ -89,7 +89,8 @@ static bool is_chosen(const char *command, const char *option, const char *value
 
 Arguments parse_arguments(const Usage *usage, int argc, char **argv)
 {
-    const char *help = NULL, *device = NULL, *family = NULL, *limits = NULL, *cache = NULL;
+    const char *help = NULL, *device = NULL, *family = NULL, *limits = NULL, *cache = NULL,
+               *tuning = NULL;
     Option options[MAX_OPTIONS + 8] = {{0}}, *next = options;
     for (const Option *own = usage->options; own->name; own++)
         *next++ = *own;
@@ -99,6 +100,8 @@ Arguments parse_arguments(const Usage *usage, int argc, char **argv)
         *next++ = (Option){"family", "gpu", "use the kernels that a GPU would get", &family};
         *next++ = (Option){"limits", "minimum", "keep within what Vulkan 1.1 guarantees", &limits};
         *next++ = (Option){"cache", "DIR", "keep built kernels in this folder", &cache};
+        *next++ = (Option){"tuning", "FILE", "choose variants as this file from `tamis tune` says",
+                           &tuning};
     }
     *next = (Option){"help", NULL, "show this text", &help, 'h'};
 
@@ -113,9 +116,9 @@ Arguments parse_arguments(const Usage *usage, int argc, char **argv)
         exit(EXIT_SUCCESS);
     }
 
-    Arguments arguments = {
-        argv + optind, argc - optind,
-        TAMIS_DESC(tamis_device_desc, .selector = device, .cache_folder = cache)};
+    Arguments arguments = {argv + optind, argc - optind,
+                           TAMIS_DESC(tamis_device_desc, .selector = device, .cache_folder = cache,
+                                      .tuning_file = tuning)};
     if (arguments.operand_count < usage->least_operands)
         usage_error(usage->command, "it needs %s", usage->operands);
     if (arguments.operand_count > usage->most_operands)

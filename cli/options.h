@@ -21,7 +21,7 @@ typedef struct {
     const char *about;
     const char *example;
     Option options[MAX_OPTIONS];
-    bool takes_device; // adds --device, --family, --limits and --cache
+    bool takes_device; // adds --device, --family, --limits, --cache and --tuning
 } Usage;
 
 typedef struct {

@@ -7,11 +7,12 @@
 #include <stdint.h>
 
 enum {
-    MAX_BINDINGS = 4,    // storage buffers that Vulkan guarantees to a kernel
-    MAX_CONSTANTS = 4,   // compile-time constants of a kernel
-    PARAMS_BYTES = 512,  // a launch's parameter block
-    MAX_ALIGNMENT = 256, // the coarsest alignment of a binding on any device
-    MAX_TENSORS = 8,     // inputs of an operation, and likewise outputs
+    MAX_BINDINGS = 4,     // storage buffers that Vulkan guarantees to a kernel
+    MAX_CONSTANTS = 4,    // compile-time constants of a kernel
+    PARAMS_BYTES = 512,   // a launch's parameter block
+    MAX_ALIGNMENT = 256,  // the coarsest alignment of a binding on any device
+    MAX_SHAPE_CLASS = 96, // bytes in the name of one
+    MAX_TENSORS = 8,      // inputs of an operation, and likewise outputs
 };
 
 // Elements read, or pairs compared, in one submission: a fraction of a second on a small GPU.
@@ -25,6 +26,7 @@ typedef struct {
     int64_t groups_per_axis;
     int64_t loop_budget; // passes that one invocation may make through all its loops together
     int64_t cpu_threads; // not 0 only on a device that takes the cpu family of kernels
+    bool has_subgroups;  // kernels may use subgroup arithmetic
     bool has_gemv;       // the backend can try to run tms_gemv
 } Limits;
 
@@ -84,6 +86,7 @@ typedef struct {
     int capacity;
     int64_t scratch_bytes;
     const char *variant;
+    char shape[MAX_SHAPE_CLASS / 2]; // what of the problem decides which variant is fastest
 } LaunchList;
 
 #endif

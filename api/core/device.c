@@ -67,6 +67,7 @@ static Limits lower_limits(Limits limits, const tamis_device_desc *desc)
     if (desc->flags & TAMIS_DEVICE_GPU_FAMILY)
         limits.cpu_threads = 0;
     if (desc->flags & TAMIS_DEVICE_MINIMUM_LIMITS) {
+        limits.has_subgroups = false;
         limits.group_size = min64(limits.group_size, 128);
         limits.groups_per_axis = min64(limits.groups_per_axis, 65535);
         limits.shared_bytes = min64(limits.shared_bytes, 16 << 10);
@@ -104,6 +105,7 @@ static tamis_status start(tamis_device *device, const tamis_device_desc *given)
         TRY(tms_select_device(desc.selector, &device->driver, &device->described));
     else if (desc.selector)
         return INVALID("selector is \"%s\", but an adopted device takes none", desc.selector);
+    TRY(tms_tuning_load(&device->tuning, desc.tuning_file, &device->described.info));
     device->log = desc.log;
     device->log_user = desc.log_user;
 
@@ -124,6 +126,7 @@ static void free_device(tamis_device *device)
 {
     tms_driver_close(&device->driver);
     tms_cache_free(&device->cache);
+    tms_tuning_free(&device->tuning);
     tms_mutex_destroy(&device->lock);
     free(device);
 }

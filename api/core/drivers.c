@@ -51,6 +51,28 @@ void tms_driver_close(Driver *driver)
     driver->backend = NULL;
 }
 
+static const char *vendor_of(const DeviceFacts *facts)
+{
+    static const struct {
+        const char *name, *spelling;
+        uint32_t id;
+    } vendors[] = {
+        {"amd", "Advanced Micro", 0x1002},
+        {"amd", "AMD", 0x1002},
+        {"apple", "Apple", 0x106b},
+        {"arm", "ARM", 0x13b5},
+        {"imagination", "Imagination", 0x1010},
+        {"intel", "Intel", 0x8086},
+        {"nvidia", "NVIDIA", 0x10de},
+        {"qualcomm", "QUALCOMM", 0x5143},
+    };
+    for (size_t i = 0; i < sizeof vendors / sizeof vendors[0]; i++) {
+        if (facts->vendor_id == vendors[i].id || strstr(facts->vendor, vendors[i].spelling))
+            return vendors[i].name;
+    }
+    return "";
+}
+
 void tms_describe(const Backend *backend, const DeviceFacts *facts, int index, Described *out)
 {
     out->index = index;
@@ -59,8 +81,9 @@ void tms_describe(const Backend *backend, const DeviceFacts *facts, int index, D
         snprintf(out->id, sizeof out->id, "%s", backend->name);
     else
         snprintf(out->id, sizeof out->id, "%s:%d", backend->name, index);
-    out->info = (tamis_device_info){sizeof out->info, facts->type,     out->id,
-                                    backend->name,    out->facts.name, out->facts.driver};
+    out->info =
+        (tamis_device_info){sizeof out->info, facts->type,       out->id,         backend->name,
+                            out->facts.name,  out->facts.driver, vendor_of(facts)};
 }
 
 static void describe(const Survey *survey, int index, Described *out)

@@ -8,6 +8,7 @@
 #include "api/base/platform.h"
 #include "api/core/cache.h"
 #include "api/core/drivers.h"
+#include "api/core/tuning.h"
 #include "api/ops/operation.h"
 
 typedef struct {
@@ -30,6 +31,7 @@ struct tamis_device {
     tamis_log_callback log;
     void *log_user;
     Cache cache;
+    Tuning tuning;
 
     // Constants take few values, which bounds this list.
     BuiltKernel *kernels;
@@ -60,6 +62,7 @@ struct tamis_plan {
     bool can_fault;
     bool has_unsaved_kernels; // guarded by the device's lock
     tamis_layout outputs[MAX_TENSORS];
+    char shape_class[MAX_SHAPE_CLASS];
     tamis_plan_info info;
 };
 

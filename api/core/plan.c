@@ -3,6 +3,7 @@
 
 #include "api/base/import.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,15 +89,52 @@ static tamis_status upload_params(tamis_plan *plan, unsigned char *page)
     return TAMIS_OK;
 }
 
-static tamis_status prepare_launches(tamis_plan *plan, const char *variant)
+static tamis_status replan(tamis_plan *plan, const Limits *limits, const char *variant)
+{
+    LaunchList list;
+    TRY(tms_problem_plan(&plan->problem, limits, variant, &list));
+    free(plan->list.launches);
+    plan->list = list;
+    return TAMIS_OK;
+}
+
+// Plans as the caller asks, or else as the tuning says for this class of shapes. A rule that does
+// not fit this very problem is passed over.
+static tamis_status choose(tamis_plan *plan, const tamis_plan_desc *desc, Limits *limits,
+                           const char **variant)
+{
+    if (desc->max_group_size && desc->max_group_size < (uint64_t)limits->group_size)
+        limits->group_size = (int64_t)desc->max_group_size;
+    TRY(replan(plan, limits, *variant));
+    snprintf(plan->shape_class, sizeof plan->shape_class, "%s/%s/%s", plan->problem.operation->name,
+             plan->list.variant, plan->list.shape);
+    const TuningRule *rule = tms_tuning_find(&plan->device->tuning, plan->shape_class);
+    if (!rule || desc->variant || desc->max_group_size)
+        return TAMIS_OK;
+    Limits tuned = *limits;
+    tuned.group_size =
+        min64(tuned.group_size, rule->max_group_size ? rule->max_group_size : INT32_MAX);
+    const char *chosen = rule->variant[0] ? rule->variant : NULL;
+    tamis_status status = replan(plan, &tuned, chosen);
+    if (status == TAMIS_OK) {
+        *limits = tuned;
+        *variant = chosen;
+    }
+    return status == TAMIS_OUT_OF_HOST_MEMORY ? status : TAMIS_OK;
+}
+
+static tamis_status prepare_launches(tamis_plan *plan, const tamis_plan_desc *desc)
 {
     Limits limits = plan->device->limits;
-    for (int64_t planned_for = 0; planned_for != limits.group_size;) {
-        planned_for = limits.group_size;
-        free(plan->list.launches);
-        plan->list = (LaunchList){0};
-        TRY(tms_problem_plan(&plan->problem, &limits, variant, &plan->list));
+    const char *variant = desc->variant;
+    TRY(choose(plan, desc, &limits, &variant));
+    for (;;) {
+        int64_t planned_for = limits.group_size;
         TRY(build_kernels(plan, &limits));
+        if (limits.group_size == planned_for)
+            break;
+        if (replan(plan, &limits, variant) != TAMIS_OK)
+            TRY(replan(plan, &limits, desc->variant));
     }
     for (int i = 0; i < plan->list.count; i++) {
         for (int binding = 0; binding < MAX_BINDINGS; binding++)
@@ -115,7 +153,7 @@ static tamis_status prepare(tamis_plan *plan, const tamis_plan_desc *desc)
     TRY(tms_problem_init(&plan->problem, desc->op, desc->op_desc, desc->inputs, desc->input_count));
     TRY(tms_device_check(plan->device));
     if (!is_host(plan->device))
-        TRY(prepare_launches(plan, desc->variant));
+        TRY(prepare_launches(plan, desc));
     else if (desc->variant)
         return UNSUPPORTED("the host device has no variants");
 
@@ -125,6 +163,7 @@ static tamis_status prepare(tamis_plan *plan, const tamis_plan_desc *desc)
         .scratch_bytes = (uint64_t)plan->list.scratch_bytes,
         .variant = is_host(plan->device) ? "reference" : plan->list.variant,
         .outputs = plan->outputs,
+        .shape_class = plan->shape_class,
     };
     for (size_t i = 0; i < MAX_TENSORS; i++) {
         plan->outputs[i] = tms_layout_dense(&plan->problem.outputs[i]);

@@ -2,6 +2,7 @@
 
 #include "kernels.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,6 +41,16 @@ void tms_plan_variant(Planner *planner, const Variant *table, const void *job)
     if (is_own && !planner->list.variant)
         planner->list.variant = row->name;
     row->plan(planner, job);
+}
+
+void tms_note_size(Planner *planner, const char *name, int64_t size)
+{
+    char *shape = planner->list.shape;
+    size_t used = strlen(shape);
+    int64_t power = 1;
+    while (power <= size / 4)
+        power *= 4;
+    snprintf(shape + used, sizeof planner->list.shape - used, "%s=%" PRId64 ",", name, power);
 }
 
 static tamis_status check_launch(const Planner *planner, const Launch *launch)

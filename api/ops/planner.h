@@ -83,6 +83,10 @@ Planner tms_planner(const Limits *limits, const Variant *variants);
 // plan reports and the one that may be forced.
 void tms_plan_variant(Planner *planner, const Variant *table, const void *job);
 
+// Adds "name=N," to the plan's class of shapes, where N is `size` rounded down to a power of four.
+// Tuning files hold these classes, so a class that has been released keeps its meaning.
+void tms_note_size(Planner *planner, const char *name, int64_t size);
+
 void tms_add_launch(Planner *planner, Launch launch, const void *params, size_t params_size);
 
 Place tms_take_scratch(Planner *planner, int64_t bytes);

@@ -141,6 +141,7 @@ static void describe(const cl_icd_dispatch *cl, cl_platform_id platform, cl_devi
     char platform_name[256] = "", version[256] = "";
     cl->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL);
     QUERY(CL_DEVICE_NAME, facts->name);
+    QUERY(CL_DEVICE_VENDOR, facts->vendor);
     QUERY(CL_DRIVER_VERSION, version);
     snprintf(facts->driver, sizeof facts->driver, "%.120s %.120s", platform_name, version);
 

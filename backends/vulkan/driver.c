@@ -132,8 +132,10 @@ static void describe(const VulkanDriver *driver, VkPhysicalDevice device, Device
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
     VkPhysicalDeviceMaintenance3Properties allocation = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES};
+    VkPhysicalDeviceSubgroupProperties subgroups = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES, .pNext = &allocation};
     VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-                                       .pNext = &allocation};
+                                       .pNext = &subgroups};
     if (tms_vk_has_extension(driver, device, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME))
         allocation.pNext = &identity;
     driver->vk.vkGetPhysicalDeviceProperties2(device, &all);
@@ -144,6 +146,7 @@ static void describe(const VulkanDriver *driver, VkPhysicalDevice device, Device
         .type = software ? TAMIS_DEVICE_CPU : TAMIS_DEVICE_GPU,
         .discrete = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
         .emulated = software,
+        .vendor_id = all.properties.vendorID,
         // Kernels find 16-byte boundaries from the remainder alone.
         .binding_alignment = (uint32_t)max64((int64_t)limits->minStorageBufferOffsetAlignment, 16),
         .limits =
@@ -157,6 +160,9 @@ static void describe(const VulkanDriver *driver, VkPhysicalDevice device, Device
                                     limits->maxComputeWorkGroupSize[0]),
                 .groups_per_axis =
                     min64(limits->maxComputeWorkGroupCount[0], limits->maxComputeWorkGroupCount[1]),
+                .has_subgroups =
+                    (subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
+                    (subgroups.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT),
             },
     };
     snprintf(facts->name, sizeof facts->name, "%s", all.properties.deviceName);

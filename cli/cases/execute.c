@@ -1,5 +1,6 @@
 #include "cli/cases/execute.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -71,7 +72,8 @@ static bool stage(const Target *target, const Case *c, Staged *staged, Failure *
     for (int i = 0; i < MAX_CASE_TENSORS; i++)
         layouts[i] = c->inputs[i].view;
     const tamis_plan_desc desc =
-        TAMIS_DESC(tamis_plan_desc, c->op, &c->desc, layouts, MAX_CASE_TENSORS, target->variant);
+        TAMIS_DESC(tamis_plan_desc, c->op, &c->desc, layouts, MAX_CASE_TENSORS, target->variant,
+                   target->max_group_size);
     if (!succeeded(tamis_plan_create(target->device, &desc, &staged->plan), failure))
         return false;
     const tamis_plan_info *info = tamis_plan_get_info(staged->plan);
@@ -163,25 +165,54 @@ static int ascending(const void *a, const void *b)
     return compare_numbers(*(const double *)a, *(const double *)b);
 }
 
-// Returns how many runs were timed, or 0 on a failure.
-static size_t time_runs(const Target *target, const Staged *staged, double seconds, size_t least,
-                        double *times, Failure *failure)
+// Only the part of an input that its view spans is uploaded.
+static bool run_with_copies(const Target *target, const Case *c, const Staged *staged,
+                            const Outcome *results, Failure *failure)
 {
+    bool done = true;
+    for (size_t i = 0; i < MAX_CASE_TENSORS && done; i++) {
+        const Input *input = &c->inputs[i];
+        done = !input->data.data ||
+               succeeded(tamis_tensor_upload(&staged->inputs[i], target->stream,
+                                             nth_element(&input->data, input->offset)),
+                         failure);
+    }
+    done = done && run_staged(target, staged, failure);
+    for (size_t i = 0; i < MAX_CASE_TENSORS && done; i++) {
+        void *data = results->outputs[i].data;
+        done = !data ||
+               succeeded(tamis_tensor_download(&staged->outputs[i], target->stream, data), failure);
+    }
+    return done;
+}
+
+// Returns how many runs were timed, or 0 on a failure.
+static size_t time_runs(const Target *target, const Case *c, const Staged *staged, double seconds,
+                        size_t least, double *times, Failure *failure)
+{
+    Outcome results = {0};
+    if (target->times_copies)
+        collect(target, c, staged, &results);
     size_t count = 0;
-    for (double spent = 0; count < least || (spent < 1e3 * seconds && count < MAX_RUNS); count++) {
+    bool ran = true;
+    for (double spent = 0; ran && (count < least || (spent < 1e3 * seconds && count < MAX_RUNS));
+         count++) {
         double start = now_ms();
-        if (!run_staged(target, staged, failure))
-            return 0;
+        ran = target->times_copies ? run_with_copies(target, c, staged, &results, failure)
+                                   : run_staged(target, staged, failure);
         times[count] = now_ms() - start;
         spent += times[count];
     }
-    return count;
+    outcome_free(&results);
+    return ran ? count : 0;
 }
 
 static Timing timing_of(const Staged *staged, double median_ms)
 {
     const tamis_plan_info *info = tamis_plan_get_info(staged->plan);
-    return (Timing){median_ms, info->launches, info->scratch_bytes, info->variant};
+    Timing timing = {median_ms, info->launches, info->scratch_bytes, info->variant};
+    snprintf(timing.shape_class.text, sizeof timing.shape_class.text, "%s", info->shape_class);
+    return timing;
 }
 
 bool measure_first(const Target *target, const Case *c, Timing *timing, Failure *failure)
@@ -207,8 +238,8 @@ bool measure(const Target *target, const Case *c, double seconds, Timing *timing
     size_t count = 0;
     // The first run may compile and touches fresh memory; the next ones warm the caches and clocks.
     if (stage(target, c, &staged, failure) && run_staged(target, &staged, failure) &&
-        time_runs(target, &staged, 0.1 * seconds, 1, times, failure))
-        count = time_runs(target, &staged, 0.9 * seconds, MIN_RUNS, times, failure);
+        time_runs(target, c, &staged, 0.1 * seconds, 1, times, failure))
+        count = time_runs(target, c, &staged, 0.9 * seconds, MIN_RUNS, times, failure);
     if (count > 0) {
         qsort(times, count, sizeof *times, ascending);
         *timing = timing_of(&staged, (times[(count - 1) / 2] + times[count / 2]) / 2);

@@ -8,7 +8,9 @@
 typedef struct {
     tamis_device *device;
     tamis_stream *stream;
-    const char *variant; // to force, or NULL
+    const char *variant;     // to force, or NULL
+    uint32_t max_group_size; // or 0
+    bool times_copies;       // a timed run includes its uploads and downloads
     // Outputs are put at an offset in a buffer full of a pattern, which must survive around them.
     bool guarded;
 } Target;
@@ -24,6 +26,7 @@ typedef struct {
     uint32_t launches;
     uint64_t scratch_bytes;
     const char *variant;
+    ShortText shape_class;
 } Timing;
 
 // Times one go from nothing to the result on the host: planning, kernels, copies and the run.

@@ -11,6 +11,18 @@ typedef uchar8 __attribute__((aligned(1))) LooseBytes;
 #define load8_private(from) (*(const LooseWords *)(from))
 #define store8_private(to, value) (*(LooseWords *)(to) = (value))
 
+// A streaming store does not read the line that it replaces, which saves a third of a copy's
+// traffic. Touching an address asks for it early, and never faults.
+#if defined(__clang__) && defined(__x86_64__)
+#define store_streaming(to, value) __builtin_nontemporal_store(value, to)
+#define finish_streaming() __builtin_ia32_sfence()
+#define touch(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
+#else
+#define store_streaming(to, value) (*(to) = (value))
+#define finish_streaming()
+#define touch(address)
+#endif
+
 FUNCTION uint least_of(uint8 v)
 {
     uint4 four = min(v.lo, v.hi);

@@ -1,25 +1,25 @@
 // Gather on a CPU. A work-item owns params.per_work_item items, each up to params.chunk units of a
-// line, which it copies as one run or looks up one by one.
+// line, which it copies as one run or looks up one by one. Indices that are simply in range take a
+// short path; look_up() deals with the rest.
 #include "prelude.h"
 
 #include "gather/lookup.h"
 
-#define BATCH 32 // runs looked up before any is copied, so that their cache misses overlap
+#include "common/cpu_vectors.h"
+
+#define BATCH 128        // runs looked up before any is copied
+#define BYTES_AHEAD 2048 // of runs that are on their way from memory while one is copied
 
 typedef uint8 __attribute__((aligned(1))) Bytes32;
 typedef uint4 __attribute__((aligned(1))) Bytes16;
 
-// A streaming store does not read the line that it replaces, which saves a third of the traffic.
-#if defined(__clang__) && defined(__x86_64__)
-#define store_streaming(to, value) __builtin_nontemporal_store(value, to)
-#define touch(address) __builtin_prefetch((const void *)(size_t)(address), 0, 2)
-#else
-#define store_streaming(to, value) (*(to) = (value))
-#define touch(address) prefetch(address, 1)
-#endif
+FUNCTION ulong read_index(ENV, size_t at, bool is_wide)
+{
+    return is_wide ? POINTER(long, indices)[at] : POINTER(int, indices)[at];
+}
 
-// `next` is the run after this one, which the processor could not predict.
-FUNCTION void copy_bytes(global uchar *to, const global uchar *from, const global uchar *next,
+// `ahead` is a later run, which the processor could not predict.
+FUNCTION void copy_bytes(global uchar *to, const global uchar *from, const global uchar *ahead,
                          size_t bytes, bool streams)
 {
     size_t at = 0;
@@ -27,62 +27,118 @@ FUNCTION void copy_bytes(global uchar *to, const global uchar *from, const globa
         for (; at + 64 <= bytes; at += 64) {
             uint8 low = *(const global Bytes32 *)(from + at),
                   high = *(const global Bytes32 *)(from + at + 32);
-            touch(next + at);
+            touch(ahead + at);
             store_streaming((global uint8 *)(to + at), low);
             store_streaming((global uint8 *)(to + at + 32), high);
         }
     }
-    for (; at + 32 <= bytes; at += 32)
+    for (; at + 32 <= bytes; at += 32) {
+        touch(ahead + at);
         *(global Bytes32 *)(to + at) = *(const global Bytes32 *)(from + at);
+    }
+    if (at < bytes)
+        touch(ahead + at);
     if (at + 16 <= bytes) {
         *(global Bytes16 *)(to + at) = *(const global Bytes16 *)(from + at);
         at += 16;
     }
-    for (; at < bytes; at += SPEC_UNIT_BYTES)
+    if (bytes >= 16 && at < bytes)
+        *(global Bytes16 *)(to + bytes - 16) = *(const global Bytes16 *)(from + bytes - 16);
+    for (; bytes < 16 && at < bytes; at += SPEC_UNIT_BYTES)
         store_element(to + at, SPEC_UNIT_BYTES, load_element(from + at, SPEC_UNIT_BYTES));
 }
 
-FUNCTION void copy_runs(ENV, uint first, uint count)
+// The offsets in x of `count` items that are `step` apart.
+FUNCTION void look_up_all(ENV, uint4 at, uint4 step, uint count, uint *sources)
 {
-    uint4 runs[BATCH];
-    for (uint i = 0; i < count; i++) {
-        runs[i] = walk_to(env, first + i);
-        runs[i].x = look_up(env, runs[i].x, runs[i].y);
-        if (runs[i].x < OTHER_WINDOW)
-            touch(POINTER(uchar, x) + runs[i].x * SPEC_UNIT_BYTES);
+    bool is_wide = params.index_words == 2, is_plain = params.is_only_window;
+    for (uint i = 0; i < count; i++)
+        sources[i] = at.x + i * step.x;
+    for (uint c = 0; c < params.component_count; c++) {
+        const GatherComponent axis = params.components[c];
+        for (size_t i = 0, index_at = at.y + axis.offset; i < count; i++, index_at += step.y) {
+            ulong start = read_index(env, index_at, is_wide);
+            is_plain &= start <= axis.last_start;
+            sources[i] += (uint)start * axis.x_stride;
+        }
     }
-    for (uint i = 0; i < count; i++) {
-        uint bytes = min(params.chunk, params.line_length - runs[i].w) * SPEC_UNIT_BYTES;
-        global uchar *to = POINTER(uchar, y) + runs[i].z * SPEC_UNIT_BYTES;
-        if (runs[i].x < OTHER_WINDOW) {
-            uint next = runs[min(i + 1, count - 1)].x;
-            copy_bytes(to, POINTER(uchar, x) + runs[i].x * SPEC_UNIT_BYTES,
-                       POINTER(uchar, x) + (next < OTHER_WINDOW ? next : 0) * SPEC_UNIT_BYTES,
-                       bytes, params.streams != 0);
-        } else if (runs[i].x == FILL_WITH_ZERO) {
-            for (uint at = 0; at < bytes; at++)
-                to[at] = 0;
+    for (uint i = 0; !is_plain && i < count; i++)
+        sources[i] = look_up(env, at.x + i * step.x, at.y + i * step.y);
+}
+
+// `sources` goes on for `lead` more than `count`.
+FUNCTION void copy_batch(ENV, const uint *sources, size_t count, size_t lead, uint4 at, uint4 step,
+                         size_t bytes)
+{
+    const global uchar *x = POINTER(uchar, x);
+    global uchar *to = POINTER(uchar, y) + (size_t)at.z * SPEC_UNIT_BYTES;
+    const bool streams = params.streams;
+    for (size_t i = 0; i < count; i++, to += (size_t)step.z * SPEC_UNIT_BYTES) {
+        if (sources[i] < OTHER_WINDOW) {
+            copy_bytes(to, x + (size_t)sources[i] * SPEC_UNIT_BYTES,
+                       x + (size_t)sources[i + lead] * SPEC_UNIT_BYTES, bytes, streams);
+        } else if (sources[i] == FILL_WITH_ZERO) {
+            for (size_t byte = 0; byte < bytes; byte++)
+                to[byte] = 0;
         }
     }
 }
 
-// The usual line: one index for each element, and all of x bound. Returns how many it copied before
-// an index that is not simply in range.
-FUNCTION uint copy_plain_elements(ENV, uint4 at, uint4 step, uint count, bool wide_indices)
+// Takes the items in stretches along the walk's innermost axis, where offsets are evenly spaced.
+FUNCTION void copy_runs(ENV, uint item, uint end)
 {
-    GatherComponent axis = params.components[0];
+    const WalkAxis inner = params.walk[0];
+    const uint4 step = UINT4(inner.stride_x, inner.stride_y, inner.stride_z, inner.stride_w);
+    while (item < end) {
+        uint4 at = walk_to(env, item);
+        uint units = min(params.chunk, params.line_length - at.w), bytes = units * SPEC_UNIT_BYTES;
+        uint left = step.w ? 1 : min(end, (divide(item, inner.size) + 1) * inner.size.value) - item;
+        uint lead = clamp(BYTES_AHEAD / max(bytes, 64u), 1u, 32u), count = min(left, (uint)BATCH);
+        uint sources[BATCH + 32], known = min(left, count + lead);
+        look_up_all(env, at, step, known, sources);
+        for (uint i = known; i < count + lead; i++)
+            sources[i] = sources[known - 1] + units;
+        if (bytes == 16)
+            copy_batch(env, sources, count, lead, at, step, 16);
+        else
+            copy_batch(env, sources, count, lead, at, step, bytes);
+        item += count;
+    }
+}
+
+// The usual line: an index for each element, both they and the output dense, and all of x bound.
+// Returns how many it copied, eight at a time, before an index that is not simply in range.
+FUNCTION uint copy_plain_elements(ENV, uint4 at, size_t x_step, size_t x_stride, uint count,
+                                  bool is_wide)
+{
+    const ulong last_start = params.components[0].last_start;
     const global uchar *x = POINTER(uchar, x) + (size_t)at.x * SPEC_UNIT_BYTES;
     global uchar *y = POINTER(uchar, y) + (size_t)at.z * SPEC_UNIT_BYTES;
+    const bool streams = params.streams && SPEC_UNIT_BYTES == 4 && ((size_t)y & 31) == 0;
+    // The next line's part of x, spread over this line's steps.
+    const global uchar *ahead = x + (size_t)params.walk[0].stride_x * SPEC_UNIT_BYTES;
+    const size_t ahead_step =
+        x_stride == 1 ? min((uint)(last_start + 1) * 8 * SPEC_UNIT_BYTES / count, 64u) : 0;
     size_t done = 0;
-    for (; done < count; done++) {
-        size_t index_at = at.y + done * step.y;
-        ulong start =
-            wide_indices ? POINTER(long, indices)[index_at] : POINTER(int, indices)[index_at];
-        if (start > axis.last_start)
-            break;
-        size_t from = done * step.x + start * axis.x_stride;
-        store_element(y + done * step.z * SPEC_UNIT_BYTES, SPEC_UNIT_BYTES,
-                      load_element(x + from * SPEC_UNIT_BYTES, SPEC_UNIT_BYTES));
+    for (; done + 8 <= count; done += 8, ahead += ahead_step) {
+        uint elements[8];
+        touch(ahead);
+        touch(POINTER(uchar, indices) + (at.y + done) * (is_wide ? 8 : 4) + BYTES_AHEAD);
+        UNROLL
+        for (uint i = 0; i < 8; i++) {
+            ulong start = read_index(env, at.y + done + i, is_wide);
+            if (start > last_start)
+                return done;
+            elements[i] = load_element(
+                x + ((done + i) * x_step + start * x_stride) * SPEC_UNIT_BYTES, SPEC_UNIT_BYTES);
+        }
+        if (streams) {
+            store_streaming((global uint8 *)(y + done * 4), load8_private(elements));
+            continue;
+        }
+        UNROLL
+        for (uint i = 0; i < 8; i++)
+            store_element(y + (done + i) * SPEC_UNIT_BYTES, SPEC_UNIT_BYTES, elements[i]);
     }
     return done;
 }
@@ -93,13 +149,22 @@ FUNCTION void copy_elements(ENV, uint item)
     uint count = min(params.chunk, params.line_length - at.w);
     uint4 step = UINT4(params.line_x_stride, params.line_index_stride, params.line_y_stride, 0);
     uint done = 0;
-    if (params.component_count == 1 && params.is_only_window)
-        done = params.index_words == 2 ? copy_plain_elements(env, at, step, count, true)
-                                       : copy_plain_elements(env, at, step, count, false);
-    for (at += done * step; done < count; done++, at += step) {
-        uint from = look_up(env, at.x, at.y);
-        if (from != OTHER_WINDOW)
-            STORE(y, SPEC_UNIT_BYTES, at.z, read_unit(env, from));
+    if (params.component_count == 1 && params.is_only_window && step.y == 1 && step.z == 1) {
+        uint x_stride = params.components[0].x_stride;
+        bool is_wide = params.index_words == 2;
+        if (step.x == 0 && x_stride == 1)
+            done = is_wide ? copy_plain_elements(env, at, 0, 1, count, true)
+                           : copy_plain_elements(env, at, 0, 1, count, false);
+        else
+            done = copy_plain_elements(env, at, step.x, x_stride, count, is_wide);
+    }
+    for (at += done * step; done < count; done += BATCH, at += BATCH * step) {
+        uint sources[BATCH], some = min(count - done, (uint)BATCH);
+        look_up_all(env, at, step, some, sources);
+        for (uint i = 0; i < some; i++) {
+            if (sources[i] != OTHER_WINDOW)
+                STORE(y, SPEC_UNIT_BYTES, at.z + i * step.z, read_unit(env, sources[i]));
+        }
     }
 }
 
@@ -108,12 +173,12 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint first = group * params.per_work_item;
     uint end = min(first + params.per_work_item, params.items);
     if (params.line_x_stride == 1 && params.line_index_stride == 0 && params.line_y_stride == 1) {
-        for (uint item = first; item < end; item += BATCH)
-            copy_runs(env, item, min((uint)BATCH, end - item));
+        copy_runs(env, first, end);
     } else {
         for (uint item = first; item < end; item++)
             copy_elements(env, item);
     }
+    finish_streaming();
 }
 
 #include "main.h"

@@ -51,7 +51,7 @@ FUNCTION void run(ENV, uint group, uint lane)
         Window d = find_window(env, DEPTH, place.at[DEPTH]);
         Window h = find_window(env, HEIGHT, place.at[HEIGHT]);
         Window w = find_window(env, WIDTH, place.at[WIDTH]);
-        uint end = min(place.at[CHANNEL] + params.chunk, params.axes[CHANNEL].extent);
+        uint end = min(place.at[CHANNEL] + params.chunk_channels, params.axes[CHANNEL].extent);
         for (; place.at[CHANNEL] + 32 <= end; place.at[CHANNEL] += 32)
             pool_channels(env, place, d, h, w, 4, 8);
         for (; place.at[CHANNEL] < end; place.at[CHANNEL] += 8)

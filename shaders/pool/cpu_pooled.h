@@ -90,10 +90,3 @@ FUNCTION void write_pooled(ENV, Output place, uint y_at, uint count, Pooled pool
     for (uint i = 0; i < count; i++, place.at[CHANNEL] += params.channels_last)
         write_index(env, y_at + i, index_of(env, place, lanes[i]));
 }
-
-// Where the vector for `at` starts in a range of at least eight: the last one overlaps the one
-// before it, in place of a scalar tail.
-FUNCTION uint vector_start(uint at, uint end)
-{
-    return min(at, end - 8);
-}

@@ -29,7 +29,7 @@ FUNCTION Output find_output(ENV, uint item, bool channels_last)
     place.at[CHANNEL] = 0u;
     if (channels_last) {
         uint outer = divide(item, params.axes[CHANNEL].items);
-        place.at[CHANNEL] = (item - outer * params.axes[CHANNEL].items.value) * params.chunk;
+        place.at[CHANNEL] = item - outer * params.axes[CHANNEL].items.value;
         item = outer;
     }
     UNROLL
@@ -40,10 +40,13 @@ FUNCTION Output find_output(ENV, uint item, bool channels_last)
     }
     place.at[BATCH] = item;
     if (!channels_last) {
-        place.at[WIDTH] *= params.chunk;
+
         place.at[BATCH] = divide(item, params.axes[CHANNEL].items);
         place.at[CHANNEL] = item - place.at[BATCH] * params.axes[CHANNEL].items.value;
     }
+    place.at[CHANNEL] *= params.chunk_channels;
+    place.at[HEIGHT] *= params.chunk_rows;
+    place.at[WIDTH] *= params.chunk_columns;
     return place;
 }
 

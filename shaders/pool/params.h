@@ -17,7 +17,13 @@ CONSTANT(2, SPEC_FORM)
 #define HEIGHT 3
 #define WIDTH 4
 
-#define CPU_LINE 2048u // input columns that pool_cpu_planes holds at a time
+// Of pool_tiles: an input tile and its pooled lines, within 16 KiB unless it has positions too.
+#define TILE_QUADS 1008u
+
+// Of pool_cpu_planes: the cells in a line and in all the lines of a band, and from line to line.
+#define CPU_LINE 2048u
+#define CPU_BAND 4096u
+#define CPU_PITCH(cells) (((cells) + 23u) / 8u * 8u)
 
 // One axis of the box of outputs that a launch covers.
 STRUCT(PoolAxis)
@@ -51,9 +57,16 @@ STRUCT(PoolParams)
     PoolAxis axes[5];
     PoolWindows windows[3];
     KeyFormat key;
+    Divisor line_quads; // pool_tiles: the shape of its tile
+    Divisor input_rows;
+    Divisor output_rows;
+    Divisor output_line; // items in a row of the output
+
     uint channels_last;
     uint items;
-    uint chunk;   // outputs in an item, along the innermost axis
+    uint chunk_channels; // outputs in an item
+    uint chunk_rows;
+    uint chunk_columns;
     uint x_shift; // offset in the tensor's plane at which the binding starts
     uint lowest_key;
     uint is_bf16;
@@ -71,6 +84,9 @@ STRUCT(PoolParams)
     uint part_cells;
     uint partial_pitch; // parts of each window in all launches, or 0 if this one finishes it
     uint first_part;
+
+    uint channel_shift; // pool_tiles: log2 of the quads of channels in a cell
+    uint input_quads;   // likewise
 
     uint per_work_item; // cpu family
 };

@@ -18,11 +18,8 @@ FUNCTION void run(ENV, uint group, uint lane)
 
     Entry best = no_entry();
     uint quads = divide_up(params.row_size, 4u);
-    for (uint at = item - number * blocks.value; at < quads; at += blocks.value) {
-        Quad quad = read_quad(env, row, at);
-        best = better_of(
-            best, better_of(better_of(quad.at[0], quad.at[1]), better_of(quad.at[2], quad.at[3])));
-    }
+    for (uint at = item - number * blocks.value; at < quads; at += blocks.value)
+        best = better_of(best, best_of_quad(read_quad(env, row, at)));
     write_entry(env, item, best);
 }
 

@@ -127,6 +127,11 @@ FUNCTION Quad read_quad(ENV, Row row, uint number)
     return quad;
 }
 
+FUNCTION Entry best_of_quad(Quad quad)
+{
+    return better_of(better_of(quad.at[0], quad.at[1]), better_of(quad.at[2], quad.at[3]));
+}
+
 FUNCTION void write_entry(ENV, uint at, Entry entry)
 {
     if (WIDE)

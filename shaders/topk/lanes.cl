@@ -5,6 +5,8 @@
 
 #include "topk/entry.h"
 
+#include "topk/kept.h"
+
 FUNCTION void run(ENV, uint group, uint lane)
 {
     uint number = group * GROUP_SIZE + lane;
@@ -12,28 +14,12 @@ FUNCTION void run(ENV, uint group, uint lane)
         return;
     Row row = find_row(env, number);
 
-    Entry best[SPEC_KEPT];
-    UNROLL
-    for (uint rank = 0u; rank < SPEC_KEPT; rank++)
-        best[rank] = no_entry();
-
-    for (uint position = 0u; position < params.row_size; position++) {
-        Entry falling = read_entry(env, row, position);
-        UNROLL
-        for (uint rank = 0u; rank < SPEC_KEPT; rank++) {
-            Entry held = best[rank];
-            bool displaces = is_better(falling, held);
-            best[rank] = choose(displaces, falling, held);
-            falling = choose(displaces, held, falling);
-        }
-    }
-
-    // Shifting keeps the index into `best` constant, and so keeps it in registers.
+    Kept kept = nothing_kept();
+    for (uint position = 0u; position < params.row_size; position++)
+        kept = with_entry(kept, read_entry(env, row, position));
     for (uint rank = 0u; rank < params.k; rank++) {
-        write_result(env, row, rank, best[0]);
-        UNROLL
-        for (uint i = 1u; i < SPEC_KEPT; i++)
-            best[i - 1u] = best[i];
+        write_result(env, row, rank, kept.at[0]);
+        kept = without_best(kept);
     }
 }
 

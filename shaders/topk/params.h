@@ -3,7 +3,7 @@
 
 CONSTANT(0, SPEC_ELEMENT_BYTES)
 CONSTANT(1, SPEC_FROM_ENTRIES) // the source holds entries from an earlier launch, not elements
-CONSTANT(2, SPEC_KEPT)         // entries that topk_lanes and topk_cpu_columns keep for a row
+CONSTANT(2, SPEC_KEPT)         // entries that an invocation keeps in registers
 
 // What a launch writes: a list of entries, or values with indices of one or two words.
 #define RESULT_ENTRIES 0u
@@ -12,6 +12,7 @@ CONSTANT(2, SPEC_KEPT)         // entries that topk_lanes and topk_cpu_columns k
 
 #define TILE_PER_LANE 8u     // entries in shared memory for each invocation of a group
 #define MAX_CPU_COLUMNS 512u // rows that topk_cpu_columns takes together
+#define MAX_KEPT 8u          // the most that SPEC_KEPT is
 #define MAX_LEVELS 4u        // of blocks over blocks
 
 STRUCT(TopkParams)

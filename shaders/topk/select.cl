@@ -22,8 +22,7 @@ FUNCTION uint sow_seeds(ENV, Row row, uint lane)
             best.at[i] = better_of(best.at[i], quad.at[i]);
     }
     if (params.k * 2u <= GROUP_SIZE && params.k * 8u <= params.row_size) {
-        tile_put(env, lane,
-                 better_of(better_of(best.at[0], best.at[1]), better_of(best.at[2], best.at[3])));
+        tile_put(env, lane, best_of_quad(best));
         return min(GROUP_SIZE, divide_up(params.row_size, 4u));
     }
     UNROLL

@@ -354,6 +354,8 @@ typedef struct tamis_device_info {
     const char *backend; /* "host", "opencl" or "vulkan" */
     const char *name;
     const char *driver;
+    const char
+        *vendor; /* "amd", "apple", "arm", "imagination", "intel", "nvidia", "qualcomm" or "" */
 } tamis_device_info;
 
 /* Finds every device. A missing driver is no error: the host device is always there. */
@@ -404,6 +406,7 @@ typedef struct tamis_device_desc {
     tamis_cache_load_callback cache_load;
     tamis_cache_store_callback cache_store;
     void *cache_user;
+    const char *tuning_file; /* NULL, or the path (in UTF-8) of a file that `tamis tune` wrote */
 } tamis_device_desc;
 
 /* desc may be NULL, for "auto". */
@@ -544,6 +547,8 @@ typedef struct tamis_plan_desc {
     const tamis_layout *inputs;
     size_t input_count;
     const char *variant; /* NULL, or a tamis_op_variant_name to force: TAMIS_UNSUPPORTED if unfit */
+    uint64_t
+        max_group_size; /* 0, or a lower limit than the device's. Either field overrides tuning */
 } tamis_plan_desc;
 
 /* Owned by the plan. Later releases may add fields at the end. */
@@ -554,6 +559,7 @@ typedef struct tamis_plan_info {
     const char *variant;         /* the algorithm that was chosen */
     const tamis_layout *outputs; /* those not produced have the type TAMIS_NONE */
     size_t output_count;
+    const char *shape_class; /* the name that rules of a tuning file are matched against */
 } tamis_plan_info;
 
 /* Builds the kernels that the plan needs, unless the device has them already. */

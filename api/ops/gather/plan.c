@@ -44,6 +44,9 @@ static GatherParams describe_tile(const GatherJob *job, const Tiling *tile, int6
     params.walk[0] = (WalkAxis){tms_divisor(chunks), params.line_x_stride * params.chunk,
                                 params.line_index_stride * params.chunk,
                                 params.line_y_stride * params.chunk, params.chunk};
+    // Where a line is one chunk, its axis would only cost each item a division.
+    if (chunks == 1 && params.walk_rank > 1)
+        memmove(params.walk, params.walk + 1, --params.walk_rank * sizeof *params.walk);
     for (int i = 0; i < job->axis_count; i++) {
         const IndexedAxis *axis = &job->axes[i];
         params.components[i] =
@@ -198,6 +201,9 @@ void tms_gather_plan(Planner *planner, const Problem *problem)
     GatherJob job;
     tamis_layout y;
     planner->status = tms_gather_lower(problem, &job, &y);
-    if (planner->status == TAMIS_OK && tms_layout_elements(&y) > 0)
-        tms_plan_gather_job(planner, &job);
+    if (planner->status != TAMIS_OK || tms_layout_elements(&y) == 0)
+        return;
+    tms_note_size(planner, "line",
+                  job.element_bytes * (job.space.rank > 0 ? line_of(&job)->size : 1));
+    tms_plan_gather_job(planner, &job);
 }

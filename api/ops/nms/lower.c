@@ -161,5 +161,7 @@ void tms_nms_plan(Planner *planner, const Problem *problem)
                                          job.params.max_per_class != STRUCK ||
                                          (job.classes > 1 && !desc.class_agnostic);
     job.kernel.constants[SPEC_ROTATED] = desc.box_format == TAMIS_BOX_ROTATED;
+    tms_note_size(planner, "candidates", job.params.most_candidates);
+    tms_note_size(planner, "kept", job.params.max_kept);
     tms_plan_variant(planner, tms_nms_variants, &job);
 }

@@ -115,8 +115,13 @@ static void plan_prepare(Planner *planner, const Batch *batch)
     enum { ENOUGH_GROUPS = 256, CPU_CANDIDATES_EACH = 4096 };
     const NmsJob *job = batch->job;
     NmsParams params = batch->params;
-    const EntryLists lists = {params.images, job->most_passing, params.most_candidates,
-                              batch->list,   batch->work,       params.image_pitch};
+    const EntryLists lists = {params.images,
+                              job->most_passing,
+                              params.most_candidates,
+                              batch->list,
+                              batch->work,
+                              params.image_pitch,
+                              4};
     int64_t scratch_used = planner->scratch_used;
     const Region sorted = tms_plan_sort_lists(planner, &lists);
     planner->scratch_used = scratch_used;

@@ -139,6 +139,12 @@ void tms_pool_plan(Planner *planner, const Problem *problem)
         }
         job.params.windows[i] = describe_windows(axis, desc->count_include_pad);
     }
+    const Slab slab = tms_whole_slab(&job);
+    int64_t cells = tms_window_cells(&job, &slab);
+    tms_note_size(planner, job.params.channels_last ? "last" : "first", cells);
+    tms_note_size(planner, "reuse",
+                  saturating_multiply(2 * cells, tms_space_size(&job.outputs)) /
+                      tms_layout_elements(&problem->inputs[0]));
     tms_plan_variant(planner, tms_pool_variants, &job);
 }
 
@@ -211,18 +217,20 @@ static void find_reach(const WindowAxis *axis, int64_t first, int64_t count, int
     *end = clamp64(high, *begin + 1, *end);
 }
 
-PoolStep tms_pool_step(const PoolJob *job, const Tiling *tile, const Slab *slab, int64_t chunk)
+PoolStep tms_pool_step(const PoolJob *job, const Tiling *tile, const Slab *slab, Chunk chunk)
 {
     PoolStep step = {.params = job->params};
     PoolParams *params = &step.params;
-    int innermost = params->channels_last ? CHANNEL : WIDTH;
+    const int64_t chunks[] = {1, chunk.channels, 1, chunk.rows, chunk.columns};
     int64_t x_offset = 0, x_span = 1;
-    params->chunk = (uint)chunk;
+    params->chunk_channels = (uint)chunk.channels;
+    params->chunk_rows = (uint)chunk.rows;
+    params->chunk_columns = (uint)chunk.columns;
     params->items = 1;
     for (int axis = BATCH; axis <= WIDTH; axis++) {
         const int64_t *strides = job->outputs.dims[axis].strides;
         int64_t origin = tile->origin[axis], extent = tile->extent[axis];
-        int64_t items = axis == innermost ? divide_up(extent, chunk) : extent;
+        int64_t items = divide_up(extent, chunks[axis]);
         params->axes[axis] = (PoolAxis){tms_divisor(items), (uint)origin, (uint)extent,
                                         (uint)strides[POOL_X], (uint)strides[POOL_Y]};
         params->items *= (uint)items;

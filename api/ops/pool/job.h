@@ -23,6 +23,11 @@ typedef struct {
     int64_t begin[3], end[3];
 } Slab;
 
+// The outputs in one item of a launch.
+typedef struct {
+    int64_t channels, rows, columns;
+} Chunk;
+
 // A launch for a tile of the outputs, to be completed by a variant.
 typedef struct {
     PoolParams params;
@@ -46,7 +51,12 @@ int64_t tms_window_bytes(const PoolJob *job, const Slab *slab);
 Tiling tms_pool_tiling(const Planner *planner, const PoolJob *job, const Slab *slab,
                        int64_t partials);
 
-// Items are `chunk` outputs along the innermost axis.
-PoolStep tms_pool_step(const PoolJob *job, const Tiling *tile, const Slab *slab, int64_t chunk);
+PoolStep tms_pool_step(const PoolJob *job, const Tiling *tile, const Slab *slab, Chunk chunk);
+
+// Whether one invocation can pool a whole window, in launches that each bind what they read.
+bool tms_pool_is_small(const Planner *planner, const PoolJob *job);
+
+Fit tms_pool_fit_tiles(const Planner *planner, const void *job);
+void tms_pool_plan_tiles(Planner *planner, const void *job);
 
 #endif

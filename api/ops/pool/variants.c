@@ -6,8 +6,7 @@
 // The most additions in one chain. It keeps averages within their bound, and loops within budget.
 enum { LONGEST_CHAIN = 1024 };
 
-// Whether one invocation can pool a whole window, in launches that each bind what they read.
-static bool is_small(const Planner *planner, const PoolJob *job)
+bool tms_pool_is_small(const Planner *planner, const PoolJob *job)
 {
     const Slab slab = tms_whole_slab(job);
     return tms_window_cells(job, &slab) <= LONGEST_CHAIN &&
@@ -15,7 +14,7 @@ static bool is_small(const Planner *planner, const PoolJob *job)
 }
 
 static void plan_small(Planner *planner, const PoolJob *job, const KernelCode *code, uint32_t form,
-                       int64_t chunk)
+                       Chunk chunk)
 {
     const Slab slab = tms_whole_slab(job);
     Tiling tile = tms_pool_tiling(planner, job, &slab, 0);
@@ -33,7 +32,8 @@ static void plan_small(Planner *planner, const PoolJob *job, const KernelCode *c
             step.params.per_work_item = (uint)per_group;
         }
         step.launch.groups = divide_up(step.params.items, per_group);
-        step.launch.steps = chunk * tms_window_cells(job, &slab);
+        step.launch.steps =
+            chunk.channels * chunk.rows * chunk.columns * tms_window_cells(job, &slab);
         tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
     } while (tms_next_tile(planner, &tile));
 }
@@ -45,7 +45,7 @@ static bool suits_cpu(const Planner *planner, const PoolJob *job, bool channels_
     int innermost = channels_last ? CHANNEL : WIDTH;
     bool is_single = (channels_last ? job->outputs.dims[CHANNEL].size : job->windows[2].size) == 1;
     return planner->limits.cpu_threads && job->is_f32 &&
-           job->params.channels_last == channels_last && is_small(planner, job) &&
+           job->params.channels_last == channels_last && tms_pool_is_small(planner, job) &&
            (is_single || job->outputs.dims[innermost].strides[POOL_X] == 1);
 }
 
@@ -70,10 +70,12 @@ static Fit fit_cpu_global(const Planner *planner, const void *data)
 
 static void plan_cpu_global(Planner *planner, const void *data)
 {
+    enum { ITEM_CELLS = 8192 };
     // With one output for each plane, the channels are innermost in either layout.
     PoolJob job = *(const PoolJob *)data;
     job.params.channels_last = 1;
-    plan_small(planner, &job, &tms_kernel_pool_cpu_global, 0, 8);
+    plan_small(planner, &job, &tms_kernel_pool_cpu_global, 0,
+               (Chunk){round_up(divide_up(ITEM_CELLS, job.windows[2].size), 8), 1, 1});
 }
 
 // Columns of the line that are left for strides, after one window and the vectors that overrun.
@@ -94,9 +96,11 @@ static void plan_cpu_planes(Planner *planner, const void *data)
 {
     const PoolJob *job = data;
     const WindowAxis *width = &job->windows[2];
+    Chunk band = {1, 1, min64(spare_columns(width) / width->stride + 1, width->outputs)};
+    int64_t cells = (band.columns - 1) * width->stride + (width->taps - 1) * width->dilation + 1;
+    band.rows = min64(CPU_BAND / CPU_PITCH(cells), job->windows[1].outputs);
     plan_small(planner, job, &tms_kernel_pool_cpu_planes,
-               width->stride <= 2 ? (uint32_t)width->stride : 0,
-               spare_columns(width) / width->stride + 1);
+               width->stride <= 2 ? (uint32_t)width->stride : 0, band);
 }
 
 static Fit fit_cpu_channels(const Planner *planner, const void *job)
@@ -106,7 +110,7 @@ static Fit fit_cpu_channels(const Planner *planner, const void *job)
 
 static void plan_cpu_channels(Planner *planner, const void *job)
 {
-    plan_small(planner, job, &tms_kernel_pool_cpu_channels, 0, 512);
+    plan_small(planner, job, &tms_kernel_pool_cpu_channels, 0, (Chunk){512, 1, 1});
 }
 
 // ---- An invocation for each window ----
@@ -115,7 +119,7 @@ static Fit fit_windows(const Planner *planner, const void *data)
 {
     enum { FEW_CELLS = 32, MANY_OUTPUTS = 1 << 16 };
     const PoolJob *job = data;
-    if (!is_small(planner, job))
+    if (!tms_pool_is_small(planner, job))
         return UNFIT;
     // Lanes that each read a wide row of their own do not coalesce.
     const Slab slab = tms_whole_slab(job);
@@ -131,7 +135,7 @@ static void plan_windows(Planner *planner, const void *data)
     const PoolJob *job = data;
     uint32_t channels_last = job->params.channels_last;
     plan_small(planner, job, &tms_kernel_pool_windows, channels_last,
-               channels_last ? 4 : 4 / job->cell_bytes);
+               channels_last ? (Chunk){4, 1, 1} : (Chunk){1, 1, 4 / job->cell_bytes});
 }
 
 // ---- A team for each window, or for each part of one ----
@@ -204,6 +208,7 @@ static Fit fit_reduce(const Planner *planner, const void *job)
 static void plan_reduce(Planner *planner, const void *data)
 {
     const PoolJob *job = data;
+    const Chunk one_output = {1, 1, 1};
     uint32_t group_size = tms_group_size(planner, 256);
     Tiling slabs = find_slabs(planner, job);
     const Slab largest = slab_of(&slabs);
@@ -221,7 +226,7 @@ static void plan_reduce(Planner *planner, const void *data)
     int64_t scratch_used = planner->scratch_used;
     Tiling tile = tms_pool_tiling(planner, job, &largest, partials > 1 ? partials : 0);
     do {
-        PoolStep last = tms_pool_step(job, &tile, &largest, 1);
+        PoolStep last = tms_pool_step(job, &tile, &largest, one_output);
         if (partials == 1) {
             add_reduce(planner, last, group_size, teams);
             continue;
@@ -232,7 +237,7 @@ static void plan_reduce(Planner *planner, const void *data)
         uint first_part = 0;
         do {
             const Slab slab = slab_of(&slabs);
-            PoolStep step = tms_pool_step(job, &tile, &slab, 1);
+            PoolStep step = tms_pool_step(job, &tile, &slab, one_output);
             step.params.partial_pitch = (uint)partials;
             step.params.first_part = first_part;
             step.launch.bindings[1] = pooled;
@@ -306,6 +311,7 @@ const Variant tms_pool_variants[] = {
     {"cpu_global", fit_cpu_global, plan_cpu_global},
     {"cpu_planes", fit_cpu_planes, plan_cpu_planes},
     {"cpu_channels", fit_cpu_channels, plan_cpu_channels},
+    {"tiles", tms_pool_fit_tiles, tms_pool_plan_tiles},
     {"windows", fit_windows, plan_windows},
     {"reduce", fit_reduce, plan_reduce},
     {0},

@@ -35,16 +35,16 @@ Region tms_plan_sort_lists(Planner *planner, const EntryLists *lists)
         .kernel = {&tms_kernel_topk_cpu_list, 1},
         .bindings = {lists->entries, lists->lengths, tms_take_region(planner, lists->entries.size)},
     };
-    if (planner->limits.cpu_threads) {
+    if (planner->limits.cpu_threads && lists->element_bytes < 8) {
         add_pass(planner, lists, &launch, params, 1);
         return lists->entries;
     }
 
-    int64_t most_lanes = (planner->limits.shared_bytes - 16) / (8 * (int64_t)TILE_PER_LANE);
-    uint32_t group_size = tms_group_size(planner, min64(256, most_lanes));
+    uint32_t group_size = tms_tile_group_size(planner, lists->element_bytes, 256);
     int64_t span = (int64_t)TILE_PER_LANE * group_size;
-    launch.kernel =
-        (KernelKey){&tms_kernel_topk_list_tiles, group_size, {[SPEC_ELEMENT_BYTES] = 4}};
+    launch.kernel = (KernelKey){&tms_kernel_topk_list_tiles,
+                                group_size,
+                                {[SPEC_ELEMENT_BYTES] = (uint32_t)max64(lists->element_bytes, 4)}};
     add_pass(planner, lists, &launch, params, divide_up(lists->room, span));
 
     launch.kernel.code = &tms_kernel_topk_list_merge;

@@ -83,6 +83,9 @@ static void plan_selection(Planner *planner, const Problem *problem)
         if (i != axis)
             tms_space_append(&job.rows, (Dim){x.shape[i], {x.strides[i], values->strides[i]}});
     }
+    tms_note_size(planner, job.step > 1 ? "column" : "row", job.row_size);
+    tms_note_size(planner, "k", job.k);
+    tms_note_size(planner, "rows", min64(tms_space_size(&job.rows), 256));
     tms_plan_topk_pieces(planner, &job, desc->partitions.value);
 }
 

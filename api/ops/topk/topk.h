@@ -39,6 +39,9 @@ void tms_plan_topk_pieces(Planner *planner, const TopkJob *job, int64_t partitio
 // For a job where one row of x, of the result and of entries each fit a binding.
 void tms_plan_topk_rows(Planner *planner, const TopkJob *job);
 
+// For the kernels that hold a tile of entries in shared memory.
+uint32_t tms_tile_group_size(const Planner *planner, int64_t element_bytes, int64_t wanted);
+
 // Lists of entries (see shaders/topk/entry.h) in any order, whose lengths only the device knows.
 typedef struct {
     int64_t lists;
@@ -47,6 +50,7 @@ typedef struct {
     Region entries;
     Region lengths; // a word for each list, `length_pitch` words apart
     int64_t length_pitch;
+    int64_t element_bytes; // of what the keys were made from
 } EntryLists;
 
 // Sorts the best k of each list to its front, with work that follows its length. Returns where the

@@ -46,17 +46,19 @@ static void add_step(Planner *planner, Rows step, const KernelCode *code, uint32
     tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
 }
 
-// The group size of the kernels that hold a tile of entries in shared memory.
-static uint32_t tile_group_size(const Planner *planner, const TopkJob *job)
+uint32_t tms_tile_group_size(const Planner *planner, int64_t element_bytes, int64_t wanted)
 {
-    int64_t lane_bytes = (int64_t)TILE_PER_LANE * (job->element_bytes == 8 ? 12 : 8);
-    int64_t wanted = job->row_size <= 512 || (job->row_size <= 2048 && job->k <= 32) ? 64 : 256;
+    int64_t lane_bytes = (int64_t)TILE_PER_LANE * (element_bytes == 8 ? 12 : 8);
     return tms_group_size(planner, min64(wanted, (planner->limits.shared_bytes - 16) / lane_bytes));
 }
 
-// ---- An invocation for each row ----
+static uint32_t tile_group_size(const Planner *planner, const TopkJob *job)
+{
+    bool is_short = job->row_size <= 512 || (job->row_size <= 2048 && job->k <= 32);
+    return tms_tile_group_size(planner, job->element_bytes, is_short ? 64 : 256);
+}
 
-enum { MAX_KEPT = 8 };
+// ---- An invocation for each row ----
 
 static bool rows_are_adjacent(const Rows *rows)
 {
@@ -80,6 +82,29 @@ static void plan_lanes(Planner *planner, const void *data)
     uint32_t group_size = tms_group_size(planner, 128);
     step.launch.kernel.constants[SPEC_KEPT] = step.job->k == 1 ? 1 : MAX_KEPT;
     add_step(planner, step, &tms_kernel_topk_lanes, group_size, divide_up(step.rows, group_size));
+}
+
+// ---- A subgroup for each row ----
+
+// A group has a row for each 32 lanes. Narrower subgroups share those rows out.
+static Fit fit_subgroups(const Planner *planner, const void *data)
+{
+    enum { LONGEST_ROW = 2048, ENOUGH_ROWS = 256 };
+    const Rows *rows = data;
+    const TopkJob *job = rows->job;
+    if (!planner->limits.has_subgroups || job->k > MAX_KEPT || job->row_size > LONGEST_ROW)
+        return UNFIT;
+    return rows->rows >= ENOUGH_ROWS ? PREFERRED : POSSIBLE;
+}
+
+static void plan_subgroups(Planner *planner, const void *data)
+{
+    Rows step = *(const Rows *)data;
+    uint32_t group_size = tms_group_size(planner, 128);
+    step.params.per_item = (uint)divide_up(group_size, 32);
+    step.launch.kernel.constants[SPEC_KEPT] = step.job->k == 1 ? 1 : MAX_KEPT;
+    add_step(planner, step, &tms_kernel_topk_subgroup_rows, group_size,
+             divide_up(step.rows, step.params.per_item));
 }
 
 // ---- A group for each row, over levels of blocks where the row is long ----
@@ -155,6 +180,58 @@ static void plan_select(Planner *planner, const void *data)
         }
         add_step(planner, step, &tms_kernel_topk_select, group_size, whole.rows);
     }
+}
+
+// ---- A bound from the best of many blocks, then a sort of what reaches it ----
+
+// Groups for each row. With several blocks for each result, the bound is near the k-th best. An odd
+// number keeps the winners of periodic data from all falling to a few groups.
+static int64_t count_bound_groups(const TopkJob *job, int64_t group_size)
+{
+    enum { BLOCKS_PER_RESULT = 6, MOST_BLOCK_QUADS = 32 };
+    return divide_up(max64(BLOCKS_PER_RESULT * job->k, job->row_size / 4 / MOST_BLOCK_QUADS),
+                     group_size) |
+           1;
+}
+
+static Fit fit_filter(const Planner *planner, const void *data)
+{
+    const TopkJob *job = ((const Rows *)data)->job;
+    int64_t group_size = tms_tile_group_size(planner, job->element_bytes, 256);
+    int64_t groups = count_bound_groups(job, group_size);
+    if (group_size < 8 || 4 * groups * group_size > job->row_size ||
+        groups > group_size * planner->limits.loop_budget / 2)
+        return UNFIT;
+    return job->row_size > 2 * (int64_t)TILE_PER_LANE * group_size ? PREFERRED : POSSIBLE;
+}
+
+static void plan_filter(Planner *planner, const void *data)
+{
+    Rows whole = *(const Rows *)data;
+    const TopkJob *job = whole.job;
+    uint32_t group_size = tms_tile_group_size(planner, job->element_bytes, 256);
+    int64_t groups = count_bound_groups(job, group_size), pitch = groups * (group_size + 1);
+    whole.params.groups_per_list = (uint)groups;
+    const Region bests = take_entries(planner, &whole, pitch);
+    const EntryLists lists = {whole.rows,
+                              job->row_size,
+                              job->k,
+                              take_entries(planner, &whole, job->row_size),
+                              tms_take_region(planner, 4 * whole.rows),
+                              1,
+                              job->element_bytes};
+
+    Rows step = whole;
+    write_entries_to(&step, bests, pitch);
+    step.launch.bindings[INDICES] = lists.lengths;
+    add_step(planner, step, &tms_kernel_topk_bound, group_size, whole.rows * groups);
+    step.launch.bindings[LIST] = bests;
+    step.launch.bindings[RESULT] = lists.entries;
+    add_step(planner, step, &tms_kernel_topk_filter, group_size, whole.rows * groups);
+
+    whole.launch.bindings[LIST] = tms_plan_sort_lists(planner, &lists);
+    add_step(planner, whole, &tms_kernel_topk_list_results, group_size,
+             divide_up(whole.rows * job->k, group_size));
 }
 
 // ---- Merge sort, with every run cut to k ----
@@ -287,7 +364,9 @@ const Variant tms_topk_variants[] = {
     {"cpu_columns", fit_cpu_columns, plan_cpu_columns},
     {"cpu_select", fit_cpu_select, plan_cpu_select},
     {"lanes", fit_lanes, plan_lanes},
+    {"subgroups", fit_subgroups, plan_subgroups},
     {"select", fit_select, plan_select},
+    {"filter", fit_filter, plan_filter},
     {"sort", fit_sort, plan_sort},
     {0},
 };

@@ -92,3 +92,5 @@ BUFFERS(DECLARE_READ, DECLARE_WRITE)
 #define QUAD_AT_BYTE(name, at) name##_quads[(name##_start() + (at)) >> 4]
 #define SET_PAIR(place, value) place = (value)
 #define SET_QUAD(place, value) place = (value)
+#define SET_SHARED_QUAD(place, value) place = (value)
+#define SHARED_WORD(quads, at) quads[(at) >> 2][(at)&3u]

@@ -28,10 +28,15 @@
 #ifdef STORE_BY_CALL
 #define SET_PAIR(place, value) vstore2(value, 0, (global uint *)&(place))
 #define SET_QUAD(place, value) vstore4(value, 0, (global uint *)&(place))
+#define SET_SHARED_QUAD(place, value) vstore4(value, 0, (local uint *)&(place))
 #else
+#define SET_SHARED_QUAD(place, value) ((place) = (value))
 #define SET_PAIR(place, value) ((place) = (value))
 #define SET_QUAD(place, value) ((place) = (value))
 #endif
+
+// An array of quads in shared memory, as words.
+#define SHARED_WORD(quads, at) ((local uint *)(quads))[at]
 
 FUNCTION uint load_element(const global uchar *from, uint bytes)
 {

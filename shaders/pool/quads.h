@@ -1,0 +1,75 @@
+// pooled.h for four neighbours at a time.
+
+#define COLUMNS_IN_WORD (4u / SPEC_CELL_BYTES)
+
+STRUCT(Pooled4)
+{
+    uint4 values;
+    uint4 positions;
+};
+
+FUNCTION Pooled4 make_pooled4(uint4 values, uint4 positions)
+{
+    Pooled4 pooled;
+    pooled.values = values;
+    pooled.positions = INDEXING ? positions : UINT4(0u, 0u, 0u, 0u);
+    return pooled;
+}
+
+FUNCTION Pooled4 join_pooled(uint2 a, uint2 b, uint2 c, uint2 d)
+{
+    return make_pooled4(UINT4(a.x, b.x, c.x, d.x), UINT4(a.y, b.y, c.y, d.y));
+}
+
+FUNCTION uint2 pooled_at(Pooled4 pooled, uint i)
+{
+    return UINT2(component(pooled.values, i), component(pooled.positions, i));
+}
+
+FUNCTION Pooled4 nothing_pooled4(ENV)
+{
+    uint2 nothing = nothing_pooled(env);
+    return join_pooled(nothing, nothing, nothing, nothing);
+}
+
+FUNCTION Pooled4 combine4(Pooled4 a, Pooled4 b)
+{
+    return join_pooled(
+        combine(pooled_at(a, 0u), pooled_at(b, 0u)), combine(pooled_at(a, 1u), pooled_at(b, 1u)),
+        combine(pooled_at(a, 2u), pooled_at(b, 2u)), combine(pooled_at(a, 3u), pooled_at(b, 3u)));
+}
+
+// Four cells of x, `step` apart. `real` has a bit for each of them that exists.
+FUNCTION Pooled4 read_pooled4(ENV, uint at, uint step, uint real, uint position, uint position_step)
+{
+    uint4 elements = UINT4(0u, 0u, 0u, 0u);
+    if (real == 15u && step == 1u) {
+        elements = LOAD4(x, SPEC_CELL_BYTES, at);
+    } else {
+        UNROLL
+        for (uint i = 0u; i < 4u; i++) {
+            if ((real >> i & 1u) != 0u)
+                elements = with_component(elements, i, LOAD(x, SPEC_CELL_BYTES, at + i * step));
+        }
+    }
+    uint2 cells[4];
+    UNROLL
+    for (uint i = 0u; i < 4u; i++)
+        cells[i] = (real >> i & 1u) != 0u
+                       ? pooled_cell(env, component(elements, i), position + i * position_step)
+                       : nothing_pooled(env);
+    return join_pooled(cells[0], cells[1], cells[2], cells[3]);
+}
+
+// The first `count` are neighbours in y.
+FUNCTION void write_values(ENV, uint y_at, uint4 values, uint count)
+{
+    if (count == 4u) {
+        STORE4(y, SPEC_CELL_BYTES, y_at, values);
+    } else if (SPEC_CELL_BYTES == 2u && count == 2u && (START(y) + y_at * 2u) % 4u == 0u) {
+        WORD_AT_BYTE(y, y_at * 2u) = values.x | values.y << 16;
+    } else {
+        for (uint i = 0u; i < count; i++)
+            STORE(y, SPEC_CELL_BYTES, y_at + i, component(values, i));
+    }
+}
