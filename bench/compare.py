@@ -1,44 +1,38 @@
-"""Times tamis beside PyTorch and ONNX Runtime in one run, and checks that all give one answer.
+"""Times tamis beside the peers that are installed, in one run, and checks that all give one answer.
 
-Example: python3 bench/compare.py --device opencl 'topk.*' pool.resnet
+It needs NumPy and a built tamis, and no network. On a GPU that PyTorch can use through CUDA, that
+is the peer. Elsewhere the peers are PyTorch and ONNX Runtime on the CPU.
+
+Example: python3 bench/compare.py --device opencl --chart speed.svg 'topk.*' pool.resnet
 """
 
 import argparse
 import fnmatch
-import json
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from peers import PEERS, VERSIONS, Run
+from chart import draw_chart
+from measure import Tamis, add_tamis_options, median_ms
+from peers import Peer, find_peers
 from workloads import WORKLOADS, Inputs, Workload, write_case
-
-# The peers' thread pools spin for a while after their work, which would slow whoever is next.
-SETTLE_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
-class Tamis:
-    program: Path
-    device: str
-
-    def call(self, *arguments: object) -> str:
-        command = [str(self.program), *map(str, arguments), "--device", self.device]
-        finished = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-        if finished.returncode != 0:
-            sys.exit(finished.returncode)  # it has said why
-        return finished.stdout
+class Row:
+    ms: dict[str, float]
+    peer_ms: float  # the fastest's; NaN with none
+    plan: dict[str, Any]
 
 
-def agrees(workload: Workload, inputs: Inputs, ours: Inputs, theirs: dict[str, Any]) -> bool:
-    if workload.op == "nms":
-        ours = {"kept": ours["indices"][: int(ours["count"])]}
+def agrees(workload: Workload, inputs: Inputs, ours: Inputs, theirs: Inputs) -> bool:
+    if "count" in ours:
+        count = ours["count"].item()
+        ours = {name: ours[name].ravel()[:count] for name in theirs}
     if workload.op == "topk":
         # The peers order ties as they like, so our indices are checked against the values.
         picked = np.take_along_axis(inputs["x"], ours["indices"], workload.attrs["axis"])
@@ -46,73 +40,119 @@ def agrees(workload: Workload, inputs: Inputs, ours: Inputs, theirs: dict[str, A
             return False
     tolerance = 1e-5 if workload.op == "avg_pool" else 0
     return all(
-        ours[name].shape == tuple(value.shape)
-        and np.allclose(ours[name], np.asarray(value), rtol=0, atol=tolerance)
+        ours[name].shape == value.shape and np.allclose(ours[name], value, rtol=0, atol=tolerance)
         for name, value in theirs.items()
     )
 
 
-def median_ms(run: Run, seconds: float = 1) -> float:
-    run()
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < seconds:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    time.sleep(SETTLE_SECONDS)
-    return 1e3 * statistics.median(times)
+def write_copy(workload: Workload, inputs: Inputs, outputs: Inputs, folder: Path) -> Path:
+    """A case that only copies, and moves as many bytes as the workload must."""
+    read = sum(array.nbytes for array in inputs.values())
+    written = sum(array.nbytes for array in outputs.values())
+    if workload.op.startswith("gather"):
+        read += min(written, inputs["x"].nbytes) - inputs["x"].nbytes
+    copy = {"x": np.ones((1, (read + written) // 8), np.float32), "indices": np.zeros(1, np.int32)}
+    folder.mkdir()
+    return write_case(
+        Workload("copy", "gather", {"out_of_range": "clamp"}, lambda _: copy), copy, folder
+    )
 
 
-def compare(workload: Workload, tamis: Tamis, rounds: int, folder: Path) -> float:
-    """Prints a row of the table, and returns the fastest peer's time over ours."""
-    inputs = workload.inputs()
+def compare(
+    workload: Workload, inputs: Inputs, tamis: Tamis, peers: list[Peer], rounds: int, folder: Path
+) -> Row:
     case = write_case(workload, inputs, folder)
-    tamis.call("run", case, "--out", folder)
-    ours = {path.stem: np.load(path) for path in (folder / "case").iterdir()}
-    peers = {name: run for name, make in PEERS.items() if (run := make(workload, inputs))}
-    for name, run in peers.items():
-        if not agrees(workload, inputs, ours, run()):
-            sys.exit(f"{workload.name}: tamis and {name} give different results")
-    time.sleep(SETTLE_SECONDS)
+    ours = tamis.outputs(case)
+    copy = write_copy(workload, inputs, ours, folder / "copy")
+    runs = {peer: run for peer in peers if (run := peer.prepare(workload, inputs))}
+    for peer, run in runs.items():
+        if not agrees(workload, inputs, ours, peer.to_numpy(run())):
+            sys.exit(f"{workload.name}: tamis and {peer.name} give different results")
+    if not runs:
+        tamis.call("check", case)
 
-    times: dict[str, list[float]] = {name: [] for name in ["tamis", *peers]}
+    turns: list[dict[str, float]] = []
     for _ in range(rounds):
-        (timing,) = json.loads(tamis.call("bench", case, "--json"))
-        times["tamis"].append(timing["median_ms"])
-        for name, run in peers.items():
-            times[name].append(median_ms(run))
-    medians = {name: statistics.median(values) for name, values in times.items()}
-    ratio = min(medians[name] for name in peers) / medians["tamis"]
-    cells = [f"{medians[name]:.3g}" if name in medians else "-" for name in ["tamis", *PEERS]]
-    cells += [f"{ratio:.1f}x", timing["variant"], timing["launches"], timing["scratch_bytes"]]
-    print(f"| {workload.name} | {' | '.join(map(str, cells))} |", flush=True)
-    return ratio
+        turn = {peer.name: median_ms(run) for peer, run in runs.items()}
+        plan = tamis.timing(case)
+        turns.append(turn | {"tamis": plan["median_ms"], "copy": tamis.timing(copy)["median_ms"]})
+    ms = {name: statistics.median(turn[name] for turn in turns) for name in turns[0]}
+    ms["with copies"] = tamis.timing(case, "--copies")["median_ms"]
+    return Row(ms, min((ms[peer.name] for peer in runs), default=np.nan), plan)
+
+
+def times(ratio: float) -> str:
+    return "-" if np.isnan(ratio) else f"{ratio:.1f}x"
+
+
+def print_row(name: str, row: Row, peers: list[Peer]) -> None:
+    cells = [
+        f"{row.ms[who]:.3g}" if who in row.ms else "-"
+        for who in ["tamis", *(peer.name for peer in peers)]
+    ]
+    cells += [times(row.peer_ms / row.ms[who]) for who in ("tamis", "with copies")]
+    cells += [f"{row.ms['copy'] / row.ms['tamis']:.0%}", row.plan["variant"], row.plan["launches"]]
+    print(
+        f"| {name} | {' | '.join(map(str, cells))} | {row.plan['scratch_bytes'] / 1e6:.1f} |",
+        flush=True,
+    )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("patterns", nargs="*", default=["*"], help="workloads to run (all)")
-    parser.add_argument("--device", default="auto", help="as for the tamis command")
-    parser.add_argument("--tamis", type=Path, default=Path(__file__).parents[1] / "build/bin/tamis")
+    add_tamis_options(parser)
     parser.add_argument("--rounds", type=int, default=3, help="turns that each side gets (3)")
+    parser.add_argument("--chart", type=Path, help="draw the ratios in this SVG file")
+    parser.add_argument(
+        "--faces", nargs=2, metavar=("BOXES", "SCORES"), help="real data for nms.faces"
+    )
     options = parser.parse_args()
     chosen = [w for w in WORKLOADS if any(fnmatch.fnmatch(w.name, p) for p in options.patterns)]
-    if not chosen or options.rounds < 1 or not options.tamis.is_file():
-        parser.error(f"needs a matching workload, at least one round, and {options.tamis} built")
+    if not chosen or options.rounds < 1:
+        parser.error("it needs a matching workload, and at least one round")
 
-    tamis = Tamis(options.tamis, options.device)
-    print(f"{tamis.call('devices').strip()}\nagainst {VERSIONS} on the CPU; times in ms\n")
-    print(
-        f"| workload | tamis | {' | '.join(PEERS)} | ratio | variant | launches | scratch bytes |"
-    )
-    print("|---" * (len(PEERS) + 6) + "|")
-    ratios: dict[str, list[float]] = {}
+    tamis = Tamis(options)
+    peers = find_peers(on_gpu=tamis.device()["type"] == "gpu")
+    against = " and ".join(f"{peer.name} {peer.version}" for peer in peers) or "no peer"
+    print(f"{tamis.device_name()} against {against}; times in ms\n")
+    titles = [
+        "workload",
+        "tamis",
+        *(peer.name for peer in peers),
+        "ratio",
+        "with copies",
+        "of copy speed",
+        "variant",
+        "launches",
+        "scratch, MB",
+    ]
+    print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
+    ratios: dict[str, float] = {}
     for workload in chosen:
+        inputs = workload.inputs()
+        if workload.name == "nms.faces" and options.faces:
+            inputs = dict(zip(inputs, map(np.load, options.faces), strict=True))
         with tempfile.TemporaryDirectory() as folder:
-            ratio = compare(workload, tamis, options.rounds, Path(folder))
-        ratios.setdefault(workload.name.split(".")[0], []).append(ratio)
-    means = (f"{kind} {statistics.geometric_mean(values):.1f}x" for kind, values in ratios.items())
-    print(f"\nGeometric means: {', '.join(means)}")
+            row = compare(workload, inputs, tamis, peers, options.rounds, Path(folder))
+        print_row(workload.name, row, peers)
+        if not np.isnan(row.peer_ms):
+            ratios[workload.name] = row.peer_ms / row.ms["tamis"]
+
+    kinds: dict[str, list[float]] = {}
+    for name, ratio in ratios.items():
+        kinds.setdefault(name.split(".")[0], []).append(ratio)
+    if ratios:
+        means = (
+            f"{kind} {times(statistics.geometric_mean(values))}" for kind, values in kinds.items()
+        )
+        print(f"\nGeometric means: {', '.join(means)}")
+    if options.chart and not ratios:
+        sys.exit("no peer is installed, so there are no ratios to draw")
+    if options.chart:
+        draw_chart(ratios, [tamis.device_name(), f"against {against}"], options.chart)
 
 
 if __name__ == "__main__":

@@ -84,9 +84,9 @@ def clustered(count: int) -> Draw:
     return draw
 
 
-def disjoint(rng: np.random.Generator) -> Inputs:
-    cells = np.stack(np.divmod(np.arange(20_000), 142), axis=1)
-    return with_scores(rng, 9.0 * cells, rng.uniform(4, 8, cells.shape))
+def disjoint(count: int) -> Draw:
+    cells = np.stack(np.divmod(np.arange(count), round(count**0.5)), axis=1)
+    return lambda rng: with_scores(rng, 9.0 * cells, rng.uniform(4, 8, cells.shape))
 
 
 def faces(rng: np.random.Generator) -> Inputs:
@@ -106,21 +106,25 @@ def faces(rng: np.random.Generator) -> Inputs:
     return with_scores(rng, centres, sides * rng.lognormal(-0.1, 0.15, sides.shape))
 
 
-def head(rng: np.random.Generator) -> Inputs:
-    """A YOLOv8 head: 2% of its boxes have a confident class, and 23,000 scores pass 0.001."""
-    corners = clustered(8400)(rng)["boxes"]
-    boxes = np.concatenate(
-        [corners[:, :2] + corners[:, 2:], 2 * (corners[:, 2:] - corners[:, :2])], 1
-    )
-    scores = 1 / (1 + np.exp(-rng.normal(-10.2, 1.8, (8400, 80))))
-    confident = rng.choice(8400, 168, replace=False)
-    scores[confident, rng.integers(4, size=168)] = rng.uniform(0.3, 0.95, 168)
-    return {"head": np.ascontiguousarray(np.hstack([boxes / 4, scores]).T[None], np.float32)}
+def head(count: int) -> Draw:
+    """A YOLOv8 head: 2% of its boxes have a confident class, and 3.4% of scores pass 0.001."""
+
+    def draw(rng: np.random.Generator) -> Inputs:
+        low, high = np.hsplit(clustered(count)(rng)["boxes"] / 2, 2)
+        scores = 1 / (1 + np.exp(-rng.normal(-10.2, 1.8, (count, 80))))
+        confident = rng.choice(count, count // 50, replace=False)
+        scores[confident, rng.integers(4, size=len(confident))] = rng.uniform(
+            0.3, 0.95, len(confident)
+        )
+        rows = np.hstack([(low + high) / 2, high - low, scores]).T
+        return {"head": np.ascontiguousarray(rows[None], np.float32)}
+
+    return draw
 
 
 def detect(name: str, **attrs: object) -> Workload:
     attrs |= {"box_format": "center", "iou_threshold": 0.7, "max_output": 300}
-    return Workload(f"detect.{name}", "multiclass_nms", attrs, head)
+    return Workload(f"detect.{name}", "multiclass_nms", attrs, head(8400))
 
 
 def nms(name: str, draw: Draw) -> Workload:
@@ -163,7 +167,7 @@ WORKLOADS = [
     nms("6k", clustered(6000)),
     nms("30k", clustered(30_000)),
     nms("100k", clustered(100_000)),
-    nms("disjoint", disjoint),
+    nms("disjoint", disjoint(20_000)),
     nms("faces", faces),
     detect("predict", candidates="best", score_threshold=0.25),
     detect("validate", score_threshold=0.001, max_candidates=30_000),

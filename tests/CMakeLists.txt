@@ -20,6 +20,11 @@ add_test(NAME tamis_tests COMMAND tamis_tests)
 # Gigabytes and minutes, so they are not among the tests that ctest runs.
 tamis_add_tests(tamis_large_tests large/large.c)
 
+# For scripts/check-compilers.
+add_executable(tamis_list_kernels compilers/list_kernels.c)
+tamis_configure_target(tamis_list_kernels)
+target_link_libraries(tamis_list_kernels PRIVATE tamis_cases)
+
 # scripts/check-packaging builds these its own way; this puts them before clang-tidy too.
 add_library(tamis_packaging_checks OBJECT packaging/headers.c packaging/unload.c)
 tamis_configure_target(tamis_packaging_checks)

@@ -2,11 +2,11 @@
 #ifndef TMS_BASE_NUMBERS_H
 #define TMS_BASE_NUMBERS_H
 
+#include "api/base/count_of.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
-
-#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 static inline int64_t min64(int64_t a, int64_t b)
 {

@@ -4,9 +4,9 @@
 
 #include <inttypes.h>
 #include <stdbool.h>
-#include <tamis/tamis.h>
+#include "api/base/count_of.h"
 
-#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#include <tamis/tamis.h>
 
 #ifdef __GNUC__
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))

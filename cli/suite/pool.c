@@ -17,6 +17,22 @@ static int64_t draw_windows(Random *random, tamis_pool_desc *desc, int axis, int
     return span;
 }
 
+// The windows that networks mostly have, the same on every axis.
+static void make_square(Random *random, tamis_pool_desc *desc, int axes, int64_t *sizes)
+{
+    static const int64_t windows[][3] = {{2, 2, 0}, {3, 2, 1}, {3, 2, 0},
+                                         {3, 1, 1}, {2, 1, 0}, {5, 1, 2}};
+    const int64_t *window = RANDOM_PICK(random, windows);
+    for (int axis = 0; axis < axes; axis++) {
+        desc->kernel.at[axis] = window[0];
+        desc->strides.at[axis] = window[1];
+        desc->dilations.at[axis] = 1;
+        desc->pads_begin.at[axis] = desc->pads_end.at[axis] =
+            desc->pads_begin.count ? window[2] : 0;
+        sizes[axis] = sizes[axis] < window[0] ? window[0] : sizes[axis];
+    }
+}
+
 static void draw_geometry(Random *random, tamis_pool_desc *desc, int axes, int64_t *sizes)
 {
     static const int64_t longest[] = {0, 5000, 70, 16};
@@ -39,6 +55,8 @@ static void draw_geometry(Random *random, tamis_pool_desc *desc, int axes, int64
             sizes[axis] = sizes[axis] < least ? least : sizes[axis];
         }
     }
+    if (!adaptive && !large && axes > 1 && random_one_in(random, 2))
+        make_square(random, desc, axes, sizes);
 }
 
 void draw_pool(Random *random, Case *c)

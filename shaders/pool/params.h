@@ -5,6 +5,7 @@ CONSTANT(0, SPEC_CELL_BYTES)
 CONSTANT(1, SPEC_MODE)
 // What it means is up to the kernel: see each one's opening comment.
 CONSTANT(2, SPEC_FORM)
+CONSTANT(3, SPEC_WINDOW) // pool_strips: its size, stride and padding, as three decimal digits
 
 #define MODE_AVERAGE 0u
 #define MODE_MAX 1u

@@ -43,8 +43,8 @@ FUNCTION Pooled4 combine4(Pooled4 a, Pooled4 b)
 FUNCTION Pooled4 read_pooled4(ENV, uint at, uint step, uint real, uint position, uint position_step)
 {
     uint4 elements = UINT4(0u, 0u, 0u, 0u);
-    if (real == 15u && step == 1u) {
-        elements = LOAD4(x, SPEC_CELL_BYTES, at);
+    if (real == 15u && step == 1u && IS_ALIGNED4(x, SPEC_CELL_BYTES, at)) {
+        elements = LOAD_ALIGNED4(x, SPEC_CELL_BYTES, at);
     } else {
         UNROLL
         for (uint i = 0u; i < 4u; i++) {
@@ -64,8 +64,8 @@ FUNCTION Pooled4 read_pooled4(ENV, uint at, uint step, uint real, uint position,
 // The first `count` are neighbours in y.
 FUNCTION void write_values(ENV, uint y_at, uint4 values, uint count)
 {
-    if (count == 4u) {
-        STORE4(y, SPEC_CELL_BYTES, y_at, values);
+    if (count == 4u && IS_ALIGNED4(y, SPEC_CELL_BYTES, y_at)) {
+        STORE_ALIGNED4(y, SPEC_CELL_BYTES, y_at, values);
     } else if (SPEC_CELL_BYTES == 2u && count == 2u && (START(y) + y_at * 2u) % 4u == 0u) {
         WORD_AT_BYTE(y, y_at * 2u) = values.x | values.y << 16;
     } else {

@@ -19,7 +19,7 @@ FUNCTION Entry worse_of(Entry a, Entry b)
 
 FUNCTION Entry find_bound(ENV, Block block, uint lane)
 {
-    Entry worst = STORED_ENTRY(list, block.bounds_at);
+    Entry worst = make_entry(0u, 0u, 0u);
     for (uint at = lane; at < params.groups_per_list; at += GROUP_SIZE)
         worst = worse_of(worst, STORED_ENTRY(list, block.bounds_at + at));
     tile_put(env, lane, worst);

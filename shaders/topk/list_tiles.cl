@@ -8,7 +8,10 @@ FUNCTION void run(ENV, uint group, uint lane)
 {
     uint number = group / params.groups_per_list;
     uint first = (group - number * params.groups_per_list) * TILE;
-    uint total = WORD(list, number * params.length_pitch);
+    if (lane == 0u)
+        lds.count = WORD(list, number * params.length_pitch);
+    group_barrier();
+    uint total = lds.count;
     uint count = min(TILE, total - min(total, first));
     uint start = number * params.row_size + first;
 

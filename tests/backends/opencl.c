@@ -1,7 +1,6 @@
 // tamis/opencl.h. One tamis device plays the application, and lends its handles to another.
 #include "tests/support/support.h"
 
-#undef COUNT_OF
 #include "api/core/objects.h"
 #include "backends/opencl/opencl.h"
 

@@ -13,16 +13,18 @@ bool tms_pool_is_small(const Planner *planner, const PoolJob *job)
            tms_window_bytes(job, &slab) <= planner->binding_room / 4 * 3;
 }
 
-static void plan_small(Planner *planner, const PoolJob *job, const KernelCode *code, uint32_t form,
-                       Chunk chunk)
+// `key` has the kernel, and the constants that are its own.
+static void plan_small(Planner *planner, const PoolJob *job, KernelKey key, Chunk chunk)
 {
+    const KernelCode *code = key.code;
     const Slab slab = tms_whole_slab(job);
     Tiling tile = tms_pool_tiling(planner, job, &slab, 0);
     do {
         PoolStep step = tms_pool_step(job, &tile, &slab, chunk);
         KernelKey *kernel = &step.launch.kernel;
         kernel->code = code;
-        kernel->constants[SPEC_FORM] = form;
+        kernel->constants[SPEC_FORM] = key.constants[SPEC_FORM];
+        kernel->constants[SPEC_WINDOW] = key.constants[SPEC_WINDOW];
         kernel->group_size = code->is_cpu_family ? 1 : tms_group_size(planner, 128);
         int64_t per_group = kernel->group_size;
         if (code->is_cpu_family) {
@@ -74,7 +76,7 @@ static void plan_cpu_global(Planner *planner, const void *data)
     // With one output for each plane, the channels are innermost in either layout.
     PoolJob job = *(const PoolJob *)data;
     job.params.channels_last = 1;
-    plan_small(planner, &job, &tms_kernel_pool_cpu_global, 0,
+    plan_small(planner, &job, (KernelKey){&tms_kernel_pool_cpu_global},
                (Chunk){round_up(divide_up(ITEM_CELLS, job.windows[2].size), 8), 1, 1});
 }
 
@@ -99,8 +101,9 @@ static void plan_cpu_planes(Planner *planner, const void *data)
     Chunk band = {1, 1, min64(spare_columns(width) / width->stride + 1, width->outputs)};
     int64_t cells = (band.columns - 1) * width->stride + (width->taps - 1) * width->dilation + 1;
     band.rows = min64(CPU_BAND / CPU_PITCH(cells), job->windows[1].outputs);
-    plan_small(planner, job, &tms_kernel_pool_cpu_planes,
-               width->stride <= 2 ? (uint32_t)width->stride : 0, band);
+    uint32_t form = width->stride <= 2 ? (uint32_t)width->stride : 0;
+    plan_small(planner, job, (KernelKey){&tms_kernel_pool_cpu_planes, 0, {[SPEC_FORM] = form}},
+               band);
 }
 
 static Fit fit_cpu_channels(const Planner *planner, const void *job)
@@ -110,7 +113,44 @@ static Fit fit_cpu_channels(const Planner *planner, const void *job)
 
 static void plan_cpu_channels(Planner *planner, const void *job)
 {
-    plan_small(planner, job, &tms_kernel_pool_cpu_channels, 0, (Chunk){512, 1, 1});
+    plan_small(planner, job, (KernelKey){&tms_kernel_pool_cpu_channels}, (Chunk){512, 1, 1});
+}
+
+// ---- An invocation for a strip of small windows ----
+
+// As SPEC_WINDOW, or 0 if there is no such kernel. Padding matters only to the columns of a quad.
+static uint32_t strip_window(const PoolJob *job)
+{
+    const WindowAxis *down = &job->windows[1], *across = &job->windows[2];
+    int64_t pad = job->params.channels_last ? 0 : across->pad_begin;
+    if (across->taps < 2 || across->taps > 3 || across->stride > 2 || down->taps != across->taps ||
+        down->stride != across->stride || across->dilation != 1 || down->dilation != 1 ||
+        pad > min64(1, across->taps - across->stride))
+        return 0;
+    return (uint32_t)(100 * across->taps + 10 * across->stride + pad);
+}
+
+static Fit fit_strips(const Planner *planner, const void *data)
+{
+    const PoolJob *job = data;
+
+    if (!tms_pool_is_small(planner, job) || !strip_window(job))
+        return UNFIT;
+    // With channels last a strip is one column wide, and would read each cell for three strips.
+    return job->params.channels_last && job->windows[2].stride == 1 ? POSSIBLE : PREFERRED;
+}
+
+static void plan_strips(Planner *planner, const void *data)
+{
+    const PoolJob *job = data;
+    uint32_t channels_last = job->params.channels_last;
+    int64_t outputs = job->windows[1].outputs;
+    int64_t rows = divide_up(outputs, divide_up(outputs, 8 / job->windows[1].stride));
+    plan_small(planner, job,
+               (KernelKey){&tms_kernel_pool_strips,
+                           0,
+                           {[SPEC_FORM] = channels_last, [SPEC_WINDOW] = strip_window(job)}},
+               channels_last ? (Chunk){4, rows, 1} : (Chunk){1, rows, 4});
 }
 
 // ---- An invocation for each window ----
@@ -134,7 +174,8 @@ static void plan_windows(Planner *planner, const void *data)
 {
     const PoolJob *job = data;
     uint32_t channels_last = job->params.channels_last;
-    plan_small(planner, job, &tms_kernel_pool_windows, channels_last,
+    plan_small(planner, job,
+               (KernelKey){&tms_kernel_pool_windows, 0, {[SPEC_FORM] = channels_last}},
                channels_last ? (Chunk){4, 1, 1} : (Chunk){1, 1, 4 / job->cell_bytes});
 }
 
@@ -311,6 +352,7 @@ const Variant tms_pool_variants[] = {
     {"cpu_global", fit_cpu_global, plan_cpu_global},
     {"cpu_planes", fit_cpu_planes, plan_cpu_planes},
     {"cpu_channels", fit_cpu_channels, plan_cpu_channels},
+    {"strips", fit_strips, plan_strips},
     {"tiles", tms_pool_fit_tiles, tms_pool_plan_tiles},
     {"windows", fit_windows, plan_windows},
     {"reduce", fit_reduce, plan_reduce},

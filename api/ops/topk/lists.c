@@ -4,7 +4,7 @@
 #include "kernels.h"
 #include "shaders/topk/params.h"
 
-enum { MAX_FAN_IN = 8, SEARCH_STEPS = 24, ENOUGH_GROUPS = 512 };
+enum { MAX_FAN_IN = 8, SEARCH_STEPS = 24, FEW_GROUPS = 16, ENOUGH_GROUPS = 512 };
 
 // The least that merges the runs in as few passes as the greatest would.
 static int64_t choose_fan_in(int64_t runs)
@@ -49,8 +49,10 @@ Region tms_plan_sort_lists(Planner *planner, const EntryLists *lists)
 
     launch.kernel.code = &tms_kernel_topk_list_merge;
     int64_t most_each = planner->limits.loop_budget / ((int64_t)MAX_FAN_IN * SEARCH_STEPS);
-    int64_t groups = divide_up(lists->room, group_size);
-    groups = clamp64(divide_up(groups, most_each), ENOUGH_GROUPS, groups);
+    // A list is seldom much longer than k. Where it is, each invocation takes several entries.
+    int64_t all = divide_up(lists->room, group_size);
+    int64_t usual = clamp64(divide_up(2 * lists->k, group_size), FEW_GROUPS, ENOUGH_GROUPS);
+    int64_t groups = clamp64(divide_up(all, most_each), usual, all);
     for (; span < lists->room; span *= params.fan_in) {
         params.run_span = (uint)span;
         params.fan_in = (uint)choose_fan_in(divide_up(lists->room, span));

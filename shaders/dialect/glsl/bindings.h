@@ -28,23 +28,26 @@ shared Shared lds;
     uint name##_start() { return dispatch.remainders[slot]; }
 // clang-format on
 
-#define DECLARE_LOADS(name)                                                                  \
-    uint name##_load(uint bytes, uint at)                                                    \
-    {                                                                                        \
-        uint word = name##_words[at >> 2];                                                   \
-        return bytes == 4u ? word : bitfieldExtract(word, int(at & 3u) * 8, int(bytes) * 8); \
-    }                                                                                        \
-    uvec4 name##_load4(uint bytes, uint at)                                                  \
-    {                                                                                        \
-        if ((at & (4u * bytes - 1u)) != 0u)                                                  \
-            return uvec4(name##_load(bytes, at), name##_load(bytes, at + bytes),             \
-                         name##_load(bytes, at + 2u * bytes),                                \
-                         name##_load(bytes, at + 3u * bytes));                               \
-        if (bytes == 4u)                                                                     \
-            return name##_quads[at >> 4];                                                    \
-        if (bytes == 2u)                                                                     \
-            return (name##_pairs[at >> 3].xxyy >> uvec4(0u, 16u, 0u, 16u)) & 0xffffu;        \
-        return (uvec4(name##_words[at >> 2]) >> uvec4(0u, 8u, 16u, 24u)) & 0xffu;            \
+#define DECLARE_LOADS(name)                                                                     \
+    uint name##_load(uint bytes, uint at)                                                       \
+    {                                                                                           \
+        uint word = name##_words[at >> 2];                                                      \
+        return bytes == 4u ? word : bitfieldExtract(word, int(at & 3u) * 8, int(bytes) * 8);    \
+    }                                                                                           \
+    uvec4 name##_load_aligned4(uint bytes, uint at)                                             \
+    {                                                                                           \
+        if (bytes == 4u)                                                                        \
+            return name##_quads[at >> 4];                                                       \
+        if (bytes == 2u)                                                                        \
+            return (name##_pairs[at >> 3].xxyy >> uvec4(0u, 16u, 0u, 16u)) & 0xffffu;           \
+        return (uvec4(name##_words[at >> 2]) >> uvec4(0u, 8u, 16u, 24u)) & 0xffu;               \
+    }                                                                                           \
+    uvec4 name##_load4(uint bytes, uint at)                                                     \
+    {                                                                                           \
+        if ((at & (4u * bytes - 1u)) == 0u)                                                     \
+            return name##_load_aligned4(bytes, at);                                             \
+        return uvec4(name##_load(bytes, at), name##_load(bytes, at + bytes),                    \
+                     name##_load(bytes, at + 2u * bytes), name##_load(bytes, at + 3u * bytes)); \
     }
 
 #define DECLARE_READ(slot, name) DECLARE_VIEWS(slot, name, readonly) DECLARE_LOADS(name)
@@ -63,18 +66,23 @@ shared Shared lds;
         atomicAnd(name##_words[at >> 2], ~((bytes == 2u ? 0xffffu : 0xffu) << shift)); \
         atomicOr(name##_words[at >> 2], value << shift);                               \
     }                                                                                  \
+    void name##_store_aligned4(uint bytes, uint at, uvec4 v)                           \
+    {                                                                                  \
+        if (bytes == 4u)                                                               \
+            name##_quads[at >> 4] = v;                                                 \
+        else if (bytes == 2u)                                                          \
+            name##_pairs[at >> 3] = v.xz | v.yw << 16;                                 \
+        else                                                                           \
+            name##_words[at >> 2] = v.x | v.y << 8 | v.z << 16 | v.w << 24;            \
+    }                                                                                  \
     void name##_store4(uint bytes, uint at, uvec4 v)                                   \
     {                                                                                  \
-        if ((at & (4u * bytes - 1u)) != 0u) {                                          \
+        if ((at & (4u * bytes - 1u)) == 0u) {                                          \
+            name##_store_aligned4(bytes, at, v);                                       \
+        } else {                                                                       \
             UNROLL                                                                     \
             for (uint i = 0u; i < 4u; i++)                                             \
                 name##_store(bytes, at + i * bytes, v[i]);                             \
-        } else if (bytes == 4u) {                                                      \
-            name##_quads[at >> 4] = v;                                                 \
-        } else if (bytes == 2u) {                                                      \
-            name##_pairs[at >> 3] = v.xz | v.yw << 16;                                 \
-        } else {                                                                       \
-            name##_words[at >> 2] = v.x | v.y << 8 | v.z << 16 | v.w << 24;            \
         }                                                                              \
     }
 
@@ -88,6 +96,10 @@ BUFFERS(DECLARE_READ, DECLARE_WRITE)
 #define LOAD4(name, bytes, at) name##_load4(bytes, name##_start() + (at) * (bytes))
 #define STORE(name, bytes, at, value) name##_store(bytes, name##_start() + (at) * (bytes), value)
 #define STORE4(name, bytes, at, value) name##_store4(bytes, name##_start() + (at) * (bytes), value)
+#define IS_ALIGNED4(name, bytes, at) (((START(name) + (at) * (bytes)) & (4u * (bytes)-1u)) == 0u)
+#define LOAD_ALIGNED4(name, bytes, at) name##_load_aligned4(bytes, name##_start() + (at) * (bytes))
+#define STORE_ALIGNED4(name, bytes, at, value) \
+    name##_store_aligned4(bytes, name##_start() + (at) * (bytes), value)
 #define WORD_AT_BYTE(name, at) name##_words[(name##_start() + (at)) >> 2]
 #define QUAD_AT_BYTE(name, at) name##_quads[(name##_start() + (at)) >> 4]
 #define SET_PAIR(place, value) place = (value)

@@ -45,17 +45,21 @@ FUNCTION uint load_element(const global uchar *from, uint bytes)
     return bytes == 2u ? *(const global ushort *)from : *from;
 }
 
-FUNCTION uint4 load_four(const global uchar *base, uint bytes, uint at)
+FUNCTION uint4 load_aligned_four(const global uchar *from, uint bytes)
 {
-    const global uchar *from = base + at;
-    if ((at & (4u * bytes - 1u)) != 0u)
-        return UINT4(load_element(from, bytes), load_element(from + bytes, bytes),
-                     load_element(from + 2u * bytes, bytes),
-                     load_element(from + 3u * bytes, bytes));
     if (bytes == 4u)
         return *(const global uint4 *)from;
     return bytes == 2u ? convert_uint4(*(const global ushort4 *)from)
                        : convert_uint4(*(const global uchar4 *)from);
+}
+
+FUNCTION uint4 load_four(const global uchar *base, uint bytes, uint at)
+{
+    const global uchar *from = base + at;
+    if ((at & (4u * bytes - 1u)) == 0u)
+        return load_aligned_four(from, bytes);
+    return UINT4(load_element(from, bytes), load_element(from + bytes, bytes),
+                 load_element(from + 2u * bytes, bytes), load_element(from + 3u * bytes, bytes));
 }
 
 FUNCTION void store_element(global uchar *to, uint bytes, uint value)
@@ -68,20 +72,26 @@ FUNCTION void store_element(global uchar *to, uint bytes, uint value)
         *to = (uchar)value;
 }
 
+FUNCTION void store_aligned_four(global uchar *to, uint bytes, uint4 value)
+{
+    if (bytes == 4u)
+        SET_QUAD(*(global uint4 *)to, value);
+    else if (bytes == 2u)
+        *(global ushort4 *)to = convert_ushort4(value);
+    else
+        *(global uchar4 *)to = convert_uchar4(value);
+}
+
 FUNCTION void store_four(global uchar *base, uint bytes, uint at, uint4 value)
 {
     global uchar *to = base + at;
-    if ((at & (4u * bytes - 1u)) != 0u) {
+    if ((at & (4u * bytes - 1u)) == 0u) {
+        store_aligned_four(to, bytes, value);
+    } else {
         store_element(to, bytes, value.x);
         store_element(to + bytes, bytes, value.y);
         store_element(to + 2u * bytes, bytes, value.z);
         store_element(to + 3u * bytes, bytes, value.w);
-    } else if (bytes == 4u) {
-        SET_QUAD(*(global uint4 *)to, value);
-    } else if (bytes == 2u) {
-        *(global ushort4 *)to = convert_ushort4(value);
-    } else {
-        *(global uchar4 *)to = convert_uchar4(value);
     }
 }
 
@@ -106,3 +116,10 @@ FUNCTION void store_four(global uchar *base, uint bytes, uint at, uint4 value)
     store_element(POINTER(uchar, name) + (at) * (bytes), bytes, value)
 #define STORE4(name, bytes, at, value) \
     store_four(name##_bytes, bytes, name##_start + (at) * (bytes), value)
+
+// For a kernel that has its own way with four that are not aligned.
+#define IS_ALIGNED4(name, bytes, at) (((START(name) + (at) * (bytes)) & (4u * (bytes)-1u)) == 0u)
+#define LOAD_ALIGNED4(name, bytes, at) \
+    load_aligned_four(POINTER(uchar, name) + (at) * (bytes), bytes)
+#define STORE_ALIGNED4(name, bytes, at, value) \
+    store_aligned_four(POINTER(uchar, name) + (at) * (bytes), bytes, value)

@@ -1,7 +1,6 @@
 // Buffers, plans and streams.
 #include "tests/support/support.h"
 
-#undef COUNT_OF
 #include "api/core/objects.h"
 
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 // The planners, with no device.
 #include "tests/support/support.h"
 
-#undef COUNT_OF
 #include "api/ops/operation.h"
 
 #include <stdlib.h>

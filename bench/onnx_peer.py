@@ -1,0 +1,105 @@
+"""Each workload as ONNX Runtime runs it on the CPU."""
+
+import os
+from collections.abc import Callable
+
+import numpy as np
+import onnxruntime
+from onnx import helper
+from peers import Peer, Run
+from workloads import Array, Inputs, Workload
+
+
+def session(
+    op_type: str, feeds: Inputs, outputs: int, sizes_vary: bool = False, **attrs: object
+) -> Callable[[], list[Array]]:
+    """Runs a graph of one node."""
+    names = [f"output{i}" for i in range(outputs)]
+    graph = helper.make_graph(
+        [helper.make_node(op_type, list(feeds), names, None, None, None, None, **attrs)],
+        op_type,
+        [
+            helper.make_tensor_value_info(
+                name, helper.np_dtype_to_tensor_dtype(a.dtype), None if sizes_vary else a.shape
+            )
+            for name, a in feeds.items()
+        ],
+        [helper.make_empty_tensor_value_info(name) for name in names],
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 19)], ir_version=9)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = len(os.sched_getaffinity(0))
+    prepared = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    return lambda: list(prepared.run(None, feeds))
+
+
+def onnx_pool(workload: Workload, inputs: Inputs) -> Run | None:
+    attrs = workload.attrs
+    if "layout" in attrs:
+        return None  # ONNX has no channels-last pooling of floats
+    if "output_size" in attrs:
+        run = session("GlobalAveragePool", inputs, 1)
+    else:
+        run = session(
+            "MaxPool" if workload.op == "max_pool" else "AveragePool",
+            inputs,
+            2 if "indices" in attrs else 1,
+            kernel_shape=attrs["kernel"],
+            strides=attrs["strides"],
+            pads=attrs["pads_begin"] + attrs["pads_end"],
+        )
+    return lambda: {"y": run()[0]}
+
+
+def onnx_detect(workload: Workload, head: Array) -> Run:
+    """The operator suppresses every class. NumPy does the steps round it, and is timed too."""
+    attrs = workload.attrs
+    feeds = {
+        "boxes": np.ascontiguousarray(head[:, :4].transpose(0, 2, 1)),
+        "scores": head[:, 4:],
+        "most": np.array([attrs["max_output"]]),
+        "iou": np.array([attrs["iou_threshold"]], np.float32),
+        "score": np.array([attrs["score_threshold"]], np.float32),
+    }
+    suppress = session("NonMaxSuppression", feeds, 1, True, center_point_box=1)
+
+    def run() -> Inputs:
+        rows, scores = np.arange(head.shape[2]), head[:, 4:]
+        if attrs.get("candidates") == "best":
+            best = scores[0].max(0)
+            rows = np.flatnonzero(best > attrs["score_threshold"])
+            scores = scores[..., rows] * (scores[..., rows] == best[rows])
+        feeds.update(
+            boxes=np.ascontiguousarray(head[:, :4, rows].transpose(0, 2, 1)), scores=scores
+        )
+        _, classes, boxes = suppress()[0].T
+        kept = np.argsort(-scores[0, classes, boxes])[: attrs["max_output"]]
+        return {"indices": rows[boxes[kept]], "classes": classes[kept]}
+
+    return run
+
+
+def prepare(workload: Workload, inputs: Inputs) -> Run | None:
+    if workload.op == "multiclass_nms":
+        return onnx_detect(workload, inputs["head"])
+    attrs = workload.attrs
+    if workload.op == "topk":
+        run = session("TopK", inputs | {"k": np.array([attrs["k"]])}, 2, axis=attrs["axis"])
+        return lambda: {"values": run()[0]}
+    if workload.op == "nms":
+        feeds = {
+            "boxes": inputs["boxes"][None],
+            "scores": inputs["scores"][None, None],
+            "most": np.array([len(inputs["boxes"])]),
+            "iou": np.array([attrs["iou_threshold"]], np.float32),
+        }
+        run = session("NonMaxSuppression", feeds, 1)
+        return lambda: {"indices": run()[0][:, 2]}
+    gathers = {"gather": "Gather", "gather_elements": "GatherElements", "gather_nd": "GatherND"}
+    if workload.op in gathers:
+        run = session(gathers[workload.op], inputs, 1, False, **attrs)
+        return lambda: {"y": run()[0]}
+    return onnx_pool(workload, inputs)
+
+
+ON_CPU = Peer("ONNX Runtime", onnxruntime.__version__, prepare)

@@ -1,0 +1,90 @@
+"""Each workload as PyTorch and torchvision run it."""
+
+from typing import Any
+
+import torch
+import torchvision
+from peers import Peer, Run
+from workloads import Inputs, Workload
+
+
+def torch_pool(workload: Workload, x: torch.Tensor) -> Run:
+    attrs, functional = workload.attrs, torch.nn.functional
+    if "output_size" in attrs:
+        return lambda: {"y": functional.adaptive_avg_pool2d(x, attrs["output_size"])}
+    window = attrs["kernel"], attrs["strides"], attrs["pads_begin"]
+    if workload.op == "avg_pool":
+        return lambda: {"y": functional.avg_pool2d(x, *window, count_include_pad=False)}
+    max_pool = functional.max_pool2d if x.ndim == 4 else functional.max_pool3d
+    if "indices" in attrs:
+        names = "y", "indices"
+        return lambda: dict(zip(names, max_pool(x, *window, return_indices=True), strict=True))
+    if "layout" in attrs:
+        return lambda: {"y": max_pool(x.permute(0, 3, 1, 2), *window).permute(0, 2, 3, 1)}
+    return lambda: {"y": max_pool(x, *window)}
+
+
+def detect(attrs: dict[str, Any], head: torch.Tensor) -> dict[str, torch.Tensor]:
+    """Drops the boxes with no passing class first, as detectors' own code does."""
+    threshold = attrs["score_threshold"]
+    rows = (head[0, 4:].amax(0) > threshold).nonzero()[:, 0]
+    boxes, scores = head[0].T[rows].split([4, head.shape[1] - 4], 1)
+    if attrs.get("candidates") == "best":
+        scores, classes = scores.max(1)
+    else:
+        pairs, classes = (scores > threshold).nonzero(as_tuple=True)
+        rows, boxes, scores = rows[pairs], boxes[pairs], scores[pairs, classes]
+    corners = torch.cat([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2], 1)
+    kept = torchvision.ops.batched_nms(corners, scores, classes, attrs["iou_threshold"])
+    kept = kept[: attrs["max_output"]]
+    return {"indices": rows[kept], "classes": classes[kept]}
+
+
+def prepare(workload: Workload, inputs: Inputs, device: str = "cpu") -> Run:
+    tensors = [torch.from_numpy(array).to(device) for array in inputs.values()]
+    x, second = tensors[0], tensors[-1]
+    attrs, axis = workload.attrs, workload.attrs.get("axis", 0)
+    match workload.op:
+        case "topk" if attrs["k"] == 1:
+            return lambda: {"values": x.max(axis, keepdim=True).values}
+        case "topk" if attrs["k"] == x.shape[axis]:
+            return lambda: {"values": x.sort(dim=axis, descending=True, stable=True).values}
+        case "topk":
+            return lambda: {"values": x.topk(attrs["k"], axis).values}
+        case "nms":
+            return lambda: {"indices": torchvision.ops.nms(x, second, attrs["iou_threshold"])}
+        case "multiclass_nms":
+            return lambda: detect(attrs, x)
+        case "gather":
+            return lambda: {"y": x.index_select(axis, second)}
+        case "gather_elements":
+            return lambda: {"y": x.gather(axis, second)}
+        case "gather_nd":
+            return lambda: {"y": x[second.unbind(-1)]}
+        case _:
+            return torch_pool(workload, x)
+
+
+def prepare_on_cuda(workload: Workload, inputs: Inputs) -> Run:
+    start = prepare(workload, inputs, "cuda")
+
+    def run() -> dict[str, Any]:
+        outputs = start()
+        torch.cuda.synchronize()
+        return outputs
+
+    return run
+
+
+def to_numpy(outputs: dict[str, Any]) -> Inputs:
+    return {name: tensor.cpu().numpy() for name, tensor in outputs.items()}
+
+
+def on_cuda() -> Peer | None:
+    if not torch.cuda.is_available():
+        return None
+    version = f"{torch.__version__} on {torch.cuda.get_device_name()}"
+    return Peer("PyTorch CUDA", version, prepare_on_cuda, to_numpy)
+
+
+ON_CPU = Peer("PyTorch", torch.__version__, prepare, to_numpy)
