@@ -35,8 +35,8 @@ def session(
 
 def onnx_pool(workload: Workload, inputs: Inputs) -> Run | None:
     attrs = workload.attrs
-    if "layout" in attrs:
-        return None  # ONNX has no channels-last pooling of floats
+    if "layout" in attrs or max(attrs.get("output_size", [1])) > 1:
+        return None  # ONNX has no channels-last pooling of floats, and no adaptive pooling
     if "output_size" in attrs:
         run = session("GlobalAveragePool", inputs, 1)
     else:

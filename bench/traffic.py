@@ -40,7 +40,6 @@ SCALED = [
     topk("experts", normal(64, 256), 8),
     topk("classes", normal(32, 1000), 5),
     topk("proposals", normal(1, 201_600), 2000),
-    topk("proposals_rising", normal(1, 201_600, then=np.sort), 2000),
     topk("heatmap", normal(1, 163_840, then=lambda x: np.maximum(x - 4, 0)), 100),
     topk("rising", normal(1, 2**18, then=np.sort), 100),
     topk("argmax", normal(1, 80, 2100), 1, axis=1),

@@ -23,13 +23,6 @@ typedef uchar8 __attribute__((aligned(1))) LooseBytes;
 #define touch(address)
 #endif
 
-FUNCTION uint least_of(uint8 v)
-{
-    uint4 four = min(v.lo, v.hi);
-    uint2 two = min(four.lo, four.hi);
-    return min(two.x, two.y);
-}
-
 FUNCTION uint sum_of(uint8 v)
 {
     uint4 four = v.lo + v.hi;

@@ -7,15 +7,18 @@
 
 #include "pool/cpu_pooled.h"
 
+// A large average is summed in blocks, which keeps the chains of additions short.
+#define IN_BLOCKS (SPEC_FORM != 0)
+
 // `vectors` is a constant at each call, so that the accumulators are registers.
 FUNCTION void pool_channels(ENV, Output place, Window d, Window h, Window w, uint vectors,
                             uint count)
 {
-    Pooled pooled[4];
+    Pooled pooled[4], total[4];
     UNROLL
     for (uint v = 0; v < 4; v++)
-        pooled[v] = nothing_pooled();
-    uint dilation = params.windows[2].dilation;
+        pooled[v] = total[v] = nothing_pooled();
+    uint dilation = params.windows[2].dilation, in_block = 0;
     size_t step = dilation * params.axes[WIDTH].x_stride;
     for (uint i = 0; i < d.count; i++) {
         uint depth = d.first + i * params.windows[0].dilation;
@@ -25,12 +28,17 @@ FUNCTION void pool_channels(ENV, Output place, Window d, Window h, Window w, uin
                 POINTER(uint, x) + x_offset(env, place, depth, height, w.first);
             uint position = position_in_plane(env, depth, height, w.first);
             for (uint k = 0; k < w.count; k++, from += step, position += dilation) {
+                bool ends_block = IN_BLOCKS && ++in_block % CPU_CHAIN == 0;
                 UNROLL
                 for (uint v = 0; v < 4; v++) {
                     if (v >= vectors)
                         break;
                     uint8 cells = count < 8 ? load_some(from, count) : load8(from + 8 * v);
                     pooled[v] = combine(pooled[v], pooled_cells(cells, (uint8)position));
+                    if (ends_block) {
+                        total[v] = combine(total[v], pooled[v]);
+                        pooled[v] = nothing_pooled();
+                    }
                 }
             }
         }
@@ -39,7 +47,9 @@ FUNCTION void pool_channels(ENV, Output place, Window d, Window h, Window w, uin
     UNROLL
     for (uint v = 0; v < 4; v++, place.at[CHANNEL] += 8) {
         if (v < vectors)
-            write_pooled(env, place, y_at + 8 * v, count, pooled[v], cells_counted(d, h, w));
+            write_pooled(env, place, y_at + 8 * v, count,
+                         IN_BLOCKS ? combine(total[v], pooled[v]) : pooled[v],
+                         cells_counted(d, h, w));
     }
 }
 

@@ -6,6 +6,8 @@
 
 #include "pool/cpu_pooled.h"
 
+#define LONG_PLANE 256
+
 // Meanwhile it fetches the planes after these, whose order of reading would hide them from the
 // processor.
 FUNCTION void pool_planes(const global uint *planes, size_t stride, uint count, uint size,
@@ -32,6 +34,40 @@ FUNCTION void pool_planes(const global uint *planes, size_t stride, uint count, 
     }
 }
 
+// Planes shorter than a vector have a lane each.
+FUNCTION Pooled pool_tiny_planes(const global uint *planes, size_t stride, uint count, uint size)
+{
+    Pooled pooled = nothing_pooled();
+    for (uint at = 0; at < size; at++) {
+        uint cells[8];
+        UNROLL
+        for (uint c = 0; c < 8; c++)
+            cells[c] = planes[min(c, count - 1) * stride + at];
+        pooled = combine(pooled, pooled_cells(load8_private(cells), (uint8)at));
+    }
+    return pooled;
+}
+
+// In blocks, which keeps the chains of additions short.
+FUNCTION Pooled pool_long_plane(const global uint *plane, uint size)
+{
+    Pooled total = nothing_pooled();
+    for (size_t at = 0; at + 32 <= size;) {
+        Pooled parts[4] = {nothing_pooled(), nothing_pooled(), nothing_pooled(), nothing_pooled()};
+        for (size_t end = min(at + 32 * CPU_CHAIN, (size_t)size); at + 32 <= end; at += 32) {
+            UNROLL
+            for (uint i = 0; i < 4; i++)
+                parts[i] = combine(parts[i], pooled_cells(load8(plane + at + 8 * i),
+                                                          (uint)at + 8 * i + LANE_NUMBERS));
+        }
+        total = combine(total, combine(combine(parts[0], parts[1]), combine(parts[2], parts[3])));
+    }
+    for (uint at = size - 32; at < size; at += 8)
+        total = combine(total, only_where(at + LANE_NUMBERS >= size / 32 * 32,
+                                          pooled_cells(load8(plane + at), at + LANE_NUMBERS)));
+    return total;
+}
+
 // Combines neighbouring lanes: those of a into the low half, and those of b into the high half.
 FUNCTION Pooled fold(Pooled a, Pooled b)
 {
@@ -52,11 +88,25 @@ FUNCTION void run(ENV, uint group, uint lane)
         for (uint y_at = y_offset(env, place); place.at[CHANNEL] < end;
              place.at[CHANNEL] += 8, y_at += 8, planes += 8 * stride) {
             uint count = min(8u, end - place.at[CHANNEL]);
+            if (size < 8) {
+                write_pooled(env, place, y_at, count, pool_tiny_planes(planes, stride, count, size),
+                             (float)size);
+                continue;
+            }
             Pooled p[8];
-            if (count == 8)
+            if (size > LONG_PLANE) {
+                Pooled each[8];
+                for (uint c = 0; c < 8; c++)
+                    each[c] =
+                        c < count ? pool_long_plane(planes + c * stride, size) : nothing_pooled();
+                UNROLL
+                for (uint c = 0; c < 8; c++)
+                    p[c] = each[c];
+            } else if (count == 8) {
                 pool_planes(planes, stride, 8, size, p);
-            else
+            } else {
                 pool_planes(planes, stride, count, size, p);
+            }
             Pooled all = fold(fold(fold(p[0], p[1]), fold(p[2], p[3])),
                               fold(fold(p[4], p[5]), fold(p[6], p[7])));
             write_pooled(env, place, y_at, count, all, (float)size);

@@ -1,7 +1,7 @@
 // f32 pooling with channels first, on a CPU. A work-item owns params.per_work_item items, each a
-// band of rows of the output. It pools the input down into one padded line for each row, then pools
-// along those lines, which stay in the first cache. SPEC_FORM is the stride along them if that is 1
-// or 2.
+// band of rows of the output, or several small planes. It pools the input down into one padded line
+// for each row, then pools along those lines, which stay in the first cache. SPEC_FORM is the
+// stride along them if that is 1 or 2, and 3 for adaptive windows.
 //
 // A maximum that keeps NaNs costs three instructions. So a band is first pooled hastily, with one,
 // and again with care only if the sum of its cells is a NaN.
@@ -11,6 +11,7 @@
 
 #include "pool/cpu_pooled.h"
 
+#define ADAPTIVE (SPEC_FORM == 3)
 #define HASTY (SPEC_MODE == MODE_MAX)
 
 STRUCT(Band)
@@ -18,10 +19,12 @@ STRUCT(Band)
     uint values[CPU_BAND];
     uint positions[CPU_BAND];
     float counted_columns[CPU_LINE]; // by each output's average
+    uint starts[CPU_LINE];           // of adaptive windows
+    uint widest;                     // likewise
     float counted_rows[CPU_BAND / 16];
 
     Output place;
-    uint rows, columns;
+    uint planes, rows, columns;
     uint pitch;
     uint begin, end;   // the part of a line that is not padding
     uint first_column; // of the input
@@ -47,12 +50,13 @@ FUNCTION uint8 load_strided(const uint *from, uint stride, uint count)
     return load8_private(elements);
 }
 
-// The input rows of one line.
+// The input rows of one line, and the same line in the band's other planes.
 STRUCT(Rows)
 {
     const global uint *corner;
-    size_t step, slice_step;
+    size_t step, slice_step, plane_step;
     uint position, position_step, slice_position_step;
+    size_t planes, line_at, line_step;
 };
 
 FUNCTION Pooled combine_as(bool is_hasty, Pooled a, Pooled b)
@@ -86,34 +90,38 @@ FUNCTION Pooled pool_column(Rows rows, uint slices, uint rows_each, size_t at, u
     return pooled;
 }
 
-// The last vector overlaps the one before it, in place of a scalar tail.
-FUNCTION void pool_columns(Rows rows, uint slices, uint rows_each, uint count, Band *band,
-                           size_t line_at, float8 *sum)
+// The last vector overlaps the one before it, in place of a scalar tail. A line shorter than a
+// vector is read as a whole one, unless `loaded` is less than that.
+FUNCTION void pool_columns(Rows rows, uint slices, uint rows_each, uint count, uint loaded,
+                           Band *band, float8 *sum)
 {
-    for (size_t at = 0; at < count - 8; at += 8)
-        put_in_band(band, line_at + at, pool_column(rows, slices, rows_each, at, 8, sum));
-    put_in_band(band, line_at + count - 8, pool_column(rows, slices, rows_each, count - 8, 8, sum));
+    const size_t last = sub_sat(count, 8u);
+    const int8 real = LANE_NUMBERS < count;
+    for (size_t plane = 0; plane < rows.planes;
+         plane++, rows.corner += rows.plane_step, rows.line_at += rows.line_step) {
+        for (size_t at = 0; at < last; at += 8)
+            put_in_band(band, rows.line_at + at, pool_column(rows, slices, rows_each, at, 8, sum));
+        put_in_band(band, rows.line_at + last,
+                    only_where(real, pool_column(rows, slices, rows_each, last, loaded, sum)));
+    }
 }
 
 // The commonest windows get copies of the loop with no inner one.
-FUNCTION void pool_line(Rows rows, uint slices, uint rows_each, uint count, Band *band,
-                        size_t line_at, float8 *sum)
+FUNCTION void pool_lines(Rows rows, uint slices, uint rows_each, uint count, uint loaded,
+                         Band *band, float8 *sum)
 {
-    bool is_rare = HASTY && !sum;
-    if (count < 8)
-        put_in_band(
-            band, line_at,
-            only_where(LANE_NUMBERS < count, pool_column(rows, slices, rows_each, 0, count, sum)));
-    else if (!is_rare && slices == 1 && rows_each == 3)
-        pool_columns(rows, 1, 3, count, band, line_at, sum);
-    else if (!is_rare && slices == 1 && rows_each == 2)
-        pool_columns(rows, 1, 2, count, band, line_at, sum);
-    else if (!is_rare && slices == 1 && rows_each == 5)
-        pool_columns(rows, 1, 5, count, band, line_at, sum);
-    else if (!is_rare && slices == 3 && rows_each == 3)
-        pool_columns(rows, 3, 3, count, band, line_at, sum);
+    if (loaded < 8 || (HASTY && !sum))
+        pool_columns(rows, slices, rows_each, count, loaded, band, sum);
+    else if (slices == 1 && rows_each == 3)
+        pool_columns(rows, 1, 3, count, 8, band, sum);
+    else if (slices == 1 && rows_each == 2)
+        pool_columns(rows, 1, 2, count, 8, band, sum);
+    else if (slices == 1 && rows_each == 5)
+        pool_columns(rows, 1, 5, count, 8, band, sum);
+    else if (slices == 3 && rows_each == 3)
+        pool_columns(rows, 3, 3, count, 8, band, sum);
     else
-        pool_columns(rows, slices, rows_each, count, band, line_at, sum);
+        pool_columns(rows, slices, rows_each, count, 8, band, sum);
 }
 
 FUNCTION void pool_down(ENV, Band *band, float8 *sum)
@@ -124,24 +132,36 @@ FUNCTION void pool_down(ENV, Band *band, float8 *sum)
     const uint slice_dilation = params.windows[0].dilation;
     const uint corner = x_offset(env, band->place, d.first, 0, band->first_column);
     const uint position = position_in_plane(env, d.first, 0, band->first_column);
-    Rows rows = {0, down.dilation * x_stride, slice_dilation * params.axes[DEPTH].x_stride,
-                 0, down.dilation * width,    position_in_plane(env, slice_dilation, 0, 0)};
-
-    const ulong span = down.taps ? (ulong)(down.taps - 1) * down.dilation + 1 : UINT_MAX + 1ul;
     const uint count = band->end - band->begin, pitch = band->pitch,
                first_row = band->place.at[HEIGHT];
+    Rows rows = {0,
+                 down.dilation * x_stride,
+                 slice_dilation * params.axes[DEPTH].x_stride,
+                 params.axes[CHANNEL].x_stride,
+                 0,
+                 down.dilation * width,
+                 position_in_plane(env, slice_dilation, 0, 0),
+                 count > 0 ? band->planes : 0,
+                 band->begin,
+                 band->rows * pitch};
+    const size_t reach =
+        (band->planes - 1) * rows.plane_step + sub_sat(d.count, 1u) * rows.slice_step + 8;
+
+    const ulong span = down.taps ? (ulong)(down.taps - 1) * down.dilation + 1 : UINT_MAX + 1ul;
     uint start = (params.axes[HEIGHT].origin + first_row) * down.stride;
-    for (uint row = 0, end = band->rows, line_at = band->begin; row < end;
-         row++, start += down.stride, line_at += pitch) {
+    for (uint row = 0, end = band->rows; row < end;
+         row++, start += down.stride, rows.line_at += pitch) {
         Window h = {start - down.pad, down.taps, down.taps};
         if (start < down.read_begin || start + span > down.read_end)
             h = find_window(env, HEIGHT, first_row + row);
         if (AVERAGING)
             band->counted_rows[row] = (float)max(d.counted, 1u) * (float)max(h.counted, 1u);
-        rows.corner = POINTER(uint, x) + (corner + h.first * x_stride);
+        size_t at = corner + h.first * x_stride;
+        rows.corner = POINTER(uint, x) + at;
         rows.position = position + h.first * width;
-        if (count > 0)
-            pool_line(rows, d.count, h.count, count, band, line_at, sum);
+        bool has_room =
+            count >= 8 || at + reach + sub_sat(h.count, 1u) * rows.step <= params.x_span;
+        pool_lines(rows, d.count, h.count, count, has_room ? 8 : count, band, sum);
     }
 }
 
@@ -159,31 +179,57 @@ FUNCTION Pooled pool_across(const Band *band, bool is_hasty, size_t from, uint t
     return pooled;
 }
 
+// The windows differ in width, so each lane fetches its own cells.
+FUNCTION Pooled pool_adaptive(const Band *band, size_t line, size_t at)
+{
+    Pooled pooled = nothing_pooled();
+    const float8 widths = as_float8(load8_private(band->counted_columns + at));
+    for (uint tap = 0; tap < band->widest; tap++) {
+        uint values[8], positions[8];
+        UNROLL
+        for (uint i = 0; i < 8; i++) {
+            values[i] = band->values[line + band->starts[at + i] + tap];
+            positions[i] = INDEXING ? band->positions[line + band->starts[at + i] + tap] : 0;
+        }
+        const Pooled cells = {load8_private(values), load8_private(positions)};
+        pooled = combine(pooled, only_where(widths > (float)tap, cells));
+    }
+    return pooled;
+}
+
 // Meanwhile it fetches `ahead`, the input of the next band, so that memory is never idle.
 FUNCTION void pool_along(ENV, const Band *band, bool is_hasty, uint taps, uint dilation,
                          const global uchar *ahead, uint ahead_step)
 {
-    const uint stride = SPEC_FORM ? SPEC_FORM : params.windows[2].stride;
+    const uint stride = SPEC_FORM == 1 || SPEC_FORM == 2 ? SPEC_FORM : params.windows[2].stride;
     const uint columns = band->columns, y_stride = params.axes[HEIGHT].y_stride;
     const size_t pitch = band->pitch, last = sub_sat(columns, 8u);
     const uint count = min(columns, 8u);
-    size_t y_at = y_offset(env, band->place);
+    const size_t rows = band->rows, plane_stride = params.axes[CHANNEL].y_stride;
+    const size_t y_first = y_offset(env, band->place);
     // A short row is stored as a whole vector where the band's later rows will overwrite the
     // excess.
-    const size_t y_end = y_at + (y_stride == columns ? band->rows * columns : 0);
-    for (size_t row = 0, end = band->rows; row < end; row++, y_at += y_stride) {
-        uint stored = count == 8 || y_at + 8 <= y_end ? 8 : count;
-        for (size_t next = 0; next < columns; next += 8, ahead += ahead_step) {
-            size_t at = min(next, last);
-            touch(ahead);
-            if (SPEC_FORM != 1)
-                touch(ahead + 64);
-            Pooled pooled = pool_across(band, is_hasty, row * pitch + at * stride, taps, dilation,
-                                        stride, count);
-            float8 cells = AVERAGING ? as_float8(load8_private(band->counted_columns + at)) *
-                                           band->counted_rows[row]
-                                     : 1.0f;
-            write_pooled(env, band->place, y_at + at, stored, pooled, cells);
+    const bool is_dense =
+        (rows == 1 || y_stride == columns) && (band->planes == 1 || plane_stride == rows * columns);
+    const size_t y_end = is_dense ? y_first + band->planes * rows * columns : 0;
+    Output place = band->place;
+    for (size_t plane = 0, line = 0; plane < band->planes; plane++, place.at[CHANNEL]++) {
+        for (size_t row = 0, y_at = y_first + plane * plane_stride; row < rows;
+             row++, y_at += y_stride, line += pitch) {
+            uint stored = count == 8 || y_at + 8 <= y_end ? 8 : count;
+            for (size_t next = 0; next < columns; next += 8, ahead += ahead_step) {
+                size_t at = min(next, last);
+                touch(ahead);
+                if (SPEC_FORM != 1)
+                    touch(ahead + 64);
+                Pooled pooled = ADAPTIVE ? pool_adaptive(band, line, at)
+                                         : pool_across(band, is_hasty, line + at * stride, taps,
+                                                       dilation, stride, count);
+                float8 cells = AVERAGING ? as_float8(load8_private(band->counted_columns + at)) *
+                                               band->counted_rows[row]
+                                         : 1.0f;
+                write_pooled(env, place, y_at + at, stored, pooled, cells);
+            }
         }
     }
 }
@@ -196,14 +242,24 @@ FUNCTION void prepare_columns(ENV, Band *band)
     band->columns = min(params.chunk_columns, params.axes[WIDTH].extent - first);
     uint start = (params.axes[WIDTH].origin + first) * across.stride;
     uint length = (band->columns - 1) * across.stride + (across.taps - 1) * across.dilation + 1;
+    // With adaptive windows, a band is as wide as the launch.
+    if (ADAPTIVE) {
+        start = across.read_begin;
+        length = across.read_end - start;
+    }
     band->pitch = CPU_PITCH(length);
     band->begin = taps_before(across.read_begin, start, length, 1);
     band->end = taps_before(across.read_end, start, length, 1);
     band->first_column = start + band->begin - across.pad;
-    for (uint at = 0; at < band->pitch * params.chunk_rows; at += 8)
+    for (uint at = 0; at < band->pitch * params.chunk_rows * params.chunk_channels; at += 8)
         put_in_band(band, at, nothing_pooled());
-    for (uint at = 0; AVERAGING && at < max(band->columns, 8u); at++)
-        band->counted_columns[at] = max(find_window(env, WIDTH, first + at).counted, 1u);
+    band->widest = 0;
+    for (uint at = 0; (AVERAGING || ADAPTIVE) && at < max(band->columns, 8u); at++) {
+        Window w = find_window(env, WIDTH, first + min(at, band->columns - 1));
+        band->counted_columns[at] = max(w.counted, 1u);
+        band->starts[at] = w.first - start;
+        band->widest = max(band->widest, w.count);
+    }
 }
 
 FUNCTION void run(ENV, uint group, uint lane)
@@ -214,6 +270,8 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint first = group * params.per_work_item;
     for (uint item = first; item < min(first + params.per_work_item, params.items); item++) {
         band.place = find_output(env, item, false);
+        band.planes =
+            min(params.chunk_channels, params.axes[CHANNEL].extent - band.place.at[CHANNEL]);
         band.rows = min(params.chunk_rows, params.axes[HEIGHT].extent - band.place.at[HEIGHT]);
         if (prepared_for != band.place.at[WIDTH])
             prepare_columns(env, &band);
@@ -228,12 +286,16 @@ FUNCTION void run(ENV, uint group, uint lane)
 
         Window d = find_window(env, DEPTH, band.place.at[DEPTH]);
         Window h = find_window(env, HEIGHT, band.place.at[HEIGHT] + band.rows - 1);
+        Output last = band.place;
+        last.at[CHANNEL] += band.planes - 1;
         const global uchar *ahead =
             POINTER(uchar, x) +
-            4 * (size_t)x_offset(env, band.place, d.first + d.count - 1, h.first + h.count, 0);
+            4 * (size_t)x_offset(env, last, d.first + d.count - 1, h.first + h.count, 0);
         uint ahead_step =
             min(4 * down.stride * params.axes[HEIGHT].x_stride / divide_up(band.columns, 8), 128u);
-        if (across.dilation == 1 && across.taps == 3)
+        if (ADAPTIVE)
+            pool_along(env, &band, false, 0, 0, ahead, ahead_step);
+        else if (across.dilation == 1 && across.taps == 3)
             pool_along(env, &band, HASTY, 3, 1, ahead, ahead_step);
         else if (across.dilation == 1 && across.taps == 2)
             pool_along(env, &band, HASTY, 2, 1, ahead, ahead_step);

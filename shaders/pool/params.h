@@ -26,6 +26,8 @@ CONSTANT(3, SPEC_WINDOW) // pool_strips: its size, stride and padding, as three 
 #define CPU_BAND 4096u
 #define CPU_PITCH(cells) (((cells) + 23u) / 8u * 8u)
 
+#define CPU_CHAIN 480u // additions in a block of a large window, and blocks in such a window
+
 // One axis of the box of outputs that a launch covers.
 STRUCT(PoolAxis)
 {
@@ -69,6 +71,7 @@ STRUCT(PoolParams)
     uint chunk_rows;
     uint chunk_columns;
     uint x_shift; // offset in the tensor's plane at which the binding starts
+    uint x_span;  // cells in the binding
     uint lowest_key;
     uint is_bf16;
 

@@ -12,7 +12,7 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint first = group % items_per_row * params.per_item;
     find_block_keys(open_row(env, find_row(env, number)), params.block_size, first,
                     min(first + params.per_item, blocks),
-                    POINTER(uint, work) + number * params.work_pitch);
+                    POINTER(Key, work) + number * params.work_pitch);
 }
 
 #include "main.h"

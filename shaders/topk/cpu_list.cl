@@ -9,6 +9,9 @@
 #define Params TopkParams
 #include "bindings.h"
 
+#include "common/cpu_vectors.h"
+#include "topk/cpu_key.h"
+
 #include "topk/cpu_sort.h"
 
 FUNCTION void run(ENV, uint list, uint lane)

@@ -5,6 +5,7 @@
 
 #include "common/cpu_keys.h"
 #include "common/cpu_vectors.h"
+#include "topk/cpu_key.h"
 
 STRUCT(CpuRow)
 {
@@ -21,41 +22,62 @@ FUNCTION CpuRow open_row(ENV, Row row)
     return opened;
 }
 
-FUNCTION uint8 adjacent_keys(CpuRow row, uint first)
+#if CONSTANT_0 == 8
+// As wide_key_of().
+FUNCTION Keys to_keys(KeyFormat format, Keys bits)
 {
-    uint8 elements =
-        load8_elements(row.elements + (size_t)first * SPEC_ELEMENT_BYTES, SPEC_ELEMENT_BYTES);
-    return keys_of(row.format, SPEC_ELEMENT_BYTES, elements);
+    const Key low_word = 0xffffffffu;
+    Key flip = (Key)format.flip << 32 | (format.flip & 1 ? low_word : 0);
+    Key negative_mask = format.negative_mask ? WORST_KEY >> 1 : 0;
+    bits =
+        (bits & WORST_KEY >> 1) > (Key)format.nan_above << 32 ? (Key)format.nan_bits << 32 : bits;
+    bits = bits == (Key)format.negative_zero << 32 ? 0 : bits;
+    return bits ^ (as_ulong8(as_long8(bits) < 0) & negative_mask) ^ flip;
+}
+#define load_adjacent(from) KEYS_AT(from)
+#define load_one(from) (*(const global Key *)(from))
+#else
+#define to_keys(format, elements) keys_of(format, SPEC_ELEMENT_BYTES, elements)
+#define load_adjacent(from) load8_elements(from, SPEC_ELEMENT_BYTES)
+#define load_one(from) load_element(from, SPEC_ELEMENT_BYTES)
+#endif
+
+FUNCTION Keys adjacent_keys(CpuRow row, size_t first)
+{
+    return to_keys(row.format, load_adjacent(row.elements + first * SPEC_ELEMENT_BYTES));
 }
 
 // Past the end of the row, its last element is repeated.
-FUNCTION uint8 read_keys(CpuRow row, uint first)
+FUNCTION Keys read_keys(CpuRow row, uint first)
 {
     if (row.step == 1 && first + 8 <= row.size)
         return adjacent_keys(row, first);
-    uint elements[8];
+    Key elements[8];
     UNROLL
-    for (uint i = 0; i < 8; i++) {
-        uint at = min(first + i, row.size - 1) * row.step;
-        elements[i] = load_element(row.elements + at * SPEC_ELEMENT_BYTES, SPEC_ELEMENT_BYTES);
-    }
-    return keys_of(row.format, SPEC_ELEMENT_BYTES, load8_private(elements));
+    for (uint i = 0; i < 8; i++)
+        elements[i] =
+            load_one(row.elements + min(first + i, row.size - 1) * row.step * SPEC_ELEMENT_BYTES);
+    return to_keys(row.format, *(const Keys *)elements);
 }
 
 FUNCTION void find_block_keys(CpuRow row, uint block_size, uint first_block, uint end_block,
-                              global uint *block_keys)
+                              global Key *block_keys)
 {
+    enum { BYTES_AHEAD = 2048 };
     for (uint block = first_block; block < end_block; block++) {
         uint first = block * block_size;
         uint end = min(first + block_size, row.size);
-        uint8 best = 0xffffffffu;
+        Keys best = WORST_KEY;
         if (row.step == 1 && first + block_size == end) {
-            for (size_t at = first; at < end; at += 16)
-                best = min(best, min(adjacent_keys(row, at), adjacent_keys(row, at + 8)));
+            for (size_t at = first; at < end; at += 16) {
+                touch(row.elements + at * SPEC_ELEMENT_BYTES + BYTES_AHEAD);
+                best = lesser_keys(best,
+                                   lesser_keys(adjacent_keys(row, at), adjacent_keys(row, at + 8)));
+            }
         } else {
             for (uint at = first; at < end; at += 8)
-                best = min(best, read_keys(row, at));
+                best = lesser_keys(best, read_keys(row, at));
         }
-        block_keys[block] = least_of(best);
+        block_keys[block] = least_key(best);
     }
 }

@@ -1,36 +1,50 @@
-// A stable sort of (key, index) entries by one of those two words. For the cpu family only.
+// A stable sort of (key, index) entries by one of those two. For the cpu family only.
 
 #define KEY 0
 #define INDEX 1
-#define INSERTION_LIMIT 40
+#define MOST_COUNTED 160
 
-FUNCTION uint word_of(uint2 entry, uint word)
+FUNCTION Key word_of(CpuEntry entry, uint word)
 {
     return word == KEY ? entry.x : entry.y;
 }
 
-FUNCTION void insertion_sort(uint word, global uint2 *entries, uint count)
+// An entry's place is the number that go before it. Counting those has no branch to mispredict.
+FUNCTION void sort_by_counting(uint word, const global CpuEntry *entries, global CpuEntry *sorted,
+                               uint count)
 {
-    for (uint i = 1; i < count; i++) {
-        uint2 moving = entries[i];
-        uint at = i;
-        for (; at > 0 && word_of(entries[at - 1], word) > word_of(moving, word); at--)
-            entries[at] = entries[at - 1];
-        entries[at] = moving;
+    Keys vectors[MOST_COUNTED / 8];
+    Key *keys = (Key *)vectors;
+    for (uint i = 0; i < count; i++)
+        keys[i] = word_of(entries[i], word);
+    for (uint first = 0; first < count; first += 8) {
+        const Keys own = vectors[first / 8];
+        uint end = min(first + 8, count);
+        int8 places = first;
+        for (uint i = 0; i < first; i++)
+            places += lanes_where((Keys)keys[i] > own);
+        for (uint i = first; i < end; i++)
+            places -= lanes_where((Keys)keys[i] < own) |
+                      (lanes_where((Keys)keys[i] == own) & (LANE_NUMBERS > i - first));
+        for (uint i = end; i < count; i++)
+            places -= lanes_where((Keys)keys[i] < own);
+        for (uint i = first; i < end; i++)
+            sorted[((const int *)&places)[i - first]] = entries[i];
     }
 }
 
 // Least significant byte first.
-FUNCTION global uint2 *radix_sort(uint word, global uint2 *entries, global uint2 *spare, uint count)
+FUNCTION global CpuEntry *radix_sort(uint word, global CpuEntry *entries, global CpuEntry *spare,
+                                     uint count)
 {
-    uint starts[4][256] = {{0}};
+    uint starts[sizeof(Key)][256] = {{0}};
     for (uint i = 0; i < count; i++) {
-        uint key = word_of(entries[i], word);
+        Key key = word_of(entries[i], word);
         UNROLL
-        for (uint digit = 0; digit < 4; digit++)
+        for (uint digit = 0; digit < sizeof(Key); digit++)
             starts[digit][key >> 8 * digit & 255]++;
     }
-    for (uint digit = 0; digit < 4; digit++) {
+    for (uint digit = 0; digit < sizeof(Key); digit++) {
         uint *start = starts[digit];
         if (start[word_of(entries[0], word) >> 8 * digit & 255] == count)
             continue;
@@ -40,10 +54,10 @@ FUNCTION global uint2 *radix_sort(uint word, global uint2 *entries, global uint2
             sum += size;
         }
         for (uint i = 0; i < count; i++) {
-            uint2 entry = entries[i];
+            CpuEntry entry = entries[i];
             spare[start[word_of(entry, word) >> 8 * digit & 255]++] = entry;
         }
-        global uint2 *sorted = spare;
+        global CpuEntry *sorted = spare;
         spare = entries;
         entries = sorted;
     }
@@ -51,10 +65,13 @@ FUNCTION global uint2 *radix_sort(uint word, global uint2 *entries, global uint2
 }
 
 // Returns whichever of the two lists ends up sorted.
-FUNCTION global uint2 *sort_by(uint word, global uint2 *entries, global uint2 *spare, uint count)
+FUNCTION global CpuEntry *sort_by(uint word, global CpuEntry *entries, global CpuEntry *spare,
+                                  uint count)
 {
-    if (count > INSERTION_LIMIT)
+    if (count <= 1)
+        return entries;
+    if (count > MOST_COUNTED)
         return radix_sort(word, entries, spare, count);
-    insertion_sort(word, entries, count);
-    return entries;
+    sort_by_counting(word, entries, spare, count);
+    return spare;
 }

@@ -10,10 +10,11 @@ CONSTANT(2, SPEC_KEPT)         // entries that an invocation keeps in registers
 #define RESULT_I32 1u
 #define RESULT_I64 2u
 
-#define TILE_PER_LANE 8u     // entries in shared memory for each invocation of a group
-#define MAX_CPU_COLUMNS 512u // rows that topk_cpu_columns takes together
-#define MAX_KEPT 8u          // the most that SPEC_KEPT is
-#define MAX_LEVELS 4u        // of blocks over blocks
+#define TILE_PER_LANE 8u        // entries in shared memory for each invocation of a group
+#define MAX_CPU_COLUMNS 512u    // rows that topk_cpu_columns takes together
+#define MAX_KEPT 8u             // the most that SPEC_KEPT is
+#define MAX_CPU_SHORT_ROW 4096u // of topk_cpu_short
+#define MAX_LEVELS 4u           // of blocks over blocks
 
 STRUCT(TopkParams)
 {
@@ -31,7 +32,7 @@ STRUCT(TopkParams)
     uint first_index_high;
 
     uint level_count; // 0 unless the launch writes blocks, or reads only chosen blocks
-    uint block_size;  // in quads; in elements for the cpu family
+    uint block_size;  // in quads; for the cpu family, see each kernel
 
     uint run_span;   // elements of the input that a sorted run stands for
     uint list_pitch; // entries between rows of the sorted runs being merged
@@ -41,7 +42,7 @@ STRUCT(TopkParams)
     uint fan_in;       // runs of a list that are merged into one
     uint groups_per_list;
 
-    uint work_pitch;     // cpu family: words of scratch for each work-item
+    uint work_pitch;     // cpu family: keys of scratch for each work-item
     uint survivor_room;  // cpu family: entries in each of its two lists
     uint has_block_keys; // cpu family: an earlier launch has computed them
 };

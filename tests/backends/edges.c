@@ -94,3 +94,40 @@ TEST_ON_EACH_DEVICE(edges, an_average_of_one_cell_returns_every_half)
     }
     target_close(&target);
 }
+
+TEST_ON_EACH_DEVICE(edges, a_large_k_whose_bound_is_loose)
+{
+    // In the first case, one of the 19 groups meets only losers, so nearly all reach its bound.
+    Target target =
+        open_on(where, (tamis_device_desc){.flags = TAMIS_DEVICE_GPU_FAMILY, .max_group_size = 32});
+    Random random = {6};
+    for (Values values = 0; values < VALUES_KINDS; values++) {
+        Case c = {"loose", TAMIS_OP_TOPK, .desc.topk = TAMIS_DESC(tamis_topk_desc, .k = 100)};
+        case_set_input(
+            &c, 0,
+            random_array(&random,
+                         (tamis_layout)TAMIS_LAYOUT(values % 2 ? TAMIS_F64 : TAMIS_F32, 2, 70000),
+                         values));
+        for (int64_t at = 0; values == VALUES_NORMAL && at < 70000; at++)
+            ((float *)c.inputs[0].data.data)[at] -= at / 32 % 19 == 0 ? 100.0f : 0.0f;
+        expect_case_passes(&target, &c);
+    }
+    target_close(&target);
+}
+
+TEST_ON_EACH_DEVICE(edges, large_planes_in_both_layouts)
+{
+    Target target = open_plain(where);
+    Random random = {7};
+    for (int i = 0; i < 4; i++) {
+        Case c = {"planes", i < 2 ? TAMIS_OP_AVG_POOL : TAMIS_OP_MAX_POOL,
+                  .desc.pool = TAMIS_DESC(tamis_pool_desc, .layout = i % 2,
+                                          .output_size = TAMIS_LIST(1, 1), .indices = i >= 2)};
+        const tamis_layout layouts[] = {TAMIS_LAYOUT(TAMIS_F32, 1, 9, 181, 183),
+                                        TAMIS_LAYOUT(TAMIS_F32, 1, 61, 63, 41)};
+        case_set_input(
+            &c, 0, random_array(&random, layouts[i % 2], i < 2 ? VALUES_RISING : VALUES_NORMAL));
+        expect_case_passes(&target, &c);
+    }
+    target_close(&target);
+}

@@ -285,3 +285,16 @@ Test(commands, optional_inputs_are_options)
                "excludes iou_threshold");
     expect_run("tamis topk scores.npy -k 3 --valid-count two.npy", 0, "0 1 -1");
 }
+
+Test(commands, tune_writes_a_file_that_the_library_loads)
+{
+    write_json("cases.json", TOP2("a", ""));
+    expect_run("tamis tune cases.json --device vulkan --out t && cat t", 0, "tamis tuning 1\n");
+    expect_run("tamis check cases.json --device vulkan --tuning t", 0, "1 passed");
+    expect_run(
+        "echo 'topk/* sort 32' >>t && tamis bench cases.json --copies --device vulkan --tuning t",
+        0, "sort");
+    expect_run("tamis check cases.json --tuning cases.json", 2, "must start with");
+    expect_run("tamis tune --device host --out t", 2, "nothing to tune");
+    expect_run("tamis tune", 2, "it needs --out");
+}

@@ -7,7 +7,7 @@
 
 _Static_assert(sizeof(GatherParams) <= PARAMS_BYTES, "the block must fit its slot");
 
-enum { CPU_CHUNK_BYTES = 16 << 10, STREAMED_BYTES = 8 << 20 };
+enum { CPU_CHUNK_BYTES = 16 << 10, STREAMED_BYTES = 12 << 20 };
 
 static const Dim *line_of(const GatherJob *job)
 {

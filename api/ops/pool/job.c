@@ -196,8 +196,9 @@ Tiling tms_pool_tiling(const Planner *planner, const PoolJob *job, const Slab *s
     int64_t widest = max64(max64(job->cell_bytes, job->index_bytes), 8 * partials);
     // Overlapping windows can make the work far larger than any tensor. It counts as bytes here,
     // scaled so that a binding stands for a batch.
-    int64_t work =
-        saturating_multiply(tms_window_cells(job, slab), planner->binding_room) / MAX_BATCH_STEPS;
+    int64_t work = saturating_multiply(job->steps ? job->steps : tms_window_cells(job, slab),
+                                       planner->binding_room) /
+                   MAX_BATCH_STEPS;
     const Footprint footprints[] = {x, tms_footprint(&job->outputs, POOL_Y, widest, 1),
                                     tms_dense_footprint(&job->outputs, work)};
     return tms_tiling(&job->outputs, footprints, COUNT_OF(footprints), planner->binding_room);
@@ -248,6 +249,8 @@ PoolStep tms_pool_step(const PoolJob *job, const Tiling *tile, const Slab *slab,
         x_offset += begin * strides[POOL_X];
         x_span += (end - begin - 1) * strides[POOL_X];
     }
+
+    params->x_span = (uint)x_span;
 
     const Footprint y = tms_footprint(&job->outputs, POOL_Y, job->cell_bytes, 1);
     const Footprint indices = tms_footprint(&job->outputs, POOL_Y, job->index_bytes, 1);

@@ -97,6 +97,7 @@ void tms_pool_plan_tiles(Planner *planner, const void *data)
 {
     PoolJob job = *(const PoolJob *)data;
     const Tile tile = choose_tile(&job);
+    job.steps = job.windows[0].taps + job.windows[1].taps + job.windows[2].taps;
     PoolParams *params = &job.params;
     int64_t planes = params->channels_last ? 1 : tile.chunk.channels;
     int64_t channel_quads = params->channels_last ? tile.chunk.channels / 4 : 1;

@@ -6,11 +6,16 @@
 // The most additions in one chain. It keeps averages within their bound, and loops within budget.
 enum { LONGEST_CHAIN = 1024 };
 
-bool tms_pool_is_small(const Planner *planner, const PoolJob *job)
+static bool has_at_most(const Planner *planner, const PoolJob *job, int64_t cells)
 {
     const Slab slab = tms_whole_slab(job);
-    return tms_window_cells(job, &slab) <= LONGEST_CHAIN &&
+    return tms_window_cells(job, &slab) <= cells &&
            tms_window_bytes(job, &slab) <= planner->binding_room / 4 * 3;
+}
+
+bool tms_pool_is_small(const Planner *planner, const PoolJob *job)
+{
+    return has_at_most(planner, job, LONGEST_CHAIN);
 }
 
 // `key` has the kernel, and the constants that are its own.
@@ -42,12 +47,13 @@ static void plan_small(Planner *planner, const PoolJob *job, KernelKey key, Chun
 
 // ---- The cpu family ----
 
-static bool suits_cpu(const Planner *planner, const PoolJob *job, bool channels_last)
+static bool suits_cpu(const Planner *planner, const PoolJob *job, bool channels_last,
+                      int64_t most_cells)
 {
     int innermost = channels_last ? CHANNEL : WIDTH;
     bool is_single = (channels_last ? job->outputs.dims[CHANNEL].size : job->windows[2].size) == 1;
     return planner->limits.cpu_threads && job->is_f32 &&
-           job->params.channels_last == channels_last && tms_pool_is_small(planner, job) &&
+           job->params.channels_last == channels_last && has_at_most(planner, job, most_cells) &&
            (is_single || job->outputs.dims[innermost].strides[POOL_X] == 1);
 }
 
@@ -62,12 +68,9 @@ static bool pools_whole_runs(const PoolJob *job)
 static Fit fit_cpu_global(const Planner *planner, const void *data)
 {
     const PoolJob *job = data;
-    // Each of a vector's eight lanes is a chain.
     int64_t size = job->windows[2].size,
-            most = min64(8 * (int64_t)LONGEST_CHAIN, planner->binding_room / 8);
-    return planner->limits.cpu_threads && pools_whole_runs(job) && size >= 8 && size <= most
-               ? PREFERRED
-               : UNFIT;
+            most = min64(32 * (int64_t)CPU_CHAIN * CPU_CHAIN, planner->binding_room / 8);
+    return planner->limits.cpu_threads && pools_whole_runs(job) && size <= most ? PREFERRED : UNFIT;
 }
 
 static void plan_cpu_global(Planner *planner, const void *data)
@@ -76,8 +79,9 @@ static void plan_cpu_global(Planner *planner, const void *data)
     // With one output for each plane, the channels are innermost in either layout.
     PoolJob job = *(const PoolJob *)data;
     job.params.channels_last = 1;
+    int64_t planes = divide_up(ITEM_CELLS, job.windows[2].size);
     plan_small(planner, &job, (KernelKey){&tms_kernel_pool_cpu_global},
-               (Chunk){round_up(divide_up(ITEM_CELLS, job.windows[2].size), 8), 1, 1});
+               (Chunk){planes > 1 ? round_up(planes, 8) : 1, 1, 1});
 }
 
 // Columns of the line that are left for strides, after one window and the vectors that overrun.
@@ -90,7 +94,14 @@ static Fit fit_cpu_planes(const Planner *planner, const void *data)
 {
     const PoolJob *job = data;
     const WindowAxis *width = &job->windows[2];
-    bool fits = suits_cpu(planner, job, false) && width->taps > 0 && spare_columns(width) >= 0;
+    // It pools down and then across, so a chain of additions is as long as those two together.
+    const WindowAxis *down = &job->windows[1], *deep = &job->windows[0];
+    bool has_short_chains =
+        width->taps > 0 && down->taps > 0 && deep->taps > 0 &&
+        saturating_multiply(down->taps, deep->taps) <= LONGEST_CHAIN - width->taps;
+    bool fits = suits_cpu(planner, job, false, has_short_chains ? INT32_MAX : LONGEST_CHAIN) &&
+                (width->taps > 0 ? spare_columns(width) >= 0
+                                 : max64(width->size, width->outputs) <= CPU_LINE);
     return fits ? PREFERRED : UNFIT;
 }
 
@@ -98,22 +109,33 @@ static void plan_cpu_planes(Planner *planner, const void *data)
 {
     const PoolJob *job = data;
     const WindowAxis *width = &job->windows[2];
-    Chunk band = {1, 1, min64(spare_columns(width) / width->stride + 1, width->outputs)};
-    int64_t cells = (band.columns - 1) * width->stride + (width->taps - 1) * width->dilation + 1;
+    Chunk band = {1, 1, width->outputs};
+    int64_t cells = width->size;
+    if (width->taps > 0) {
+        band.columns = min64(spare_columns(width) / width->stride + 1, width->outputs);
+        cells = (band.columns - 1) * width->stride + (width->taps - 1) * width->dilation + 1;
+    }
     band.rows = min64(CPU_BAND / CPU_PITCH(cells), job->windows[1].outputs);
-    uint32_t form = width->stride <= 2 ? (uint32_t)width->stride : 0;
+    band.channels = min64(CPU_BAND / CPU_PITCH(cells) / band.rows, job->outputs.dims[CHANNEL].size);
+    uint32_t form = width->taps == 0 ? 3 : width->stride <= 2 ? (uint32_t)width->stride : 0;
     plan_small(planner, job, (KernelKey){&tms_kernel_pool_cpu_planes, 0, {[SPEC_FORM] = form}},
                band);
 }
 
 static Fit fit_cpu_channels(const Planner *planner, const void *job)
 {
-    return suits_cpu(planner, job, true) ? PREFERRED : UNFIT;
+    return suits_cpu(planner, job, true, (int64_t)CPU_CHAIN * CPU_CHAIN) ? PREFERRED : UNFIT;
 }
 
-static void plan_cpu_channels(Planner *planner, const void *job)
+static void plan_cpu_channels(Planner *planner, const void *data)
 {
-    plan_small(planner, job, (KernelKey){&tms_kernel_pool_cpu_channels}, (Chunk){512, 1, 1});
+    const PoolJob *job = data;
+    bool is_large = !tms_pool_is_small(planner, job);
+    plan_small(planner, job,
+               (KernelKey){&tms_kernel_pool_cpu_channels,
+                           0,
+                           {[SPEC_FORM] = is_large && job->mode == MODE_AVERAGE}},
+               (Chunk){is_large ? 32 : 512, 1, 1});
 }
 
 // ---- An invocation for a strip of small windows ----

@@ -1,21 +1,9 @@
 // The algorithms for top-k of rows that fit the device's bindings.
-#include "api/ops/topk/topk.h"
+#include "api/ops/topk/rows.h"
 
 #include "kernels.h"
-#include "shaders/topk/params.h"
 
 _Static_assert(sizeof(TopkParams) <= PARAMS_BYTES, "the block must fit its slot");
-
-// A tile of a job's rows, with the launch that would read x and write the result. Variants adapt
-// copies of it.
-typedef struct {
-    const TopkJob *job;
-    int64_t rows;
-    TopkParams params;
-    Launch launch;
-} Rows;
-
-enum { SOURCE, LIST, RESULT, INDICES };
 
 static Region take_entries(Planner *planner, const Rows *rows, int64_t per_row)
 {
@@ -37,15 +25,6 @@ static void read_entries_from(Rows *step, Region entries, int64_t per_row)
     step->launch.bindings[SOURCE] = entries;
 }
 
-static void add_step(Planner *planner, Rows step, const KernelCode *code, uint32_t group_size,
-                     int64_t groups)
-{
-    step.launch.kernel.code = code;
-    step.launch.kernel.group_size = group_size;
-    step.launch.groups = groups;
-    tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
-}
-
 uint32_t tms_tile_group_size(const Planner *planner, int64_t element_bytes, int64_t wanted)
 {
     int64_t lane_bytes = (int64_t)TILE_PER_LANE * (element_bytes == 8 ? 12 : 8);
@@ -59,11 +38,6 @@ static uint32_t tile_group_size(const Planner *planner, const TopkJob *job)
 }
 
 // ---- An invocation for each row ----
-
-static bool rows_are_adjacent(const Rows *rows)
-{
-    return rows->job->rows.rank > 0 && rows->job->step != 1 && rows->params.walk[0].stride_x == 1;
-}
 
 static Fit fit_lanes(const Planner *planner, const void *data)
 {
@@ -281,88 +255,10 @@ static void plan_sort(Planner *planner, const void *data)
     }
 }
 
-// ---- The cpu family ----
-
-static Fit fit_cpu_columns(const Planner *planner, const void *data)
-{
-    const Rows *rows = data;
-    if (!planner->limits.cpu_threads || rows->job->element_bytes == 8 || rows->job->k > MAX_KEPT ||
-        !rows_are_adjacent(rows))
-        return UNFIT;
-    return rows->params.walk[0].size.value >= 8 ? PREFERRED : POSSIBLE;
-}
-
-static void plan_cpu_columns(Planner *planner, const void *data)
-{
-    Rows step = *(const Rows *)data;
-    int64_t abreast = step.params.walk[0].size.value;
-    int64_t even = round_up(
-        tms_cpu_batch(planner, step.rows, step.job->row_size * step.job->element_bytes), 64);
-    step.params.per_item = (uint)min64(even, MAX_CPU_COLUMNS);
-    step.launch.kernel.constants[SPEC_KEPT] = step.job->k == 1 ? 1 : MAX_KEPT;
-    add_step(planner, step, &tms_kernel_topk_cpu_columns, 1,
-             step.rows / abreast * divide_up(abreast, step.params.per_item));
-}
-
-typedef struct {
-    int64_t block_size, blocks, survivor_room, words;
-} CpuScratch;
-
-// Balances the two costs that follow the scan: searching n / size block keys, and reading k blocks.
-static CpuScratch size_cpu_scratch(const TopkJob *job)
-{
-    CpuScratch scratch = {.block_size = 16};
-    while (scratch.block_size < 1024 &&
-           2 * scratch.block_size * scratch.block_size * job->k <= job->row_size)
-        scratch.block_size *= 2;
-    scratch.blocks = divide_up(job->row_size, scratch.block_size);
-    // Whole blocks, the ties, a vector more of ties, and the slot that a rejected key is put in.
-    scratch.survivor_room = min64(job->row_size, job->k * (scratch.block_size + 1) + 8) + 1;
-    scratch.words = round_up(scratch.blocks + 8 + 4 * scratch.survivor_room, 32);
-    return scratch;
-}
-
-static Fit fit_cpu_select(const Planner *planner, const void *data)
-{
-    const TopkJob *job = ((const Rows *)data)->job;
-    if (!planner->limits.cpu_threads || job->element_bytes == 8 ||
-        4 * size_cpu_scratch(job).words > planner->binding_room)
-        return UNFIT;
-    return PREFERRED;
-}
-
-static void plan_cpu_select(Planner *planner, const void *data)
-{
-    enum { SHARED_ROW_BYTES = 1 << 20 }; // below this, a second launch costs more than it saves
-    Rows step = *(const Rows *)data;
-    const TopkJob *job = step.job;
-    CpuScratch scratch = size_cpu_scratch(job);
-    int64_t most_work_items = planner->binding_room / (4 * scratch.words);
-    int64_t row_bytes = job->row_size * job->element_bytes;
-    int64_t per_item =
-        max64(tms_cpu_batch(planner, step.rows, row_bytes), divide_up(step.rows, most_work_items));
-    int64_t work_items = divide_up(step.rows, per_item);
-    step.launch.bindings[LIST] = tms_take_region(planner, work_items * 4 * scratch.words);
-    step.params.block_size = (uint)scratch.block_size;
-    step.params.work_pitch = (uint)scratch.words;
-    step.params.survivor_room = (uint)scratch.survivor_room;
-
-    if (per_item == 1 && step.rows < 2 * planner->limits.cpu_threads &&
-        row_bytes >= SHARED_ROW_BYTES && scratch.blocks > job->k) {
-        int64_t blocks_each =
-            tms_cpu_batch(planner, scratch.blocks, scratch.block_size * job->element_bytes);
-        step.params.per_item = (uint)blocks_each;
-        step.params.has_block_keys = 1;
-        add_step(planner, step, &tms_kernel_topk_cpu_blocks, 1,
-                 step.rows * divide_up(scratch.blocks, blocks_each));
-    }
-    step.params.per_item = (uint)per_item;
-    add_step(planner, step, &tms_kernel_topk_cpu_select, 1, work_items);
-}
-
 const Variant tms_topk_variants[] = {
-    {"cpu_columns", fit_cpu_columns, plan_cpu_columns},
-    {"cpu_select", fit_cpu_select, plan_cpu_select},
+    {"cpu_columns", tms_topk_fit_cpu_columns, tms_topk_plan_cpu_columns},
+    {"cpu_short", tms_topk_fit_cpu_short, tms_topk_plan_cpu_short},
+    {"cpu_select", tms_topk_fit_cpu_select, tms_topk_plan_cpu_select},
     {"lanes", fit_lanes, plan_lanes},
     {"subgroups", fit_subgroups, plan_subgroups},
     {"select", fit_select, plan_select},

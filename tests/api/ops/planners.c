@@ -109,8 +109,31 @@ Test(planners, topk_picks_by_shape)
     cr_expect_str_eq(plan_topk(4096, 256, 8, &gpu_limits).variant, "select");
     cr_expect_str_eq(plan_topk(1, 1000000, 1000000, &gpu_limits).variant, "sort");
     cr_expect_str_eq(plan_topk(1, 1 << 24, 100, &cpu_limits).variant, "cpu_select");
+    cr_expect_str_eq(plan_topk(8, 201600, 2000, &gpu_limits).variant, "filter");
+    cr_expect_leq(plan_topk(64, 128256, 50, &gpu_limits).count, 6);
     cr_expect_eq(plan_topk(1024, 1000, 5, &gpu_limits).count, 1);
     cr_expect_leq(plan_topk(1, 1 << 24, 100, &gpu_limits).count, 6);
+}
+
+Test(planners, pooling_picks_by_shape_and_needs_one_launch)
+{
+    static const struct {
+        int64_t side, size, stride;
+        const char *variant;
+    } rows[] = {{112, 3, 2, "strips"}, {224, 2, 2, "strips"}, {20, 5, 1, "tiles"},
+                {1080, 9, 1, "tiles"}, {96, 4, 4, "windows"}, {7, 7, 7, "reduce"}};
+    for (int i = 0; i < COUNT_OF(rows); i++) {
+        const tamis_pool_desc desc =
+            TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(rows[i].size, rows[i].size),
+                       .strides = TAMIS_LIST(rows[i].stride, rows[i].stride),
+                       .padding = TAMIS_PADDING_SAME_UPPER);
+        const LaunchList list =
+            plan(TAMIS_OP_MAX_POOL, &desc,
+                 &(tamis_layout)TAMIS_LAYOUT(TAMIS_F32, 1, 16, rows[i].side, rows[i].side), 1,
+                 &gpu_limits);
+        cr_expect_str_eq(list.variant, rows[i].variant);
+        cr_expect_eq(list.count, 1);
+    }
 }
 
 Test(planners, a_row_past_32_bits_needs_little_scratch)
