@@ -9,6 +9,7 @@
 #include "nms/candidate.h"
 
 #define BASKET 512 // candidates that go to the list with one atomic
+#define RUN 32     // scores that share one branch
 
 STRUCT(Sieve)
 {
@@ -96,6 +97,33 @@ FUNCTION void judge_lanes(ENV, Sieve *sieve, float8 scores, uint lanes, uint box
     }
 }
 
+FUNCTION int8 get_through(const Sieve *sieve, bool multiplies, float8 scores, size_t box)
+{
+    float8 seen = multiplies ? scores * as_float8(load8_private(sieve->objectness + box)) : scores;
+    return seen >= as_float8(load8_private(sieve->bounds + box));
+}
+
+// Moves `box` past runs of adjacent scores of which none gets through, as most do not.
+FUNCTION size_t skip_quiet_runs(const Sieve *sieve, NmsInput form, bool multiplies,
+                                const global uchar *row, size_t box, size_t boxes)
+{
+    for (; box + RUN <= boxes; box += RUN) {
+        int8 through = 0;
+        UNROLL
+        for (size_t i = 0; i < RUN; i += 8) {
+            const global uchar *from = row + (box + i) * SPEC_SCORE_BYTES;
+            if (i * SPEC_SCORE_BYTES % 64 == 0)
+                touch(from + form.class_stride * SPEC_SCORE_BYTES);
+            through |=
+                get_through(sieve, multiplies,
+                            decode_eight(form, load8_elements(from, SPEC_SCORE_BYTES)), box + i);
+        }
+        if (any_of(through))
+            break;
+    }
+    return box;
+}
+
 FUNCTION void sieve_across_boxes(ENV, Sieve *sieve)
 {
     const NmsInput form = sieve->form;
@@ -103,14 +131,17 @@ FUNCTION void sieve_across_boxes(ENV, Sieve *sieve)
     for (uint number = 0, boxes = sieve->boxes; number < params.classes.value; number++) {
         const global uchar *row =
             sieve->scores + (size_t)number * form.class_stride * SPEC_SCORE_BYTES;
-        for (size_t box = 0; box < boxes; box += 8) {
-            float8 scores = read_eight(form, row + box * form.box_stride * SPEC_SCORE_BYTES,
-                                       form.box_stride, boxes - box);
-            float8 seen =
-                multiplies ? scores * as_float8(load8_private(sieve->objectness + box)) : scores;
-            uint lanes = lanes_of(seen >= as_float8(load8_private(sieve->bounds + box)));
-            if (lanes != 0)
-                judge_lanes(env, sieve, scores, lanes & low_bits(boxes - box), box, number, true);
+        for (size_t box = 0; box < boxes;) {
+            if (form.box_stride == 1)
+                box = skip_quiet_runs(sieve, form, multiplies, row, box, boxes);
+            for (size_t end = min(box + RUN, (size_t)boxes); box < end; box += 8) {
+                float8 scores = read_eight(form, row + box * form.box_stride * SPEC_SCORE_BYTES,
+                                           form.box_stride, boxes - box);
+                uint lanes = lanes_of(get_through(sieve, multiplies, scores, box));
+                if (lanes != 0)
+                    judge_lanes(env, sieve, scores, lanes & low_bits(boxes - box), box, number,
+                                true);
+            }
         }
     }
 }

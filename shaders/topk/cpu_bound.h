@@ -52,6 +52,7 @@ FUNCTION bool add_survivors(Survivors *survivors, const Key *keys, ulong lanes, 
         survivors->ties_wanted =
             sub_sat(survivors->ties_wanted, (uint)(keys[i] == survivors->bound));
     }
+
     if (survivors->ties_wanted == 0)
         survivors->limit = survivors->bound - 1;
     return survivors->ties_wanted > 0 || survivors->bound > 0;

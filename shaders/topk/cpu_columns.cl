@@ -39,9 +39,15 @@ FUNCTION void run(ENV, uint group, uint lane)
 
     Held best[MAX_CPU_COLUMNS / 8][SPEC_KEPT] = {{{0}}};
     for (uint position = 0; position < params.row_size; position++) {
-        for (uint at = 0; at < count; at += 8)
+        const global uchar *next = across.elements + params.step * SPEC_ELEMENT_BYTES;
+        size_t at = 0;
+        for (; at + 8 <= count; at += 8) {
+            touch(next + at * SPEC_ELEMENT_BYTES);
+            insert(best[at / 8], adjacent_keys(across, at), position);
+        }
+        if (at < count)
             insert(best[at / 8], read_keys(across, at), position);
-        across.elements += params.step * SPEC_ELEMENT_BYTES;
+        across.elements = next;
     }
 
     uint result_stride = params.walk[0].stride_y;

@@ -26,6 +26,17 @@ FUNCTION Key rank_for_bound(const global Key *keys, uint vectors, uint k)
     return ~least_key(inverted);
 }
 
+// Drops from `lanes` the keys at the bound that come too late to win.
+FUNCTION ulong without_late_ties(const Keys *keys, size_t vectors, ulong lanes, Survivors survivors)
+{
+    ulong late = 0;
+    for (size_t v = 0; v < vectors; v++)
+        late |= (ulong)lanes_of(lanes_where(keys[v] == survivors.bound)) << 8 * v;
+    for (uint wanted = survivors.ties_wanted; wanted > 0; wanted--)
+        late &= late - 1;
+    return lanes & ~late;
+}
+
 FUNCTION void select_row(ENV, uint number, global Key *scratch)
 {
     Keys keys[MAX_CPU_SHORT_ROW / 8 + 8];
@@ -54,6 +65,9 @@ FUNCTION void select_row(ENV, uint number, global Key *scratch)
         for (v = first; v < min(first + 8, vectors); v++)
             lanes |= (ulong)lanes_of(lanes_where(keys[v] <= survivors.limit)) << 8 * (v - first);
         lanes &= ~0ul >> sub_sat(8 * (uint)first + 64, row.size);
+        if (popcount(lanes) > 2 * params.k)
+            lanes =
+                without_late_ties(keys + first, min(vectors - first, (size_t)8), lanes, survivors);
         if (!add_survivors(&survivors, (const Key *)&keys[first], lanes, 8 * first))
             break;
     }

@@ -93,7 +93,7 @@ static void plan_collect(Planner *planner, const Batch *batch)
     if (planner->limits.cpu_threads) {
         launch.kernel =
             (KernelKey){&tms_kernel_nms_cpu_collect, 1, {[SPEC_SCORE_BYTES] = params.scores.bytes}};
-        boxes_each = round_up(divide_up(job->boxes, divide_up(job->boxes, CPU_COLLECT_BOXES)), 16);
+        boxes_each = round_up(divide_up(job->boxes, divide_up(job->boxes, CPU_COLLECT_BOXES)), 32);
         params.boxes_per_item = (uint)boxes_each;
     } else {
         launch.kernel = (KernelKey){&tms_kernel_nms_collect, tms_group_size(planner, 256)};
