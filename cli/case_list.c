@@ -34,11 +34,6 @@ bool case_list_next(CaseList *list, Case *c)
     return false;
 }
 
-bool case_list_read_expectation(const CaseList *list, Case *c, Failure *failure)
-{
-    return case_file_read_expectation(&list->files[list->file], list->next - 1, c, failure);
-}
-
 void case_list_print(const CaseList *list, const Case *c, FILE *out, const char *prefix,
                      const char *text)
 {

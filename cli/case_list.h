@@ -17,7 +17,6 @@ void case_list_close(CaseList *list);
 
 // False at the end. Otherwise the caller frees the case.
 bool case_list_next(CaseList *list, Case *c);
-bool case_list_read_expectation(const CaseList *list, Case *c, Failure *failure);
 
 // Prints "PREFIX NAME: text" for the current case, or its place if it has no name.
 void case_list_print(const CaseList *list, const Case *c, FILE *out, const char *prefix,

@@ -8,6 +8,7 @@ int devices_command(int argc, char **argv);
 int demo_command(int argc, char **argv);
 int run_command(int argc, char **argv);
 int check_command(int argc, char **argv);
+int report_command(int argc, char **argv);
 int bench_command(int argc, char **argv);
 int tune_command(int argc, char **argv);
 int direct_command(const OpSyntax *syntax, int argc, char **argv);
@@ -15,6 +16,7 @@ int direct_command(const OpSyntax *syntax, int argc, char **argv);
 // A name with '-' for '_', as commands and options are spelt.
 ShortText dashed(const char *name);
 
+json_t *device_as_json(const tamis_device_info *info);
 // Prints and frees a JSON document.
 void print_json(json_t *document);
 // Writes FOLDER/OUTPUT.npy for each output that the outcome has.

@@ -8,6 +8,13 @@ static const char *type_name(const tamis_device_info *info)
     return info->type == TAMIS_DEVICE_GPU ? "gpu" : info->type == TAMIS_DEVICE_CPU ? "cpu" : "host";
 }
 
+json_t *device_as_json(const tamis_device_info *info)
+{
+    return json_pack("{ss, ss, so, so, ss}", "id", info->id, "backend", info->backend, "name",
+                     text_as_json(info->name), "driver", text_as_json(info->driver), "type",
+                     type_name(info));
+}
+
 int devices_command(int argc, char **argv)
 {
     const char *json = NULL;
@@ -34,9 +41,7 @@ int devices_command(int argc, char **argv)
                                                               : tamis_device_list_get(list, i);
         if (!info)
             break;
-        json_array_append_new(rows, json_pack("{ss, ss, ss, ss, ss}", "id", info->id, "backend",
-                                              info->backend, "name", info->name, "driver",
-                                              info->driver, "type", type_name(info)));
+        json_array_append_new(rows, device_as_json(info));
         if (!json)
             printf("%-10s%-6s%s (%s)\n", info->id, type_name(info), info->name, info->driver);
     }

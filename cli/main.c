@@ -13,6 +13,7 @@ static const struct {
     {"demo", demo_command, "run the four operations on every device, and compare them"},
     {"run", run_command, "run case files and save their outputs"},
     {"check", check_command, "judge a device on case files, or on the built-in suite"},
+    {"report", report_command, "merge the reports of checks into one HTML page"},
     {"bench", bench_command, "time case files"},
     {"tune", tune_command, "find the fastest variants for a device, and save them"},
 };

@@ -75,7 +75,10 @@ static void read_options(const char *command, const Option *options, int argc, c
             fprintf(stderr, "Try 'tamis %s --help'.\n", command);
             exit(EXIT_USAGE);
         }
-        *options[i].value = options[i].argument ? optarg : options[i].name;
+        if (options[i].accumulates)
+            append_text((char **)options[i].value, "%s%s", *options[i].value ? "," : "", optarg);
+        else
+            *options[i].value = options[i].argument ? optarg : options[i].name;
     }
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     const char *help;     // NULL hides the option
     const char **value;   // gets the argument, or for a switch the option's name
     char letter;
+    bool accumulates; // the value has every argument with commas between, for the caller to free
 } Option;
 
 typedef struct {

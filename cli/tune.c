@@ -97,10 +97,7 @@ static void tune_case(Tuner *tuner, Case *c)
             snprintf(size.text, sizeof size.text, "%" PRIu32, best.max_group_size);
         printf(" -> %9.3f ms  %s, groups of %s", best.ms, best.variant,
                best.max_group_size ? size.text : "any size");
-        char *longer = format_text("%s%s %s %s\n", tuner->text, timing.shape_class.text,
-                                   best.variant, size.text);
-        free(tuner->text);
-        tuner->text = longer;
+        append_text(&tuner->text, "%s %s %s\n", timing.shape_class.text, best.variant, size.text);
     }
     putchar('\n');
     fflush(stdout);

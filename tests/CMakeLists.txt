@@ -9,12 +9,18 @@ function(tamis_add_tests target)
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c backends/*.c cli/*.c host_ref/*.c)
-tamis_add_tests(tamis_tests ${sources})
+tamis_add_tests(tamis_tests support/shell.c ${sources})
 target_compile_definitions(tamis_tests PRIVATE
     TAMIS_BIN_DIR="$<TARGET_FILE_DIR:tamis_cli>" TAMIS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tamis_tests PRIVATE OpenCL)
 add_dependencies(tamis_tests tamis_cli hello detect find_peaks vulkan_frames opencl_frames
                  nearest_neighbours)
+add_library(faulty_opencl MODULE support/faulty_opencl.c)
+tamis_configure_target(faulty_opencl)
+target_link_libraries(faulty_opencl PRIVATE OpenCL ${CMAKE_DL_LIBS})
+target_link_options(faulty_opencl PRIVATE LINKER:--no-as-needed)
+target_compile_definitions(tamis_tests PRIVATE FAULTY_OPENCL="$<TARGET_FILE:faulty_opencl>")
+add_dependencies(tamis_tests faulty_opencl)
 add_test(NAME tamis_tests COMMAND tamis_tests)
 
 # Gigabytes and minutes, so they are not among the tests that ctest runs.
@@ -25,7 +31,8 @@ add_executable(tamis_list_kernels compilers/list_kernels.c)
 tamis_configure_target(tamis_list_kernels)
 target_link_libraries(tamis_list_kernels PRIVATE tamis_cases)
 
-# scripts/check-packaging builds these its own way; this puts them before clang-tidy too.
-add_library(tamis_packaging_checks OBJECT packaging/headers.c packaging/unload.c)
+# These are built in other ways; this puts them before the warnings and clang-tidy too.
+add_library(tamis_packaging_checks OBJECT packaging/headers.c packaging/unload.c
+            ../cli/conformance/templates/opencl.c ../cli/conformance/templates/vulkan.c)
 tamis_configure_target(tamis_packaging_checks)
 target_link_libraries(tamis_packaging_checks PRIVATE tamis::tamis)

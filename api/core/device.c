@@ -83,7 +83,8 @@ static Limits lower_limits(Limits limits, const tamis_device_desc *desc)
 static tamis_status import_desc(tamis_device_desc *desc, const tamis_device_desc *given)
 {
     const uint32_t known = TAMIS_DEVICE_GPU_FAMILY | TAMIS_DEVICE_MINIMUM_LIMITS |
-                           TAMIS_DEVICE_STAGING | TAMIS_DEVICE_TIMESTAMPS;
+                           TAMIS_DEVICE_STAGING | TAMIS_DEVICE_TIMESTAMPS |
+                           TAMIS_DEVICE_CHECK_SCRATCH;
     *desc = (tamis_device_desc){0};
     if (given)
         TRY(tms_import(desc, sizeof *desc, SIZE_THROUGH(tamis_device_desc, cache_user), given));
@@ -106,6 +107,7 @@ static tamis_status start(tamis_device *device, const tamis_device_desc *given)
     else if (desc.selector)
         return INVALID("selector is \"%s\", but an adopted device takes none", desc.selector);
     TRY(tms_tuning_load(&device->tuning, desc.tuning_file, &device->described.info));
+    device->checks_scratch = desc.flags & TAMIS_DEVICE_CHECK_SCRATCH;
     device->log = desc.log;
     device->log_user = desc.log_user;
 

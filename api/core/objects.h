@@ -26,6 +26,7 @@ struct tamis_device {
     Driver driver;
     Described described;
     Limits limits;
+    bool checks_scratch;
     void *handle;
 
     tamis_log_callback log;
@@ -138,6 +139,15 @@ tamis_status tms_require_unmapped(const tamis_buffer *buffer, const char *name);
 // Checks that a tensor lies within its buffer, and gives its bytes there.
 tamis_status tms_tensor_locate(const tamis_tensor *tensor, const tamis_layout *normal,
                                const char *name, uint64_t *offset, uint64_t *bytes);
+
+// `desc` gives only the variant and the group size.
+tamis_status tms_plan_create(tamis_device *device, const Problem *problem,
+                             const tamis_plan_desc *desc, tamis_plan **plan);
+
+// Where a device checks_scratch, that has this many bytes on either side.
+enum { SCRATCH_GUARD_BYTES = MAX_ALIGNMENT };
+tamis_status tms_poison_scratch(tamis_stream *stream, const tamis_plan *plan);
+tamis_status tms_check_scratch(tamis_stream *stream, const tamis_plan *plan);
 
 // Checks the caller's tensors against run->flight.plan, and puts them in their slots.
 tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_count,

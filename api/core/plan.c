@@ -150,7 +150,7 @@ static tamis_status prepare_launches(tamis_plan *plan, const tamis_plan_desc *de
 
 static tamis_status prepare(tamis_plan *plan, const tamis_plan_desc *desc)
 {
-    TRY(tms_problem_init(&plan->problem, desc->op, desc->op_desc, desc->inputs, desc->input_count));
+
     TRY(tms_device_check(plan->device));
     if (!is_host(plan->device))
         TRY(prepare_launches(plan, desc));
@@ -177,6 +177,24 @@ static tamis_status prepare(tamis_plan *plan, const tamis_plan_desc *desc)
     return TAMIS_OK;
 }
 
+tamis_status tms_plan_create(tamis_device *device, const Problem *problem,
+                             const tamis_plan_desc *desc, tamis_plan **plan)
+{
+    tamis_plan *created = calloc(1, sizeof *created);
+    if (!created)
+        return OUT_OF_MEMORY();
+    created->references = 1;
+    created->device = device;
+    created->problem = *problem;
+    tms_retain(device, &device->references);
+    tamis_status status = prepare(created, desc);
+    if (status == TAMIS_OK)
+        *plan = created;
+    else
+        tamis_plan_destroy(created);
+    return status;
+}
+
 tamis_status tamis_plan_create(tamis_device *device, const tamis_plan_desc *desc, tamis_plan **plan)
 {
     REQUIRE_ARGUMENT(plan);
@@ -184,18 +202,9 @@ tamis_status tamis_plan_create(tamis_device *device, const tamis_plan_desc *desc
     REQUIRE_ARGUMENT(device);
     tamis_plan_desc ours;
     TRY(tms_import(&ours, sizeof ours, SIZE_THROUGH(tamis_plan_desc, variant), desc));
-    tamis_plan *created = calloc(1, sizeof *created);
-    if (!created)
-        return OUT_OF_MEMORY();
-    created->references = 1;
-    created->device = device;
-    tms_retain(device, &device->references);
-    tamis_status status = prepare(created, &ours);
-    if (status == TAMIS_OK)
-        *plan = created;
-    else
-        tamis_plan_destroy(created);
-    return status;
+    Problem problem;
+    TRY(tms_problem_init(&problem, ours.op, ours.op_desc, ours.inputs, ours.input_count));
+    return tms_plan_create(device, &problem, &ours, plan);
 }
 
 void tamis_plan_destroy(tamis_plan *plan)

@@ -126,7 +126,7 @@ static tamis_status run_reference(const Run *run, tamis_stream *stream)
 }
 
 // Both only grow, so a stream in a steady state allocates nothing.
-static tamis_status reserve(tamis_stream *stream, const tamis_plan *plan)
+static tamis_status reserve(tamis_stream *stream, const tamis_plan *plan, uint64_t scratch_bytes)
 {
     if (stream->dispatch_capacity < plan->list.count) {
         Dispatch *larger = realloc(stream->dispatches, (size_t)plan->list.count * sizeof *larger);
@@ -135,9 +135,9 @@ static tamis_status reserve(tamis_stream *stream, const tamis_plan *plan)
         stream->dispatches = larger;
         stream->dispatch_capacity = plan->list.count;
     }
-    if (plan->info.scratch_bytes > (stream->scratch ? stream->scratch->bytes : 0)) {
+    if (scratch_bytes > (stream->scratch ? stream->scratch->bytes : 0)) {
         tamis_buffer_destroy(stream->scratch);
-        return tamis_buffer_create(stream->device, plan->info.scratch_bytes, &stream->scratch);
+        return tamis_buffer_create(stream->device, scratch_bytes, &stream->scratch);
     }
     return TAMIS_OK;
 }
@@ -170,7 +170,11 @@ static tamis_status run_launches(Run *run, tamis_stream *stream)
     const tamis_plan *plan = run->flight.plan;
     if (plan->list.count == 0)
         return TAMIS_OK;
-    TRY(reserve(stream, plan));
+    bool is_checked = plan->device->checks_scratch && plan->info.scratch_bytes > 0;
+    run->offsets[SLOT_SCRATCH] = is_checked ? SCRATCH_GUARD_BYTES : 0;
+    TRY(reserve(stream, plan, plan->info.scratch_bytes + 2 * run->offsets[SLOT_SCRATCH]));
+    if (is_checked)
+        TRY(tms_poison_scratch(stream, plan));
     run->flight.buffers[SLOT_SCRATCH] = stream->scratch;
     // A binding that a launch never touches needs some buffer all the same.
     run->flight.buffers[SLOT_FAULT] = run->flight.buffers[SLOT_UNUSED] = stream->fault;
@@ -182,7 +186,7 @@ static tamis_status run_launches(Run *run, tamis_stream *stream)
                             ->submit(stream->queue, flight, stream->dispatches, plan->list.count)));
     tms_stream_took_off(stream, &run->flight);
     stream->may_have_fault |= plan->can_fault;
-    return TAMIS_OK;
+    return is_checked ? tms_check_scratch(stream, plan) : TAMIS_OK;
 }
 
 static tamis_status check_and_run(tamis_plan *plan, tamis_stream *stream,

@@ -1,7 +1,8 @@
 // Builds a kernel from a cached binary, or from its embedded source with the constants as macros.
 #include "backends/opencl/opencl.h"
 
-#include <stdio.h>
+#include "backends/opencl/build_options.h"
+
 #include <stdlib.h>
 
 static tamis_status report_build_log(const ClDevice *device, cl_program program, const char *name)
@@ -20,15 +21,8 @@ static tamis_status report_build_log(const ClDevice *device, cl_program program,
 static tamis_status build(const ClDevice *device, cl_program program, const KernelKey *key,
                           cl_kernel *kernel)
 {
-    // -w, because some drivers print warnings on the application's standard error.
-    char options[256];
-    int used = snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DGROUP_SIZE=%" PRIu32 "u%s%s",
-                        key->group_size, device->facts->reloads_params ? " -DRELOAD_PARAMS" : "",
-                        device->facts->stores_by_call ? " -DSTORE_BY_CALL" : "");
-    for (int i = 0; i < MAX_CONSTANTS; i++)
-        used += snprintf(options + used, sizeof options - (size_t)used, " -DCONSTANT_%d=%" PRIu32,
-                         i, key->constants[i]);
-    cl_int code = device->cl->clBuildProgram(program, 1, &device->id, options, NULL, NULL);
+    const BuildOptions options = cl_build_options(device->facts, key);
+    cl_int code = device->cl->clBuildProgram(program, 1, &device->id, options.text, NULL, NULL);
     if (code == CL_BUILD_PROGRAM_FAILURE)
         return report_build_log(device, program, key->code->name);
     TRY(tms_cl_check(code, "clBuildProgram"));

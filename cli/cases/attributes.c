@@ -137,3 +137,74 @@ bool parse_attributes(const OpSyntax *syntax, json_t *attributes, const json_t *
     }
     return true;
 }
+
+json_t *number_as_json(double number)
+{
+    if (isfinite(number))
+        return json_real(number);
+    return json_sprintf("%s%s", signbit(number) ? "-" : "", isnan(number) ? "nan" : "inf");
+}
+
+json_t *list_as_json(const int64_t *values, int64_t count)
+{
+    json_t *list = json_array();
+    for (int64_t i = 0; i < count; i++)
+        json_array_append_new(list, json_integer(values[i]));
+    return list;
+}
+
+json_t *text_as_json(const char *text)
+{
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    char *ascii = format_text("%s", text);
+    for (char *at = ascii; *at; at++)
+        *at = (char)((unsigned char)*at < 128 ? *at : '?');
+    string = json_string(ascii);
+    free(ascii);
+    return string;
+}
+
+// NULL for the default.
+static json_t *load(const Attribute *attribute, const void *field)
+{
+    const int32_t *word = field;
+    const int64_t *wide = field;
+    const float *number = field;
+    const tamis_list *list = field;
+    switch (attribute->kind) {
+    case KIND_INT32:
+        return *word || attribute->required ? json_integer(*word) : NULL;
+    case KIND_INT64:
+        return *wide || attribute->required ? json_integer(*wide) : NULL;
+    case KIND_OPTIONAL_INT:
+        return ((const tamis_optional_int *)field)->is_set ? json_integer(*wide) : NULL;
+    case KIND_FLOAT:
+        return *number != 0 || attribute->required ? number_as_json(*number) : NULL;
+    case KIND_OPTIONAL_FLOAT:
+        return ((const tamis_optional_float *)field)->is_set ? number_as_json(*number) : NULL;
+    case KIND_CHOICE:
+        return *word ? json_string(attribute->choices[*word]) : NULL;
+    case KIND_SPATIAL_LIST:
+    case KIND_LIST:
+        return list->count || attribute->required ? list_as_json(list->at, list->count) : NULL;
+    case KIND_WRAP:
+        return *word ? json_boolean(*word == TAMIS_WRAP_ON) : NULL;
+    case KIND_WIDE_FLAG:
+        return *wide ? json_true() : NULL;
+    default:
+        return *word ? json_boolean(attribute->kind == KIND_FLAG) : NULL;
+    }
+}
+
+json_t *attributes_as_json(const OpSyntax *syntax, const AnyDesc *desc)
+{
+    json_t *attributes = json_object();
+    for (const Attribute *const *attribute = syntax->attributes; *attribute; attribute++) {
+        json_t *value = load(*attribute, (const char *)desc + (*attribute)->offset);
+        if (value)
+            json_object_set_new(attributes, (*attribute)->name, value);
+    }
+    return attributes;
+}

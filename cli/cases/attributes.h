@@ -63,6 +63,13 @@ bool is_required(const Attribute *attribute, const json_t *inputs);
 bool parse_attributes(const OpSyntax *syntax, json_t *attributes, const json_t *inputs,
                       AnyDesc *desc, Failure *failure);
 
+// The inverse. Attributes that have their default are left out.
+json_t *attributes_as_json(const OpSyntax *syntax, const AnyDesc *desc);
+json_t *number_as_json(double number);
+json_t *list_as_json(const int64_t *values, int64_t count);
+// Drivers and paths may give any bytes. In text that is not UTF-8, those past ASCII become '?'.
+json_t *text_as_json(const char *text);
+
 // A JSON number, or one of the strings inf, -inf, nan and -nan.
 bool parse_number(const json_t *value, double *number);
 // At most TAMIS_MAX_RANK integers.

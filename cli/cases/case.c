@@ -1,10 +1,9 @@
 // Reads case files.
 #include "cli/cases/case.h"
 
+#include "cli/cases/files.h"
 #include "cli/cases/npy.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 void case_set_input(Case *c, int index, tamis_array data)
@@ -27,21 +26,9 @@ void case_free(Case *c)
 
 bool case_file_open(CaseFile *file, const char *path, Failure *failure)
 {
-    FILE *stream = fopen(path, "rb");
-    if (!stream)
-        return REJECT(failure, "cannot read %s: %s", path, strerror(errno));
-    // Windows editors start UTF-8 with a byte order mark, which is not JSON.
-    int first = fgetc(stream);
-    if (first != 0xef || fgetc(stream) != 0xbb || fgetc(stream) != 0xbf)
-        ungetc(first, stream);
-    json_error_t error;
-    json_t *root = json_loadf(stream, JSON_REJECT_DUPLICATES, &error);
-    int read_error = ferror(stream) ? errno : 0;
-    fclose(stream);
+    json_t *root = read_json(path, failure);
     if (!root)
-        return read_error ? REJECT(failure, "cannot read %s: %s", path, strerror(read_error))
-                          : REJECT(failure, "%s:%d:%d: not valid JSON in UTF-8: %s", path,
-                                   error.line, error.column, error.text);
+        return false;
     json_t *cases = json_is_array(root) ? root : json_pack("[o]", root);
     *file = (CaseFile){cases, path, json_array_size(cases)};
     return true;
@@ -179,26 +166,35 @@ static bool read_inputs(const CaseFile *file, json_t *inputs, Case *c, Failure *
 }
 
 // A name becomes a folder, so it must not be able to lead anywhere else.
-static bool read_name(const char *name, Case *c, Failure *failure)
+static bool check_name(const char *name, Failure *failure)
 {
     const char *allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
     if (!name)
         return REJECT(failure, "a case must be an object with a name");
     size_t length = strlen(name);
-    if (length == 0 || length >= sizeof c->name || name[0] == '.' ||
-        strspn(name, allowed) != length)
+    if (length == 0 || length >= MAX_NAME_SIZE || name[0] == '.' || strspn(name, allowed) != length)
         return REJECT(failure,
                       "the name \"%.300s\" must be 1 to %d letters, digits, '_', '-' or "
                       "'.', and not start with '.'",
                       name, MAX_NAME_SIZE - 1);
-    memcpy(c->name, name, length + 1);
+
     return true;
+}
+
+const char *case_file_name(const CaseFile *file, size_t index)
+{
+    const char *name =
+        json_string_value(json_object_get(json_array_get(file->cases, index), "name"));
+    Failure failure;
+    return check_name(name, &failure) ? name : NULL;
 }
 
 static bool read_case(const CaseFile *file, json_t *json, Case *c, Failure *failure)
 {
-    if (!read_name(json_string_value(json_object_get(json, "name")), c, failure))
+    const char *name = json_string_value(json_object_get(json, "name"));
+    if (!check_name(name, failure))
         return false;
+    memcpy(c->name, name, strlen(name) + 1);
     const char *op = json_string_value(json_object_get(json, "op"));
     const OpSyntax *syntax = op ? op_syntax_named(op) : NULL;
     if (!syntax)
@@ -270,4 +266,12 @@ bool case_file_read_expectation(const CaseFile *file, size_t index, Case *c, Fai
     return read_tolerance(json, expected, failure) &&
            (!outputs || read_expected_outputs(file, outputs, c, failure) ||
             BLAME(failure, "expect"));
+}
+
+const char *find_variant(tamis_op op, const char *name)
+{
+    size_t row = 0;
+    while (tamis_op_variant_name(op, row) && strcmp(tamis_op_variant_name(op, row), name) != 0)
+        row++;
+    return tamis_op_variant_name(op, row);
 }

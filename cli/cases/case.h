@@ -18,6 +18,8 @@ typedef struct {
 typedef struct {
     Failure failure;
     tamis_array outputs[MAX_CASE_TENSORS];
+    const char *variant; // NULL if there was no plan
+    double ms;           // of the run alone
 } Outcome;
 
 typedef struct {
@@ -35,6 +37,7 @@ typedef struct {
     // Set if the case is malformed. That is then its outcome on every device.
     Failure malformed;
     Expectation expected;
+    const char *preferred_variant; // taken where it fits the case and the device
 } Case;
 
 // Takes over a dense array as one of the inputs.
@@ -50,8 +53,13 @@ typedef struct {
 
 bool case_file_open(CaseFile *file, const char *path, Failure *failure);
 void case_file_close(CaseFile *file);
+// NULL if it has none that is legal.
+const char *case_file_name(const CaseFile *file, size_t index);
 // Always gives a case, to be freed; see Case.malformed.
 void case_file_read(const CaseFile *file, size_t index, Case *c);
 bool case_file_read_expectation(const CaseFile *file, size_t index, Case *c, Failure *failure);
+
+// The library's own string, or NULL. Neither "reference" nor "empty" is in an operation's table.
+const char *find_variant(tamis_op op, const char *name);
 
 #endif

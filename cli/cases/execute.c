@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { GUARD_ELEMENTS = 64, POISON = 0xa5, MIN_RUNS = 3, MAX_RUNS = 100000 };
+enum { MIN_RUNS = 3, MAX_RUNS = 100000 };
 
 // A case with its plan made and its tensors on the device.
 typedef struct {
@@ -29,41 +29,48 @@ void target_close(Target *target)
     *target = (Target){0};
 }
 
-static bool upload(const Target *target, const tamis_array *array, tamis_tensor *tensor,
-                   Failure *failure)
+// The name decides the alignment, so that a case always runs the same way.
+int64_t guarded_offset(const Case *c)
 {
-    return succeeded(tamis_tensor_allocate(target->device, &array->layout, tensor), failure) &&
-           succeeded(tamis_tensor_upload(tensor, target->stream, array->data), failure);
-}
-
-// An output's whole buffer, as one flat tensor.
-static tamis_layout with_guards(const tamis_layout *layout)
-{
-    return (tamis_layout){layout->dtype, 1, {element_count(layout) + 2 * (int64_t)GUARD_ELEMENTS}};
-}
-
-static bool stage_output(const Target *target, const Case *c, const tamis_layout *layout,
-                         tamis_tensor *tensor, Failure *failure)
-{
-    if (!target->guarded)
-        return succeeded(tamis_tensor_allocate(target->device, layout, tensor), failure);
-    const tamis_layout flat = with_guards(layout);
-    tamis_array poison;
-    if (!array_create(&poison, &flat, failure))
-        return false;
-    memset(poison.data, POISON, array_bytes(&poison));
-    bool uploaded = upload(target, &poison, tensor, failure);
-    array_free(&poison);
-    // The name decides the alignment, so that a case always runs the same way.
     unsigned sum = 0;
     for (const char *letter = c->name; *letter; letter++)
         sum += (unsigned char)*letter;
-    tensor->layout = *layout;
-    tensor->offset = GUARD_ELEMENTS - (sum % 2 ? sum / 2 % 8 : 0);
-    return uploaded;
+    return GUARD_ELEMENTS - (sum % 2 ? sum / 2 % 8 : 0);
 }
 
-static bool stage(const Target *target, const Case *c, Staged *staged, Failure *failure)
+// A guarded tensor's whole buffer, as it is before the run. An output has no data.
+static bool make_image(const tamis_array *array, int64_t offset, tamis_array *image,
+                       Failure *failure)
+{
+    const tamis_layout flat = {
+        array->layout.dtype, 1, {element_count(&array->layout) + 2 * (int64_t)GUARD_ELEMENTS}};
+    if (!array_create(image, &flat, failure))
+        return false;
+    memset(image->data, POISON, array_bytes(image));
+    if (array->data)
+        memcpy(nth_element(image, offset), array->data, array_bytes(array));
+    return true;
+}
+
+static bool stage_tensor(const Target *target, const tamis_array *array, int64_t offset,
+                         tamis_tensor *tensor, Failure *failure)
+{
+    tamis_array image = *array;
+    if (target->guarded && !make_image(array, offset, &image, failure))
+        return false;
+    bool staged =
+        succeeded(tamis_tensor_allocate(target->device, &image.layout, tensor), failure) &&
+        (!image.data ||
+         succeeded(tamis_tensor_upload(tensor, target->stream, image.data), failure));
+    tensor->layout = array->layout;
+    if (target->guarded) {
+        tensor->offset = (uint64_t)offset;
+        array_free(&image);
+    }
+    return staged;
+}
+
+bool plan_case(const Target *target, const Case *c, tamis_plan **plan, Failure *failure)
 {
     *failure = c->malformed;
     if (failure->status != TAMIS_OK)
@@ -71,20 +78,32 @@ static bool stage(const Target *target, const Case *c, Staged *staged, Failure *
     tamis_layout layouts[MAX_CASE_TENSORS];
     for (int i = 0; i < MAX_CASE_TENSORS; i++)
         layouts[i] = c->inputs[i].view;
-    const tamis_plan_desc desc =
-        TAMIS_DESC(tamis_plan_desc, c->op, &c->desc, layouts, MAX_CASE_TENSORS, target->variant,
-                   target->max_group_size);
-    if (!succeeded(tamis_plan_create(target->device, &desc, &staged->plan), failure))
+    tamis_plan_desc desc = TAMIS_DESC(tamis_plan_desc, c->op, &c->desc, layouts, MAX_CASE_TENSORS,
+                                      target->variant ? target->variant : c->preferred_variant,
+                                      target->max_group_size);
+    tamis_status status = tamis_plan_create(target->device, &desc, plan);
+    if (status == TAMIS_UNSUPPORTED && desc.variant != target->variant) {
+        desc.variant = NULL;
+        status = tamis_plan_create(target->device, &desc, plan);
+    }
+    return succeeded(status, failure);
+}
+
+static bool stage(const Target *target, const Case *c, Staged *staged, Failure *failure)
+{
+    if (!plan_case(target, c, &staged->plan, failure))
         return false;
     const tamis_plan_info *info = tamis_plan_get_info(staged->plan);
     for (size_t i = 0; i < MAX_CASE_TENSORS; i++) {
         const Input *input = &c->inputs[i];
-        if (input->data.data && !upload(target, &input->data, &staged->inputs[i], failure))
+        if (input->data.data &&
+            !stage_tensor(target, &input->data, GUARD_ELEMENTS, &staged->inputs[i], failure))
             return false;
         staged->inputs[i].layout = input->view;
-        staged->inputs[i].offset = (uint64_t)input->offset;
+        staged->inputs[i].offset += (uint64_t)input->offset;
         if (i < info->output_count && info->outputs[i].dtype != TAMIS_NONE &&
-            !stage_output(target, c, &info->outputs[i], &staged->outputs[i], failure))
+            !stage_tensor(target, &(tamis_array){info->outputs[i], NULL}, guarded_offset(c),
+                          &staged->outputs[i], failure))
             return false;
     }
     return true;
@@ -107,38 +126,57 @@ static bool run_staged(const Target *target, const Staged *staged, Failure *fail
            succeeded(tamis_stream_wait(target->stream, TAMIS_FOREVER), failure);
 }
 
-static bool check_guards(const Target *target, const tamis_tensor *output, Failure *failure)
+double now_ms(void)
 {
-    size_t size = tamis_dtype_size(output->layout.dtype), before = (size_t)output->offset * size;
-    uint64_t end = before + (uint64_t)element_count(&output->layout) * size;
-    unsigned char guards[sizeof(int64_t) * 2 * GUARD_ELEMENTS];
-    size_t total = 2 * size * GUARD_ELEMENTS;
-    if (!succeeded(tamis_buffer_read(output->buffer, target->stream, 0, guards, before), failure) ||
-        !succeeded(
-            tamis_buffer_read(output->buffer, target->stream, end, guards + before, total - before),
-            failure))
-        return false;
-    for (size_t i = 0; i < total; i++) {
-        if (guards[i] != POISON) {
-            set_failure(failure, TAMIS_DRIVER_ERROR, "a byte %s it was overwritten",
-                        i < before ? "before" : "after");
-            return false;
-        }
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+}
+
+// The buffer must hold the array at this offset, and POISON everywhere else.
+static bool check_buffer(const Target *target, tamis_buffer *buffer, const tamis_array *array,
+                         int64_t offset, Failure *failure)
+{
+    tamis_array wanted = {0}, found = {0};
+    bool is_intact =
+        make_image(array, offset, &wanted, failure) &&
+        array_create(&found, &wanted.layout, failure) &&
+        succeeded(tamis_buffer_read(buffer, target->stream, 0, found.data, array_bytes(&found)),
+                  failure);
+    if (is_intact && memcmp(found.data, wanted.data, array_bytes(&found)) != 0) {
+        int64_t at = 0;
+        while (memcmp(nth_element(&found, at), nth_element(&wanted, at),
+                      tamis_dtype_size(array->layout.dtype)) == 0)
+            at++;
+        at -= offset;
+        set_failure(failure, TAMIS_DRIVER_ERROR, "%s, at element %" PRId64,
+                    at < 0                                ? "there is a write before its start"
+                    : at >= element_count(&array->layout) ? "there is a write past its end"
+                                                          : "this input was changed",
+                    at);
+        is_intact = false;
     }
-    return true;
+    array_free(&wanted);
+    array_free(&found);
+    return is_intact;
 }
 
 static void collect(const Target *target, const Case *c, const Staged *staged, Outcome *outcome)
 {
+    Failure failure;
     for (size_t i = 0; i < MAX_CASE_TENSORS; i++) {
-        const tamis_tensor *tensor = &staged->outputs[i];
-        Failure failure;
+        const tamis_tensor *input = &staged->inputs[i], *tensor = &staged->outputs[i];
+        tamis_array *output = &outcome->outputs[i];
         if (tensor->buffer &&
-            !(array_create(&outcome->outputs[i], &tensor->layout, &failure) &&
-              succeeded(tamis_tensor_download(tensor, target->stream, outcome->outputs[i].data),
-                        &failure) &&
-              (!target->guarded || check_guards(target, tensor, &failure))))
+            !(array_create(output, &tensor->layout, &failure) &&
+              succeeded(tamis_tensor_download(tensor, target->stream, output->data), &failure) &&
+              (!target->guarded ||
+               check_buffer(target, tensor->buffer, output, (int64_t)tensor->offset, &failure))))
             set_failure(&outcome->failure, failure.status, "%s: %s", tamis_op_output_name(c->op, i),
+                        failure.text);
+        if (input->buffer && target->guarded &&
+            !check_buffer(target, input->buffer, &c->inputs[i].data, GUARD_ELEMENTS, &failure))
+            set_failure(&outcome->failure, failure.status, "%s: %s", tamis_op_input_name(c->op, i),
                         failure.text);
     }
 }
@@ -147,17 +185,15 @@ void execute(const Target *target, const Case *c, Outcome *outcome)
 {
     memset(outcome, 0, sizeof *outcome);
     Staged staged = {0};
-    if (stage(target, c, &staged, &outcome->failure) &&
-        (run_staged(target, &staged, &outcome->failure) || outcome->failure.status == TAMIS_INDEX))
-        collect(target, c, &staged, outcome);
+    if (stage(target, c, &staged, &outcome->failure)) {
+        outcome->variant = tamis_plan_get_info(staged.plan)->variant;
+        double start = now_ms();
+        bool ran = run_staged(target, &staged, &outcome->failure);
+        outcome->ms = now_ms() - start;
+        if (ran || outcome->failure.status == TAMIS_INDEX)
+            collect(target, c, &staged, outcome);
+    }
     unstage(&staged);
-}
-
-static double now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
 }
 
 static int ascending(const void *a, const void *b)

@@ -4,6 +4,8 @@
 
 #include "cli/cases/case.h"
 
+enum { GUARD_ELEMENTS = 64, POISON = 0xa5 };
+
 // A device with the one stream that its cases share, so that each meets the last one's scratch.
 typedef struct {
     tamis_device *device;
@@ -11,12 +13,17 @@ typedef struct {
     const char *variant;     // to force, or NULL
     uint32_t max_group_size; // or 0
     bool times_copies;       // a timed run includes its uploads and downloads
-    // Outputs are put at an offset in a buffer full of a pattern, which must survive around them.
+    // Each tensor is put in a buffer full of POISON, which must survive round it, as must the
+    // inputs.
     bool guarded;
 } Target;
 
 bool target_open(Target *target, const tamis_device_desc *desc, Failure *failure);
 void target_close(Target *target);
+
+bool plan_case(const Target *target, const Case *c, tamis_plan **plan, Failure *failure);
+// Where a guarded output starts in its buffer, in elements.
+int64_t guarded_offset(const Case *c);
 
 // Always gives an outcome, to be freed.
 void execute(const Target *target, const Case *c, Outcome *outcome);
@@ -34,5 +41,8 @@ bool measure_first(const Target *target, const Case *c, Timing *timing, Failure 
 
 // Times runs from submit to completion for about so many seconds, after a warm-up.
 bool measure(const Target *target, const Case *c, double seconds, Timing *timing, Failure *failure);
+
+// On a clock that never steps.
+double now_ms(void);
 
 #endif

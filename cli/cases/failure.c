@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void set_failure(Failure *failure, tamis_status status, const char *format, ...)
 {
@@ -14,9 +15,8 @@ void set_failure(Failure *failure, tamis_status status, const char *format, ...)
     *failure = described;
 }
 
-void *allocate(size_t bytes)
+static void *or_exit(void *memory)
 {
-    void *memory = calloc(bytes + 1, 1);
     if (!memory) {
         fputs("tamis: out of memory\n", stderr);
         exit(EXIT_FAILURE);
@@ -24,15 +24,40 @@ void *allocate(size_t bytes)
     return memory;
 }
 
+void *allocate(size_t bytes)
+{
+    return or_exit(calloc(bytes + 1, 1));
+}
+
+void *resize(void *memory, size_t bytes)
+{
+    return or_exit(realloc(memory, bytes + 1));
+}
+
+static void append(char **text, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    size_t used = *text ? strlen(*text) : 0, size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    va_end(again);
+    *text = resize(*text, used + size);
+    vsnprintf(*text + used, size, format, arguments);
+}
+
 char *format_text(const char *format, ...)
 {
-    va_list arguments, again;
+    char *text = NULL;
+    va_list arguments;
     va_start(arguments, format);
-    va_copy(again, arguments);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    char *text = allocate(size);
-    vsnprintf(text, size, format, again);
-    va_end(again);
+    append(&text, format, arguments);
     va_end(arguments);
     return text;
+}
+
+void append_text(char **text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append(text, format, arguments);
+    va_end(arguments);
 }

@@ -36,6 +36,9 @@ static inline bool succeeded(tamis_status status, Failure *failure)
 
 // Zeroed memory for the tool's own small needs. Without it, the tool says so and exits.
 void *allocate(size_t bytes);
+void *resize(void *memory, size_t bytes);
 char *format_text(const char *format, ...) PRINTF_LIKE(1);
+// `*text` may be NULL.
+void append_text(char **text, const char *format, ...) PRINTF_LIKE(2);
 
 #endif

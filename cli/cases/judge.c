@@ -56,9 +56,17 @@ typedef struct {
     bool numeric;
     bool any_nan; // matches any other
     double absolute, relative;
-    const tamis_array *magnitudes;
+    Outcome magnitudes;
     double per_magnitude;
 } Leeway;
+
+static double allowed_error(const Leeway *leeway, const tamis_array *want, int64_t i)
+{
+    if (leeway->magnitudes.outputs[0].data)
+        return leeway->per_magnitude * nth_number(&leeway->magnitudes.outputs[0], i) +
+               last_place(want->layout.dtype, nth_number(want, i));
+    return leeway->absolute + leeway->relative * fabs(nth_number(want, i));
+}
 
 static bool element_matches(const tamis_array *got, const tamis_array *want, int64_t i,
                             const Leeway *leeway)
@@ -73,10 +81,14 @@ static bool element_matches(const tamis_array *got, const tamis_array *want, int
         return leeway->any_nan && isnan(a) && isnan(b);
     if (!isfinite(a) || !isfinite(b))
         return compare_numbers(a, b) == 0;
-    double allowed = leeway->absolute + leeway->relative * fabs(b);
-    if (leeway->magnitudes)
-        allowed = leeway->per_magnitude * nth_number(leeway->magnitudes, i) + last_place(dtype, b);
-    return fabs(a - b) <= allowed;
+    return fabs(a - b) <= allowed_error(leeway, want, i);
+}
+
+static bool is_poison(const tamis_array *array, int64_t i)
+{
+    unsigned char poison[sizeof(int64_t)];
+    memset(poison, POISON, sizeof poison);
+    return memcmp(nth_element(array, i), poison, tamis_dtype_size(array->layout.dtype)) == 0;
 }
 
 static bool array_matches(const char *name, const tamis_array *got, const tamis_array *want,
@@ -97,30 +109,63 @@ static bool array_matches(const char *name, const tamis_array *got, const tamis_
     }
     return wrong == 0 ||
            REJECT(why, "%s%s is %s, but should be %s (%" PRId64 " of %" PRId64 " differ)", name,
-                  position_text(&want->layout, first).text, element_text(got, first).text,
+                  position_text(&want->layout, first).text,
+                  is_poison(got, first) ? "unwritten" : element_text(got, first).text,
                   element_text(want, first).text, wrong, count);
+}
+
+// The caller frees its magnitudes.
+static bool find_leeway(const Case *c, Leeway *leeway, Failure *why)
+{
+    const Expectation *expected = &c->expected;
+    // In a maximum, the sign of a zero and the payload of a NaN are open. So is a NaN corner.
+    *leeway = (Leeway){expected->has_tolerance || c->op == TAMIS_OP_MAX_POOL,
+                       c->op == TAMIS_OP_MULTICLASS_NMS, expected->absolute, expected->relative};
+    if (c->op != TAMIS_OP_AVG_POOL || expected->given || expected->has_tolerance)
+        return true;
+    leeway->numeric = true;
+    leeway->per_magnitude = error_per_magnitude(c);
+    return find_magnitudes(c, &leeway->magnitudes, why);
+}
+
+bool find_slack(const Case *c, size_t output, tamis_array *slack, Failure *why)
+{
+    const tamis_array *want = &c->expected.outcome.outputs[output];
+    const tamis_layout layout = TAMIS_LAYOUT(TAMIS_F64, element_count(&want->layout));
+    Leeway leeway;
+    bool found = find_leeway(c, &leeway, why);
+    if (found && (leeway.numeric || leeway.any_nan) && want->layout.dtype <= TAMIS_BF16)
+        found = array_create(slack, &layout, why);
+    for (int64_t i = 0; slack->data && i < layout.shape[0]; i++)
+        ((double *)slack->data)[i] = allowed_error(&leeway, want, i);
+    outcome_free(&leeway.magnitudes);
+    return found;
 }
 
 static bool outputs_match(const Case *c, const Outcome *outcome, Failure *why)
 {
-    const Expectation *expected = &c->expected;
-    // In a maximum, the sign of a zero and the payload of a NaN are open. So is a NaN corner.
-    Leeway leeway = {expected->has_tolerance || c->op == TAMIS_OP_MAX_POOL,
-                     c->op == TAMIS_OP_MULTICLASS_NMS, expected->absolute, expected->relative};
-    Outcome magnitudes = {0};
-    bool matches = true;
-    if (c->op == TAMIS_OP_AVG_POOL && !expected->given && !expected->has_tolerance) {
-        matches = find_magnitudes(c, &magnitudes, why);
-        leeway = (Leeway){true, true, 0, 0, &magnitudes.outputs[0], error_per_magnitude(c)};
-    }
+    Leeway leeway;
+    bool matches = find_leeway(c, &leeway, why);
     for (size_t i = 0; i < MAX_CASE_TENSORS && matches; i++) {
-        const tamis_array *want = &expected->outcome.outputs[i];
+        const tamis_array *want = &c->expected.outcome.outputs[i];
         if (want->data)
             matches = array_matches(tamis_op_output_name(c->op, i), &outcome->outputs[i], want,
                                     &leeway, why);
     }
-    outcome_free(&magnitudes);
+    outcome_free(&leeway.magnitudes);
     return matches;
+}
+
+bool expect_of_reference(Case *c, Failure *why)
+{
+    Outcome *want = &c->expected.outcome;
+    if (c->expected.given || want->outputs[0].data)
+        return true;
+    run_reference(c, want);
+    if (want->failure.status == TAMIS_OK || want->failure.status == TAMIS_INDEX)
+        return true;
+    *why = want->failure;
+    return BLAME(why, "the host reference");
 }
 
 Verdict judge(Case *c, const Outcome *outcome, Failure *why)
@@ -133,8 +178,11 @@ Verdict judge(Case *c, const Outcome *outcome, Failure *why)
     // The reference is never asked about a case that does not run: being invalid too proves
     // nothing.
     bool ran = status == TAMIS_OK || status == TAMIS_INDEX;
-    if (ran && !c->expected.given && !want->outputs[0].data)
-        run_reference(c, want);
+    if (ran && !expect_of_reference(c, why))
+        return FAILED;
+    // A fault of the driver says best for itself what went wrong.
+    if (!ran && status != TAMIS_INVALID)
+        return FAILED;
     if (status != want->failure.status) {
         set_failure(why, status, "the status is %s, but should be %s%s%s",
                     tamis_status_name(status), tamis_status_name(want->failure.status),

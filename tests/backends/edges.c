@@ -1,38 +1,6 @@
 // Corners that random cases seldom reach.
 #include "tests/support/support.h"
 
-// Pairs of boxes, each in an image of its own, whose IoU is within a few floats of the threshold.
-static void make_near_pairs(Random *random, float threshold, Case *c)
-{
-    enum { PAIRS = 2000 };
-    tamis_array boxes = new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_F32, PAIRS, 2, 4));
-    for (int64_t pair = 0; pair < PAIRS; pair++) {
-        float *box = nth_element(&boxes, 8 * pair);
-        box[2] = (float)(1 + 1e4 * random_unit(random));
-        box[3] = box[7] = (float)(1 + 1e4 * random_unit(random));
-        box[6] = box[2] * threshold;
-        for (int64_t steps = random_between(random, -2, 2); steps != 0; steps -= steps > 0 ? 1 : -1)
-            box[6] = nextafterf(box[6], steps > 0 ? INFINITY : 0);
-    }
-    case_set_input(c, 0, boxes);
-    case_set_input(c, 1, new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_F32, PAIRS, 2)));
-}
-
-TEST_ON_EACH_DEVICE(edges, iou_next_to_the_threshold)
-{
-    static const float thresholds[] = {0.5f, 0.45f, 0.7f, 1.0f / 3, 1, 1e-3f, 1e-30f};
-    Target target = open_plain(where);
-    Random random = {3};
-    for (int i = 0; i < 2 * COUNT_OF(thresholds); i++) {
-        Case c = {"near", TAMIS_OP_NMS,
-                  .desc.nms = TAMIS_DESC(tamis_nms_desc, .iou_threshold = thresholds[i / 2],
-                                         .iou_inclusive = i % 2)};
-        make_near_pairs(&random, thresholds[i / 2], &c);
-        expect_case_passes(&target, &c);
-    }
-    target_close(&target);
-}
-
 TEST_ON_EACH_DEVICE(edges, survivors_that_overflow_the_tile)
 {
     // The winners crowd into few lanes and rise, so the first bound is loose and the next are too.

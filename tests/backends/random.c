@@ -78,7 +78,8 @@ static bool should_run(const Family *family, const tamis_device_info *device, co
 
 FAMILY_TEST(every_variant)
 {
-    Target target = open_plain(family->where);
+    Target target =
+        open_on(family->where, (tamis_device_desc){.flags = TAMIS_DEVICE_CHECK_SCRATCH});
     for (size_t i = 0; (target.variant = tamis_op_variant_name(family->first_op, i)); i++) {
         if (should_run(family, tamis_device_get_info(target.device), target.variant))
             cr_expect_gt(check_family(&target, family, 1, 100), 0, "no case ran %s",

@@ -1,35 +1,12 @@
 // The tool and the examples, run as a user runs them.
-#include "tests/support/support.h"
+#include "tests/support/shell.h"
 
 #include "cli/cases/npy.h"
 
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 TestSuite(commands, .init = enter_scratch_folder, .fini = leave_scratch_folder);
-
-static char output[1 << 16];
-
-static void read_all(FILE *file)
-{
-    cr_assert_not_null(file);
-    output[fread(output, 1, sizeof output - 1, file)] = '\0';
-}
-
-// Runs a shell command, which must exit so and print `words` on either stream.
-static void expect_run(const char *command, int status, const char *words)
-{
-    setenv("BIN", TAMIS_BIN_DIR, 1);
-    char *line = format_text("PATH=\"$BIN:$PATH\"; (%s) 2>&1", command);
-    FILE *pipe = popen(line, "r"); // NOLINT(cert-env33-c): running commands is this test's job
-    read_all(pipe);
-    int ended = pclose(pipe);
-    free(line);
-    cr_expect(WIFEXITED(ended) && WEXITSTATUS(ended) == status && strstr(output, words),
-              "%s\nshould exit %d with \"%s\", but exits %d with:\n%s", command, status, words,
-              WEXITSTATUS(ended), output);
-}
 
 // JSON, with ' for ".
 static void write_json(const char *path, const char *text)
@@ -202,7 +179,8 @@ Test(commands, mistakes_are_named_with_the_right_exit_status)
 
 Test(commands, every_command_has_help_with_an_example)
 {
-    static const char *const commands[] = {"devices", "demo", "run", "check", "bench"};
+    static const char *const commands[] = {"devices", "demo",  "run", "check",
+                                           "report",  "bench", "tune"};
     for (int i = 0; i < COUNT_OF(commands) || op_syntax_at(i - COUNT_OF(commands)); i++) {
         const char *name = i < COUNT_OF(commands)
                                ? commands[i]

@@ -293,8 +293,7 @@ typedef struct tamis_multiclass_nms_desc {
     tamis_quantization scores_quantization;
     tamis_quantization objectness_quantization;
 
-    /* With the input anchors, boxes holds offsets from them, and box_format describes the anchors.
-     */
+    /* With the input anchors, boxes holds offsets from them, and box_format is the anchors'. */
     tamis_optional_float center_variance; /* scales the offsets of the centre; default: 1 */
     tamis_optional_float size_variance;   /* scales the logarithms of the size; default: 1 */
     tamis_optional_float clip_width;      /* clamp each x to 0..clip_width, before suppression */
@@ -371,7 +370,10 @@ enum {
     TAMIS_DEVICE_GPU_FAMILY = 1,     /* for testing: use the kernels that a GPU would get */
     TAMIS_DEVICE_MINIMUM_LIMITS = 2, /* for testing: keep within what Vulkan 1.1 guarantees */
     TAMIS_DEVICE_STAGING = 4,        /* for testing: treat memory as a discrete GPU's */
-    TAMIS_DEVICE_TIMESTAMPS = 8      /* measure runs, for tamis_stream_device_time */
+    TAMIS_DEVICE_TIMESTAMPS = 8,     /* measure runs, for tamis_stream_device_time */
+    /* For testing: a run on a stream starts with a pattern in its scratch, waits, and fails if a
+       byte on either side of the scratch has changed. */
+    TAMIS_DEVICE_CHECK_SCRATCH = 16
 };
 
 enum { TAMIS_LOG_WARNING = 1, TAMIS_LOG_INFO = 2, TAMIS_LOG_DEBUG = 3 };
@@ -547,8 +549,8 @@ typedef struct tamis_plan_desc {
     const tamis_layout *inputs;
     size_t input_count;
     const char *variant; /* NULL, or a tamis_op_variant_name to force: TAMIS_UNSUPPORTED if unfit */
-    uint64_t
-        max_group_size; /* 0, or a lower limit than the device's. Either field overrides tuning */
+    /* 0, or a lower limit than the device's. This or a variant overrides the tuning file. */
+    uint64_t max_group_size;
 } tamis_plan_desc;
 
 /* Owned by the plan. Later releases may add fields at the end. */

@@ -1,0 +1,244 @@
+// An exported file is templates/types.h, the template of its backend, and the tables written here.
+#include "cli/conformance/internals.h"
+
+#include "api/core/objects.h"
+#include "backends/opencl/build_options.h"
+#include "cli/cases/files.h"
+#include "cli/cases/judge.h"
+#include "templates.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+typedef struct {
+    FILE *out;
+    const Case *c;
+    const tamis_plan *plan;
+    // Stand-ins for the buffers, so that the core works out the bindings. A handle is one of these.
+    tamis_buffer buffers[SLOT_COUNT];
+    int numbers[SLOT_COUNT], count;
+    Run run;
+    char *table; // the rows of `buffers`
+} Exporter;
+
+// As a literal in which nothing can end it, or start a trigraph.
+static void print_string(FILE *out, const char *text)
+{
+    fputc('"', out);
+    for (; *text; text++) {
+        if (*text == '\n')
+            fputs("\\n\"\n    \"", out);
+        else
+            fprintf(out,
+                    !isprint((unsigned char)*text)                              ? "\\%03o"
+                    : strchr("\"\\", *text) || (*text == '?' && text[1] == '?') ? "\\%c"
+                                                                                : "%c",
+                    (unsigned char)*text);
+    }
+    fputc('"', out);
+}
+
+static void print_bytes(FILE *out, const char *kind, int slot, const void *data, size_t bytes)
+{
+    fprintf(out, "static const unsigned char %s%d[] = {", kind, slot);
+    for (size_t i = 0; i < bytes; i++)
+        fprintf(out, i % 24 ? "%d," : "\n    %d,", ((const unsigned char *)data)[i]);
+    fputs("0};\n", out);
+}
+
+static void print_words(FILE *out, const void *data, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += 4) {
+        uint32_t word;
+        memcpy(&word, (const char *)data + at, sizeof word);
+        fprintf(out, at % 32 ? "0x%" PRIx32 "," : "\n    0x%" PRIx32 ",", word);
+    }
+}
+
+// `data` is the buffer's contents, what it should end with, both or neither.
+typedef struct {
+    const char *name;
+    tamis_array data;
+    bool is_given, is_expected, has_slack;
+    int64_t first, offset; // of the data in the buffer, and of the tensor in the data
+} Contents;
+
+static void add_buffer(Exporter *exporter, int slot, Contents buffer)
+{
+    size_t size = tamis_dtype_size(buffer.data.layout.dtype),
+           count = (size_t)element_count(&buffer.data.layout);
+    if (buffer.is_given || buffer.is_expected)
+        print_bytes(exporter->out, "data", slot, buffer.data.data, count * size);
+    ShortText data, slack;
+    snprintf(data.text, sizeof data.text, "data%d", slot);
+    snprintf(slack.text, sizeof slack.text, "slack%d", slot);
+    append_text(&exporter->table, "    {\"%s\", \"%s\", %zu, %zu, %" PRId64 ", %zu, %s, %s, %s},\n",
+                buffer.name, tamis_dtype_name(buffer.data.layout.dtype), size,
+                (((size_t)buffer.first + count + GUARD_ELEMENTS) * size + 7) / 8 * 8, buffer.first,
+                count, buffer.is_given ? data.text : "NULL",
+                buffer.is_expected ? data.text : "NULL", buffer.has_slack ? slack.text : "NULL");
+
+    exporter->numbers[slot] = exporter->count++;
+    exporter->buffers[slot].handle = &exporter->numbers[slot];
+    exporter->run.flight.buffers[slot] = &exporter->buffers[slot];
+    exporter->run.offsets[slot] = (uint64_t)(buffer.first + buffer.offset) * size;
+}
+
+static bool add_output(Exporter *exporter, size_t index, Failure *failure)
+{
+    const Case *c = exporter->c;
+    int slot = SLOT_OUTPUT + (int)index;
+    const tamis_array *expected = &c->expected.outcome.outputs[index];
+    tamis_array slack = {0};
+    if (expected->data && !find_slack(c, index, &slack, failure))
+        return false;
+    if (slack.data) {
+        fprintf(exporter->out, "static const double slack%d[] = {", slot);
+        for (int64_t i = 0; i < element_count(&slack.layout); i++)
+            fprintf(exporter->out, i % 4 ? "%.17g," : "\n    %.17g,",
+                    isfinite(nth_number(&slack, i)) ? nth_number(&slack, i) : 0);
+        fputs("0};\n", exporter->out);
+    }
+    const tamis_array unchecked = {exporter->plan->outputs[index], NULL};
+    add_buffer(exporter, slot,
+               (Contents){tamis_op_output_name(c->op, index),
+                          expected->data ? *expected : unchecked, false, expected->data != NULL,
+                          slack.data != NULL, guarded_offset(c)});
+    array_free(&slack);
+    return true;
+}
+
+static bool print_buffers(Exporter *exporter, Failure *failure)
+{
+    const Case *c = exporter->c;
+
+    uint32_t zero = 0;
+    bool faults = c->expected.outcome.failure.status == TAMIS_INDEX;
+    add_buffer(exporter, SLOT_FAULT,
+               (Contents){"the word that reports a bad index", TAMIS_SCALAR(&zero, TAMIS_U32), true,
+                          !faults});
+    exporter->run.flight.buffers[SLOT_UNUSED] = &exporter->buffers[SLOT_FAULT];
+    add_buffer(exporter, SLOT_SCRATCH,
+               (Contents){"the scratch",
+                          TAMIS_ARRAY(NULL, TAMIS_U8, exporter->plan->list.scratch_bytes),
+                          .first = SCRATCH_GUARD_BYTES});
+    for (size_t i = 0; i < MAX_CASE_TENSORS; i++) {
+        if (c->inputs[i].data.data)
+            add_buffer(exporter, SLOT_INPUT + (int)i,
+                       (Contents){tamis_op_input_name(c->op, i), c->inputs[i].data, true, true,
+                                  false, GUARD_ELEMENTS, c->inputs[i].offset});
+        if (exporter->plan->outputs[i].dtype != TAMIS_NONE && !add_output(exporter, i, failure))
+            return false;
+    }
+    fprintf(exporter->out, "const Buffer buffers[] = {\n%s};\nconst int buffer_count = %d;\n\n",
+            exporter->table, exporter->count);
+    return true;
+}
+
+// Returns the number of the first launch with this one's kernel, which is the one that prints it.
+static int print_kernel(const Exporter *exporter, int number, bool is_vulkan)
+{
+    const tamis_plan *plan = exporter->plan;
+    const KernelKey *key = &plan->list.launches[number].kernel;
+    for (int earlier = 0; earlier < number; earlier++) {
+        if (plan->dispatches[earlier].kernel == plan->dispatches[number].kernel)
+            return earlier;
+    }
+    FILE *out = exporter->out;
+    if (is_vulkan) {
+        fprintf(out, "static const uint32_t spirv%d[] = {", number);
+        print_words(out, key->code->spirv, key->code->spirv_bytes);
+        fputs("};\n", out);
+    }
+    fprintf(out, "static const Kernel kernel%d = {\"%s\", %" PRIu32 ", {", number, key->code->name,
+            key->group_size);
+    for (int i = 0; i < MAX_CONSTANTS; i++)
+        fprintf(out, "%" PRIu32 ",", key->constants[i]);
+    if (is_vulkan) {
+        fprintf(out, "}, NULL, NULL, spirv%d, sizeof spirv%d};\n\n", number, number);
+    } else {
+        fputs("},\n    ", out);
+        print_string(out, key->code->opencl_source);
+        fprintf(out, ",\n    \"%s\", NULL, 0};\n\n",
+                cl_build_options(&plan->device->described.facts, key).text);
+    }
+    return number;
+}
+
+static void print_launches(Exporter *exporter, bool is_vulkan)
+{
+    FILE *out = exporter->out;
+    int count = exporter->plan->list.count;
+    Dispatch *dispatches = allocate((size_t)count * sizeof *dispatches);
+    int *kernels = allocate((size_t)count * sizeof *kernels);
+    tms_run_resolve(&exporter->run, dispatches);
+    for (int i = 0; i < count; i++)
+        kernels[i] = print_kernel(exporter, i, is_vulkan);
+    fputs("const Launch launches[] = {\n", out);
+    for (int i = 0; i < count; i++) {
+        const Dispatch *dispatch = &dispatches[i];
+        fprintf(out, "    {&kernel%d, %" PRIu32 ", {%" PRIu32 ", %" PRIu32 "}, {", kernels[i],
+                dispatch->groups, dispatch->grid[0], dispatch->grid[1]);
+        for (const Binding *binding = dispatch->bindings;
+             binding < dispatch->bindings + MAX_BINDINGS; binding++)
+            fprintf(out, "{%d, %" PRIu64 ", %" PRIu64 ", %" PRIu32 "},",
+                    *(const int *)binding->buffer, binding->offset, binding->size,
+                    binding->remainder);
+        fputs("}, {", out);
+        print_words(out, dispatch->launch->params, PARAMS_BYTES);
+        fputs("}},\n", out);
+    }
+    fprintf(out, "    {0}};\nconst int launch_count = %d;\n", count);
+    free(dispatches);
+    free(kernels);
+}
+
+static bool print_file(Exporter *exporter, Failure *failure)
+{
+    const tamis_device_info *device = tamis_device_get_info(exporter->plan->device);
+    bool is_vulkan = strcmp(device->backend, "vulkan") == 0;
+    const char *runner = is_vulkan ? vulkan_template : opencl_template;
+    fprintf(exporter->out,
+            "// The case %s, as tamis %s runs it with the variant %s. It needs nothing of tamis:\n"
+            "//   cc this.c %s -lm && ./a.out [PART OF A DEVICE'S NAME]\n"
+            "// It exits 0 if the result is right, 1 if it is wrong, and 2 if a call "
+            "fails.\n%s%s\nconst char device_name[] = ",
+            exporter->c->name, tamis_version(), exporter->plan->info.variant,
+            is_vulkan ? "-lvulkan" : "-lOpenCL", types_template, strchr(runner, '\n'));
+    print_string(exporter->out, device->name);
+    fputs(";\n\n", exporter->out);
+    if (!print_buffers(exporter, failure))
+        return false;
+    print_launches(exporter, is_vulkan);
+    return true;
+}
+
+bool export_case(const Worker *worker, const Target *target, Case *c, const char *path,
+                 Failure *failure)
+{
+    if (is_host(target->device))
+        return REJECT(failure, "the host device has no launches to export");
+    if (!expect_of_reference(c, failure))
+        return false;
+    tamis_plan *plan = NULL;
+    worker_set_clock(worker, true);
+    bool is_planned = plan_case(target, c, &plan, failure);
+    worker_set_clock(worker, false);
+    if (!is_planned)
+        return false;
+
+    char *text = NULL;
+    size_t size = 0;
+    Exporter exporter = {open_memstream(&text, &size), c, plan, .run.flight.plan = plan};
+    bool written = strcmp(plan->info.variant, "clblast_gemv") != 0 ||
+                   REJECT(failure, "CLBlast's kernels are not ours to export");
+    written = written && (exporter.out || REJECT(failure, "out of memory")) &&
+              print_file(&exporter, failure);
+    if (exporter.out)
+        fclose(exporter.out);
+    written = written && write_whole_file(path, text, size, "", 0, failure);
+    free(text);
+    free(exporter.table);
+    tamis_plan_destroy(plan);
+    return written;
+}

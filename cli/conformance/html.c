@@ -1,0 +1,256 @@
+// Runs as one page that needs no other file and no script.
+#include "cli/conformance/report.h"
+
+#include "cli/conformance/session.h"
+
+#include <stdarg.h>
+
+enum { SLOWEST = 5 };
+
+static const char head[] =
+    "<!DOCTYPE html>\n<html lang=en><meta charset=utf-8>\n"
+    "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
+    "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
+    "'unsafe-inline'\">\n"
+    "<title>tamis check</title>\n<style>\n"
+    "body { font: 15px/1.45 system-ui, sans-serif; margin: 2em; color: #1f2328; background: white "
+    "}\n"
+    "table { border-collapse: collapse; margin-bottom: 1.5em }\n"
+    "th, td { border: 1px solid #d0d7de; padding: .3em .7em; text-align: left; vertical-align: top "
+    "}\n"
+    "thead th { max-width: 16em; overflow-wrap: anywhere }\n"
+    "small { color: #59636e; font-weight: normal }\n"
+    ".passed { background: #dafbe1 } .failed { background: #ffebe9 } .skipped { background: "
+    "#fff8c5 }\n"
+    "details { margin: .2em 0 } summary { cursor: pointer } details p { margin: .3em 1.2em }\n"
+    "code { background: #f6f8fa; padding: .1em .3em; overflow-wrap: anywhere }\n"
+    "</style>\n<h1>tamis check</h1>\n";
+
+// The only conversion is %s, and each string is escaped.
+static void print_markup(FILE *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    for (const char *next; (next = strstr(format, "%s")); format = next + 2) {
+        fwrite(format, 1, (size_t)(next - format), out);
+        print_escaped(out, va_arg(arguments, const char *));
+    }
+    fputs(format, out);
+    va_end(arguments);
+}
+
+static bool is_same(const json_t *a, const json_t *b, const char *key)
+{
+    return json_equal(json_object_get(a, key), json_object_get(b, key));
+}
+
+// Shards and repeated runs of one driver, with the same limits and release, share a column.
+static json_t *merge_runs(const json_t *runs)
+{
+    json_t *columns = json_array();
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        json_t *run = json_array_get(runs, i), *column = NULL;
+        for (size_t c = 0; c < json_array_size(columns) && !column; c++) {
+            json_t *other = json_array_get(columns, c);
+            column = is_same(run, other, "device") && is_same(run, other, "limits") &&
+                             is_same(run, other, "tamis")
+                         ? other
+                         : NULL;
+        }
+        if (!column) {
+            json_array_append_new(columns, json_deep_copy(run));
+            continue;
+        }
+        json_array_extend(json_object_get(column, "results"), json_object_get(run, "results"));
+        if (!json_object_get(run, "complete"))
+            json_object_del(column, "complete");
+    }
+    return columns;
+}
+
+// A case that crashed has no `op`, but a built-in one's name starts with it.
+static ShortText row_of(const json_t *result)
+{
+    ShortText row;
+    const char *name = text_in(result, text_in(result, "op")[0] ? "op" : "name");
+    snprintf(row.text, sizeof row.text, "%.*s", (int)strcspn(name, "."), name);
+    if (!op_syntax_named(row.text))
+        snprintf(row.text, sizeof row.text, "other");
+    return row;
+}
+
+static void print_column_heads(FILE *out, const json_t *columns)
+{
+    fputs("<table><thead><tr><th>", out);
+    for (size_t c = 0; c < json_array_size(columns); c++) {
+        const json_t *column = json_array_get(columns, c),
+                     *device = json_object_get(column, "device"),
+                     *limits = json_object_get(column, "limits");
+        print_markup(out, "<th>%s<br><small>%s: %s<br>%s kernels, ", text_in(device, "name"),
+                     text_in(device, "backend"), text_in(device, "driver"),
+                     text_in(limits, "family"));
+        fprintf(out, "groups up to %lld</small>%s",
+                (long long)json_integer_value(json_object_get(limits, "group_size")),
+                json_object_get(column, "complete") ? ""
+                                                    : "<br><span class=failed>cut short</span>");
+    }
+    fputs("</thead>\n", out);
+}
+
+// An empty `row` stands for all.
+static void print_cell(FILE *out, const json_t *results, size_t column, const char *row)
+{
+    size_t counts[SKIPPED + 1] = {0};
+    double ms = 0;
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i);
+        if (!row[0] || strcmp(row, row_of(result).text) == 0) {
+            counts[verdict_of(result)]++;
+            ms += json_number_value(json_object_get(result, "ms"));
+        }
+    }
+    if (counts[PASSED] + counts[FAILED] + counts[SKIPPED] == 0) {
+        fputs("<td>-", out);
+        return;
+    }
+    fprintf(out, "<td class=%s>%zu passed",
+            counts[FAILED]    ? "failed"
+            : counts[SKIPPED] ? "skipped"
+                              : "passed",
+            counts[PASSED]);
+    for (Verdict verdict = FAILED; verdict <= SKIPPED; verdict++) {
+        if (counts[verdict])
+            fprintf(out, ", <a href=\"#c%zu%s\">%zu %s</a>", column, row, counts[verdict],
+                    verdict == FAILED ? "failed" : "skipped");
+    }
+    fprintf(out, " <small>%.0f ms</small>", ms);
+}
+
+static void print_matrix(FILE *out, const json_t *columns, json_t *rows)
+{
+    fputs("<h2>Operations against drivers</h2>\n<p>Times are the sums of the cases' runs, from "
+          "submit to completion.\n",
+          out);
+    print_column_heads(out, columns);
+    json_object_set(rows, "", json_true());
+    for (void *at = json_object_iter(rows); at; at = json_object_iter_next(rows, at)) {
+        const char *row = json_object_iter_key(at);
+        print_markup(out, "<tr><th>%s", row[0] ? row : "all");
+        for (size_t c = 0; c < json_array_size(columns); c++)
+            print_cell(out, json_object_get(json_array_get(columns, c), "results"), c, row);
+        fputc('\n', out);
+    }
+    fputs("</table>\n", out);
+}
+
+static void print_probes(FILE *out, const json_t *columns)
+{
+    json_t *rows = json_object();
+    for (size_t c = 0; c < json_array_size(columns); c++) {
+        const json_t *probes = json_object_get(json_array_get(columns, c), "probes");
+        for (size_t i = 0; i < json_array_size(probes); i++)
+            json_object_set(rows, text_in(json_array_get(probes, i), "name"), json_true());
+    }
+    fputs("<h2>Probes</h2>\n<p>What a specification leaves open is information, and no failure.\n",
+          out);
+    print_column_heads(out, columns);
+    for (void *at = json_object_iter(rows); at; at = json_object_iter_next(rows, at)) {
+        print_markup(out, "<tr><th>%s", json_object_iter_key(at));
+        for (size_t c = 0; c < json_array_size(columns); c++) {
+            const json_t *probes = json_object_get(json_array_get(columns, c), "probes"),
+                         *probe = NULL;
+            for (size_t i = 0; i < json_array_size(probes); i++)
+                probe = strcmp(text_in(json_array_get(probes, i), "name"),
+                               json_object_iter_key(at)) == 0
+                            ? json_array_get(probes, i)
+                            : probe;
+            print_markup(out,
+                         json_is_true(json_object_get(probe, "is_fault")) ? "<td class=failed>%s"
+                                                                          : "<td>%s",
+                         text_in(probe, "finding"));
+        }
+    }
+    fputs("</table>\n", out);
+    json_decref(rows);
+}
+
+static void print_failure(FILE *out, const json_t *result)
+{
+    const json_t *reproducer = json_object_get(result, "reproducer");
+    print_markup(out, "<details><summary><span class=%s>%s%s</span> %s</summary><p>%s",
+                 verdict_of(result) == FAILED ? "failed" : "skipped",
+                 json_object_get(result, "known")             ? "known "
+                 : json_object_get(result, "unexpected_pass") ? "unexpected "
+                                                              : "",
+                 text_in(result, "status"), text_in(result, "name"), text_in(result, "message"));
+    if (text_in(result, "variant")[0])
+        print_markup(out, "<p>Variant: %s", text_in(result, "variant"));
+    if (text_in(result, "seed")[0])
+        print_markup(out, "<p>Seed: %s", text_in(result, "seed"));
+    if (text_in(reproducer, "command")[0])
+        print_markup(out, "<p>Shrunk to %s: %s<p><code>%s</code>", text_in(reproducer, "inputs"),
+                     text_in(reproducer, "message"), text_in(reproducer, "command"));
+    if (text_in(reproducer, "c_file")[0])
+        print_markup(out, "<p>Without tamis: <code>%s</code>", text_in(reproducer, "c_file"));
+    fputs("</details>\n", out);
+}
+
+static void print_slowest(FILE *out, const json_t *results)
+{
+    fputs("<p>Slowest:", out);
+    double ceiling = INFINITY;
+    for (int place = 0; place < SLOWEST; place++) {
+        const json_t *slowest = NULL;
+        double longest = 0;
+        for (size_t i = 0; i < json_array_size(results); i++) {
+            double ms = json_number_value(json_object_get(json_array_get(results, i), "ms"));
+            slowest = ms > longest && ms < ceiling ? json_array_get(results, i) : slowest;
+            longest = ms > longest && ms < ceiling ? ms : longest;
+        }
+        if (!slowest)
+            break;
+        print_markup(out, place ? ", %s" : " %s", text_in(slowest, "name"));
+        fprintf(out, " <small>%.3g ms</small>", ceiling = longest);
+    }
+    fputc('\n', out);
+}
+
+static void print_details(FILE *out, const json_t *column, size_t number, json_t *rows)
+{
+    const json_t *results = json_object_get(column, "results"),
+                 *device = json_object_get(column, "device");
+    fprintf(out, "<h2 id=c%zu>", number);
+    print_markup(out, "%s <small>%s, tamis %s</small></h2>\n", text_in(device, "name"),
+                 text_in(device, "driver"), text_in(column, "tamis"));
+    print_slowest(out, results);
+    for (void *at = json_object_iter(rows); at; at = json_object_iter_next(rows, at)) {
+        const char *row = json_object_iter_key(at);
+        bool has_title = false;
+        for (size_t i = 0; i < json_array_size(results); i++) {
+            const json_t *result = json_array_get(results, i);
+            if (verdict_of(result) == PASSED || strcmp(row, row_of(result).text) != 0)
+                continue;
+            if (!has_title)
+                fprintf(out, "<h3 id=c%zu%s>%s</h3>\n", number, row, row);
+            has_title = true;
+            print_failure(out, result);
+        }
+    }
+}
+
+void print_html(FILE *out, const json_t *runs)
+{
+    json_t *columns = merge_runs(runs), *rows = json_object();
+    for (size_t c = 0; c < json_array_size(columns); c++) {
+        const json_t *results = json_object_get(json_array_get(columns, c), "results");
+        for (size_t i = 0; i < json_array_size(results); i++)
+            json_object_set(rows, row_of(json_array_get(results, i)).text, json_true());
+    }
+    fputs(head, out);
+    print_matrix(out, columns, rows);
+    print_probes(out, columns);
+    for (size_t c = 0; c < json_array_size(columns); c++)
+        print_details(out, json_array_get(columns, c), c, rows);
+    json_decref(columns);
+    json_decref(rows);
+}

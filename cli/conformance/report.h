@@ -1,0 +1,41 @@
+// Reports, whose format docs/conformance.md gives. A run is one device's part of one check.
+#ifndef CLI_CONFORMANCE_REPORT_H
+#define CLI_CONFORMANCE_REPORT_H
+
+#include "cli/cases/judge.h"
+
+#include <stdio.h>
+
+// How a result counts. A known failure is skipped, and an unexpected pass has failed.
+Verdict verdict_of(const json_t *result);
+
+// A JSON report that is whole on disk after each result. With no file, the calls do nothing.
+typedef struct {
+    FILE *file;
+    long end;    // of what stays
+    long latest; // where the latest result starts
+
+    int runs, results;
+} ReportFile;
+
+bool report_open(ReportFile *report, const char *path, Failure *failure);
+// `run` has no results yet.
+void report_begin_run(ReportFile *report, const json_t *run);
+void report_add_result(ReportFile *report, const json_t *result);
+// Writes the latest result again, which may only have grown.
+void report_amend_result(ReportFile *report, const json_t *result);
+void report_end_run(ReportFile *report);
+bool report_close(ReportFile *report, const char *path, Failure *failure);
+
+// Adds the file's runs to a list.
+bool report_read(const char *path, json_t *runs, Failure *failure);
+
+// As text in XML or HTML, in an attribute too.
+void print_escaped(FILE *out, const char *text);
+
+void print_junit(FILE *out, const json_t *runs);
+void print_html(FILE *out, const json_t *runs);
+bool write_printed(const char *path, void (*print)(FILE *out, const json_t *runs),
+                   const json_t *runs, Failure *failure);
+
+#endif

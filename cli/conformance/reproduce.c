@@ -1,0 +1,98 @@
+#include "cli/conformance/reproduce.h"
+
+#include "cli/cases/save.h"
+#include "cli/conformance/shrink.h"
+
+#include <stdlib.h>
+
+// Adds a word to a command for a POSIX shell, after an option if there is one.
+static void add_word(char **command, const char *option, const char *word)
+{
+    const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";
+    if (!word)
+        return;
+    const char *quote = word[0] && !word[strspn(word, plain)] ? "" : "'";
+    append_text(command, " %s%s%s", option, option[0] ? " " : word[0] == '-' ? "./" : "", quote);
+    for (; *word; word++)
+        append_text(command, *word == '\'' ? "'\\'%c" : "%c", *word);
+    append_text(command, "%s", quote);
+}
+
+static json_t *describe_command(const Session *session, const char *path, const char *variant)
+{
+    const tamis_device_desc *device = &session->device;
+    char *command = format_text("tamis check");
+    add_word(&command, "", path);
+    add_word(&command, "--device", device->selector);
+    add_word(&command, "--family", device->flags & TAMIS_DEVICE_GPU_FAMILY ? "gpu" : NULL);
+    add_word(&command, "--limits", device->flags & TAMIS_DEVICE_MINIMUM_LIMITS ? "minimum" : NULL);
+    add_word(&command, "--tuning", device->tuning_file);
+    add_word(&command, "--variant", variant);
+    if (session->max_group_size)
+        append_text(&command, " --max-group-size %" PRIu32, session->max_group_size);
+    if (session->repeats > 1)
+        append_text(&command, " --repeat %d", session->repeats);
+    json_t *text = text_as_json(command);
+    free(command);
+    return text;
+}
+
+static json_t *describe_inputs(const Case *c)
+{
+    char *text = format_text("%s", "");
+    for (size_t i = 0; i < MAX_CASE_TENSORS; i++) {
+        if (c->inputs[i].data.data)
+            append_text(&text, "%s%s %s", text[0] ? ", " : "", tamis_op_input_name(c->op, i),
+                        layout_text(&c->inputs[i].view).text);
+    }
+    json_t *inputs = json_string(text);
+    free(text);
+    return inputs;
+}
+
+static json_t *write_files(Session *session, Trial trial, const Case *c, const char *message,
+                           const char *folder)
+{
+    Failure failure;
+    if (!case_save(c, folder, message, &failure))
+        return json_pack("{so}", "error", text_as_json(failure.text));
+    char *json = format_text("%s/%s.json", folder, c->name),
+         *source = format_text("%s/%s.c", folder, c->name);
+    json_t *exported = session_export(session, trial, source);
+    bool has_source = has_status(exported, "pass");
+    json_t *written =
+        json_pack("{so, ss, so, so}", "command", describe_command(session, json, trial.variant),
+                  "message", message, "inputs", describe_inputs(c), has_source ? "c_file" : "error",
+                  text_as_json(has_source ? source : text_in(exported, "message")));
+    json_decref(exported);
+    free(json);
+    free(source);
+    return written;
+}
+
+json_t *reproduce(Session *session, Trial trial, const json_t *result, const char *folder)
+{
+    Case c;
+    Failure failure;
+    json_t *smallest = json_deep_copy(result), *written;
+    if (load_entry(&session->selection->entries[trial.entry], trial.seed, &c, &failure)) {
+        // A smaller case would otherwise get another variant, which may well be right.
+        const char *ran = session->variant ? session->variant : text_in(result, "variant");
+        trial.variant = ran[0] ? find_variant(c.op, ran) : c.preferred_variant;
+        smallest = shrink(session, trial, smallest);
+        // A driver that dies while it builds has named none, and the preferred one may not fit.
+        if (!ran[0] && trial.variant && !json_object_get(smallest, "steps")) {
+            trial.variant = NULL;
+            smallest = shrink(session, trial, smallest);
+        }
+    }
+    trial.steps = json_object_get(smallest, "steps");
+    if (trial.steps && apply_steps(trial.steps, &c))
+        written = write_files(session, trial, &c, text_in(smallest, "message"), folder);
+    else
+        written = json_pack("{ss}", "error",
+                            "it does not fail again with the host reference as its judge");
+    json_decref(smallest);
+    case_free(&c);
+    return written;
+}

@@ -1,0 +1,89 @@
+#include "cli/conformance/selection.h"
+
+#include "cli/cases/files.h"
+#include "cli/suite/suite.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+enum { QUICK_SHARE = 11 };
+
+typedef struct {
+    const Filter *filter;
+    Selection *selection;
+    size_t matched;
+} Picker;
+
+static bool matches_any(const char *globs, const char *name)
+{
+    bool matches = false;
+    for (; *globs && !matches; globs += *globs == ',') {
+        char *glob = format_text("%.*s", (int)strcspn(globs, ","), globs);
+        matches = fnmatch(glob, name, 0) == 0;
+        globs += strlen(glob);
+        free(glob);
+    }
+    return matches;
+}
+
+static void offer(Picker *picker, const char *name, const CaseFile *file, size_t index)
+{
+    const Filter *filter = picker->filter;
+    if ((filter->is_quick && suite_hash(name, 0) % QUICK_SHARE != 0) ||
+        (filter->include && !matches_any(filter->include, name)) ||
+        (filter->exclude && matches_any(filter->exclude, name)) ||
+        picker->matched++ % filter->shards != filter->shard)
+        return;
+    Selection *selection = picker->selection;
+    selection->entries =
+        resize(selection->entries, (selection->count + 1) * sizeof *selection->entries);
+    selection->entries[selection->count++] = (Entry){format_text("%s", name), file, index};
+}
+
+static void offer_built_in(void *picker, const char *name)
+{
+    offer(picker, name, NULL, 0);
+}
+
+static bool offer_line(void *picker, char *line, Failure *failure)
+{
+    (void)failure;
+    offer_built_in(picker, line);
+    return true;
+}
+
+bool select_cases(const CaseList *files, const Filter *filter, Selection *selection,
+                  Failure *failure)
+{
+    *selection = (Selection){0};
+    Picker picker = {filter, selection};
+    if (filter->names_path)
+        return read_lines(filter->names_path, offer_line, &picker, failure);
+    if (files->file_count == 0)
+        suite_visit(offer_built_in, &picker);
+    for (const CaseFile *file = files->files; file < files->files + files->file_count; file++) {
+        for (size_t i = 0; i < file->count; i++) {
+            const char *name = case_file_name(file, i);
+            char *place = format_text("case %zu of %s", i + 1, file->path);
+            offer(&picker, name ? name : place, file, i);
+            free(place);
+        }
+    }
+    return true;
+}
+
+void selection_free(Selection *selection)
+{
+    for (size_t i = 0; i < selection->count; i++)
+        free(selection->entries[i].name);
+    free(selection->entries);
+}
+
+bool load_entry(const Entry *entry, uint64_t seed, Case *c, Failure *failure)
+{
+    if (!entry->file)
+        return suite_named(entry->name, seed, c) ||
+               REJECT(failure, "there is no such built-in case");
+    case_file_read(entry->file, entry->index, c);
+    return case_file_read_expectation(entry->file, entry->index, c, failure);
+}

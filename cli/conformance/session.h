@@ -1,0 +1,45 @@
+// A check's dealings with one device, which a worker holds. Each function returns a JSON object for
+// the caller to free. One that went wrong has a `status` other than "pass", and a `message`.
+#ifndef CLI_CONFORMANCE_SESSION_H
+#define CLI_CONFORMANCE_SESSION_H
+
+#include "cli/conformance/selection.h"
+#include "cli/conformance/worker.h"
+
+typedef struct {
+    tamis_device_desc device;
+    const char *variant;
+    uint32_t max_group_size;
+    int repeats;
+    const Selection *selection;
+
+    Worker worker;
+    Target target; // open only in the child
+} Session;
+
+// A case of the selection, perhaps made smaller.
+typedef struct {
+    size_t entry;
+    uint64_t seed;
+    const json_t *steps; // NULL, or see shrink.h. With any list, the host reference is the judge
+    const char *variant; // to force, in place of the session's
+} Trial;
+
+void session_init(Session *session, int timeout_seconds);
+
+// `ids`: of every device but the host.
+json_t *session_list_devices(Session *session);
+// `device` and `limits`; or the status "invalid" for a selector or tuning that is wrong usage.
+json_t *session_describe(Session *session);
+// `probes`.
+json_t *session_probe(Session *session);
+// `status` is pass, fail, skip, crash, hang or lost; with `variant` and `ms` if it got so far.
+json_t *session_run(Session *session, Trial trial);
+// Writes the trial as one C file.
+json_t *session_export(Session *session, Trial trial, const char *path);
+
+// A string of an answer, or "".
+const char *text_in(const json_t *answer, const char *key);
+bool has_status(const json_t *answer, const char *status);
+
+#endif
