@@ -129,7 +129,7 @@ static void print_cell(FILE *out, const json_t *results, size_t column, const ch
 static void print_matrix(FILE *out, const json_t *columns, json_t *rows)
 {
     fputs("<h2>Operations against drivers</h2>\n<p>Times are the sums of the cases' runs, from "
-          "submit to completion.\n",
+          "submit to completion, in which a driver may still be compiling.\n",
           out);
     print_column_heads(out, columns);
     json_object_set(rows, "", json_true());
@@ -210,7 +210,7 @@ static void print_slowest(FILE *out, const json_t *results)
         if (!slowest)
             break;
         print_markup(out, place ? ", %s" : " %s", text_in(slowest, "name"));
-        fprintf(out, " <small>%.3g ms</small>", ceiling = longest);
+        fprintf(out, " <small>%.1f ms</small>", ceiling = longest);
     }
     fputc('\n', out);
 }
@@ -248,9 +248,11 @@ void print_html(FILE *out, const json_t *runs)
     }
     fputs(head, out);
     print_matrix(out, columns, rows);
-    print_probes(out, columns);
+
     for (size_t c = 0; c < json_array_size(columns); c++)
         print_details(out, json_array_get(columns, c), c, rows);
+    print_probes(out, columns);
+
     json_decref(columns);
     json_decref(rows);
 }

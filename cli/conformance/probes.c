@@ -176,8 +176,8 @@ static void probe_special_values(Prober *prober)
          found[PRODUCT] ? "kept" : "flushed", found[4 + PRODUCT] ? "kept" : "flushed",
          found[8 + COMPARISONS] & 1 ? "kept" : "flushed");
     note(prober, "nan", false, "x != x is %s, NaN + 1 is %g, inf * 0 is %g, -0 * 1 is %g",
-         found[12 + COMPARISONS] & 2 ? "true" : "false", fabs(float_at(found, 12 + SUM)),
-         fabs(float_at(found, 16 + PRODUCT)), (double)float_at(found, 20 + PRODUCT));
+         found[12 + COMPARISONS] & 2 ? "true" : "false", fabs((double)float_at(found, 12 + SUM)),
+         fabs((double)float_at(found, 16 + PRODUCT)), (double)float_at(found, 20 + PRODUCT));
 }
 
 json_t *run_probes(const Target *target)

@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 // The first input's shape, and up to two numbers whose meaning depends on the operation.
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the order that rows read
+                 // best
     const char *name;
     tamis_op op;
     tamis_list shape;

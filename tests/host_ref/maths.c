@@ -10,11 +10,11 @@ Test(maths, the_functions_are_within_their_tolerances)
     double exp_error = 0, sigmoid_error = 0, direction_error = 0;
     for (int i = 0; i < 1000000; i++) {
         float x = (float)((2 * random_unit(&random) - 1) * (i % 2 ? 86 : 4));
-        exp_error = fmax(exp_error, fabs(exponential(x) / exp(x) - 1));
-        sigmoid_error = fmax(sigmoid_error, fabs(sigmoid(x) * (1 + exp(-x)) - 1));
+        exp_error = fmax(exp_error, fabs(exponential(x) / exp((double)x) - 1));
+        sigmoid_error = fmax(sigmoid_error, fabs(sigmoid(x) * (1 + exp((double)-x)) - 1));
         x *= i % 2 ? LARGEST_ANGLE / 86 : 1;
-        direction_error =
-            fmax(direction_error, hypot(direction_of(x).x - cos(x), direction_of(x).y - sin(x)));
+        direction_error = fmax(direction_error, hypot(direction_of(x).x - cos((double)x),
+                                                      direction_of(x).y - sin((double)x)));
     }
     cr_expect_lt(exp_error, 2e-7);
     cr_expect_lt(sigmoid_error, 3e-7);

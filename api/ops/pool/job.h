@@ -57,7 +57,7 @@ PoolStep tms_pool_step(const PoolJob *job, const Tiling *tile, const Slab *slab,
 // Whether one invocation can pool a whole window, in launches that each bind what they read.
 bool tms_pool_is_small(const Planner *planner, const PoolJob *job);
 
-Fit tms_pool_fit_tiles(const Planner *planner, const void *job);
-void tms_pool_plan_tiles(Planner *planner, const void *job);
+Fit tms_pool_fit_tiles(const Planner *planner, const void *data);
+void tms_pool_plan_tiles(Planner *planner, const void *data);
 
 #endif

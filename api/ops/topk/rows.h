@@ -31,11 +31,11 @@ static inline bool rows_are_adjacent(const Rows *rows)
     return rows->job->rows.rank > 0 && rows->job->step != 1 && rows->params.walk[0].stride_x == 1;
 }
 
-Fit tms_topk_fit_cpu_columns(const Planner *planner, const void *rows);
-Fit tms_topk_fit_cpu_short(const Planner *planner, const void *rows);
-Fit tms_topk_fit_cpu_select(const Planner *planner, const void *rows);
-void tms_topk_plan_cpu_columns(Planner *planner, const void *rows);
-void tms_topk_plan_cpu_short(Planner *planner, const void *rows);
-void tms_topk_plan_cpu_select(Planner *planner, const void *rows);
+Fit tms_topk_fit_cpu_columns(const Planner *planner, const void *data);
+Fit tms_topk_fit_cpu_short(const Planner *planner, const void *data);
+Fit tms_topk_fit_cpu_select(const Planner *planner, const void *data);
+void tms_topk_plan_cpu_columns(Planner *planner, const void *data);
+void tms_topk_plan_cpu_short(Planner *planner, const void *data);
+void tms_topk_plan_cpu_select(Planner *planner, const void *data);
 
 #endif
