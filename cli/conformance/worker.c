@@ -92,7 +92,8 @@ static _Noreturn void serve_requests(Worker *worker)
     }
     set_alarm(worker, true);
     worker->serve(worker, worker->state, NULL);
-    exit(EXIT_SUCCESS);
+    fflush(stdout);
+    _exit(EXIT_SUCCESS); // the parent's files and memory are not the child's to close or count
 }
 
 static void start(Worker *worker)

@@ -17,8 +17,22 @@
 // Marks a float that must be computed as written, one rounding for each operation.
 #define EXACT
 
+#ifdef STORE_BY_CALL
+// Out of line, the lanes of other vectors cannot become a shuffle with undefined lanes.
+__attribute__((noinline)) static uint2 UINT2(uint x, uint y)
+{
+    return (uint2)(x, y);
+}
+
+__attribute__((noinline)) static uint4 UINT4(uint x, uint y, uint z, uint w)
+{
+    return (uint4)(x, y, z, w);
+}
+#else
 #define UINT2(x, y) ((uint2)(x, y))
 #define UINT4(x, y, z, w) ((uint4)(x, y, z, w))
+#endif
+
 #define FLOAT2(x, y) ((float2)(x, y))
 #define FLOAT4(x, y, z, w) ((float4)(x, y, z, w))
 
