@@ -14,6 +14,12 @@ static int64_t serial_budget(const Planner *planner)
     return min64(planner->limits.loop_budget, 1 << 17);
 }
 
+// A rotated pair has a loop over its edges, which not every driver unrolls.
+static int64_t passes_per_pair(KernelKey kernel)
+{
+    return kernel.constants[SPEC_ROTATED] ? 8 : 1;
+}
+
 // ---- Soft-NMS: a group picks one box after another ----
 
 static uint32_t soft_group_size(const Planner *planner)
@@ -21,16 +27,17 @@ static uint32_t soft_group_size(const Planner *planner)
     return tms_group_size(planner, planner->limits.cpu_threads ? 1 : 256);
 }
 
-static int64_t passes_per_pick(const Planner *planner, const NmsParams *params)
+static int64_t passes_per_pick(const Planner *planner, const NmsParams *params, KernelKey kernel)
 {
-    return divide_up(params->most_candidates, soft_group_size(planner)) + 16;
+    return passes_per_pair(kernel) * divide_up(params->most_candidates, soft_group_size(planner)) +
+           16;
 }
 
-static int64_t picks_per_round(const Planner *planner, const NmsParams *params)
+static int64_t picks_per_round(const Planner *planner, const NmsParams *params, KernelKey kernel)
 {
     return planner->limits.cpu_threads
                ? INT32_MAX
-               : max64(serial_budget(planner) / passes_per_pick(planner, params), 1);
+               : max64(serial_budget(planner) / passes_per_pick(planner, params, kernel), 1);
 }
 
 static void add_picks(Planner *planner, NmsParams params, Launch launch)
@@ -38,8 +45,9 @@ static void add_picks(Planner *planner, NmsParams params, Launch launch)
     launch.kernel.code = &tms_kernel_nms_soft;
     launch.kernel.group_size = soft_group_size(planner);
     launch.kernel.constants[SPEC_GROUPED] = 1;
-    params.round_size = (uint)min64(picks_per_round(planner, &params), params.max_kept);
-    launch.steps = params.round_size * passes_per_pick(planner, &params);
+    params.round_size =
+        (uint)min64(picks_per_round(planner, &params, launch.kernel), params.max_kept);
+    launch.steps = params.round_size * passes_per_pick(planner, &params, launch.kernel);
     for (; params.round_first < params.max_kept;
          params.round_first += params.round_size, params.round++)
         tms_add_launch(planner, launch, &params, sizeof params);
@@ -55,12 +63,15 @@ static void plan_soft(Planner *planner, const void *data)
 {
     const NmsJob *job = data;
     if (!planner->limits.cpu_threads &&
-        passes_per_pick(planner, &job->params) > planner->limits.loop_budget)
-        PLAN_UNSUPPORTED(
-            planner,
-            "soft-NMS has %" PRIu32 " candidates, but the device's limit is about %" PRId64,
-            job->params.most_candidates, planner->limits.loop_budget * soft_group_size(planner));
-    int64_t rounds = divide_up(job->params.max_kept, picks_per_round(planner, &job->params));
+        passes_per_pick(planner, &job->params, job->kernel) > planner->limits.loop_budget)
+        PLAN_UNSUPPORTED(planner,
+                         "soft-NMS has %" PRIu32
+                         " candidates, but the device's limit is about %" PRId64,
+                         job->params.most_candidates,
+                         job->params.most_candidates * planner->limits.loop_budget /
+                             passes_per_pick(planner, &job->params, job->kernel));
+    int64_t rounds =
+        divide_up(job->params.max_kept, picks_per_round(planner, &job->params, job->kernel));
     tms_plan_nms_job(planner, job, &(Suppression){rounds, 0, add_picks});
 }
 
@@ -125,16 +136,19 @@ static uint32_t walk_group_size(const Planner *planner)
 }
 
 // For one chunk of a round.
-static int64_t walk_passes(const Planner *planner, const NmsParams *params)
+static int64_t walk_passes(const Planner *planner, const NmsParams *params, KernelKey kernel)
 {
-    return min64(params->max_kept, MAX_WALK_KEPT) * 9 / 8 + 3 * (int64_t)walk_group_size(planner);
+    return passes_per_pair(kernel) *
+           (min64(params->max_kept, MAX_WALK_KEPT) * 9 / 8 + 3 * (int64_t)walk_group_size(planner));
 }
 
 // Where the cap keeps a round's list short, rounds grow: the first keeps the boxes that suppress
 // most of the rest, and the output is usually full before the last.
-static int64_t walk_round_size(const Planner *planner, const NmsParams *params, int64_t first)
+static int64_t walk_round_size(const Planner *planner, const NmsParams *params, KernelKey kernel,
+                               int64_t first)
 {
-    int64_t most = serial_budget(planner) / walk_passes(planner, params) * walk_group_size(planner);
+    int64_t most = max64(serial_budget(planner) / walk_passes(planner, params, kernel), 1) *
+                   walk_group_size(planner);
     int64_t size =
         params->max_kept > MAX_WALK_KEPT ? MAX_WALK_KEPT : max64(8 * first, MAX_WALK_KEPT);
     return min64(min64(size, most), params->most_candidates - first);
@@ -147,10 +161,11 @@ static void add_walks(Planner *planner, NmsParams params, Launch launch)
     walk.kernel.group_size = walk_group_size(planner);
     for (; params.round_first < params.most_candidates;
          params.round_first += params.round_size, params.round++) {
-        params.round_size = (uint)walk_round_size(planner, &params, params.round_first);
+        params.round_size =
+            (uint)walk_round_size(planner, &params, walk.kernel, params.round_first);
         add_overlap(planner, params, launch);
-        walk.steps =
-            divide_up(params.round_size, walk.kernel.group_size) * walk_passes(planner, &params);
+        walk.steps = divide_up(params.round_size, walk.kernel.group_size) *
+                     walk_passes(planner, &params, walk.kernel);
         tms_add_launch(planner, walk, &params, sizeof params);
     }
 }
@@ -173,7 +188,7 @@ static void plan_capped(Planner *planner, const void *data)
     require_whole_words(planner);
     Suppression walks = {0, 0, add_walks};
     for (int64_t first = 0; first < job->params.most_candidates; walks.rounds++)
-        first += walk_round_size(planner, &job->params, first);
+        first += walk_round_size(planner, &job->params, job->kernel, first);
     tms_plan_nms_job(planner, job, &walks);
 }
 
