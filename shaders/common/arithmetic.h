@@ -44,7 +44,8 @@ FUNCTION uint clamped_count(uint bits, uint most)
 // OpenCL 1.2 cannot index a vector with a variable.
 FUNCTION uint component(uint4 from, uint at)
 {
-    return at == 0u ? from.x : at == 1u ? from.y : at == 2u ? from.z : from.w;
+    bool is_odd = (at & 1u) != 0u;
+    return (at & 2u) != 0u ? (is_odd ? from.w : from.z) : (is_odd ? from.y : from.x);
 }
 
 FUNCTION uint4 with_component(uint4 old, uint at, uint value)

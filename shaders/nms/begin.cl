@@ -41,6 +41,7 @@ FUNCTION void run(ENV, uint group, uint lane)
         is_nan(score) ? 0x7fffffff : ordered(score) + (params.score_inclusive != 0u ? 0 : 1);
     uint limit = clamped_count(is_nan(iou) ? NAN_BITS : iou, as_uint(1.0f));
     WORK_WORD(image, header, PASSING) = 0u;
+    WORK_WORD(image, header, LOOSE_BOXES) = 0u;
     WORK_WORD(image, header, VALID_BOXES) = valid;
     WORK_WORD(image, header, LOWEST_SCORE) = to_uint(lowest);
     WORK_WORD(image, header, LOWEST_LOGIT) =

@@ -27,21 +27,29 @@ FUNCTION Box staged_box(ENV, uint at)
 }
 
 // Of the staged boxes from `first` on that `wanted` has a bit for: which would suppress this box,
-// and which are of its group.
+// and which are of its group. Few boxes even touch, and finding those takes no branch.
 FUNCTION uint2 test_word(ENV, NmsRound current, Box box, uint first, uint wanted)
 {
-    bool is_agnostic = params.is_agnostic != 0u;
-    uint rivals = 0u;
+    if (wanted == 0u)
+        return UINT2(0u, 0u);
+    uint touching = 0u;
     uint kin = 0u;
-    for (; wanted != 0u; wanted &= wanted - 1u) {
-        uint bit = lowest_bit(wanted);
+    UNROLL
+    for (uint bit = 0u; bit < 32u; bit++) {
         Box other = staged_box(env, first + bit);
-        kin |= to_uint(same_group(other, box)) << bit;
-        if ((same_group(other, box) || is_agnostic) &&
-            iou_exceeds(shared_areas(env, current.image, other, box), current.iou_limit))
+        float4 a = other.corners;
+        float4 b = box.corners;
+        touching |= a.x <= b.z && b.x <= a.z && a.y <= b.w && b.y <= a.w ? 1u << bit : 0u;
+        kin |= same_group(other, box) ? 1u << bit : 0u;
+    }
+    uint rivals = 0u;
+    touching &= params.is_agnostic != 0u ? wanted : wanted & kin;
+    for (; touching != 0u; touching &= touching - 1u) {
+        uint bit = lowest_bit(touching);
+        if (suppresses(env, current, staged_box(env, first + bit), box))
             rivals |= 1u << bit;
     }
-    return UINT2(rivals, kin);
+    return UINT2(rivals, kin & wanted);
 }
 
 // A tally after some boxes are kept, given what test_word() found of them.

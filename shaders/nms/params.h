@@ -15,8 +15,14 @@ CONSTANT(2, SPEC_SCORE_BYTES) // nms_cpu_collect only
 #define NUMBER_SIGNED 3u
 
 #define MAX_NMS_TILE 2048u      // boxes that nms_settle takes
+#define MATRIX_ROW 128u         // boxes in a row of a tile's bit matrix: see round.h
 #define MAX_WALK_KEPT 1024u     // boxes that one launch of nms_walk may keep
 #define CPU_COLLECT_BOXES 1024u // that nms_cpu_collect takes together
+
+// See bins.h.
+#define BIN_SLOTS 16u
+#define CANDIDATES_PER_BIN 4u
+#define BIN_SHARES 3u
 
 // The words of an image's header.
 #define PASSING 0u // candidates so far; it comes first, to serve as the length of their list
@@ -24,9 +30,11 @@ CONSTANT(2, SPEC_SCORE_BYTES) // nms_cpu_collect only
 #define LOWEST_SCORE 2u // that passes, as ordered() gives it
 #define LOWEST_LOGIT 3u
 #define IOU_LIMIT 4u // see aligned.h
-#define HEADER_WORDS 5u
+#define LOOSE_BOXES 5u
+#define HEADER_WORDS 6u
 
 // A candidate's tally counts the kept boxes of its class, and gains this bit if one suppresses it.
+// A tile has no cap for a class, and uses the other bits as round.h says.
 #define STRUCK 0x80000000u
 
 // Where an image's arrays start in its part of `work`, in words. Candidates are in order of score.
@@ -43,7 +51,11 @@ STRUCT(NmsArrays)
     uint kept;        // the places of the candidates kept so far
     uint kept_before; // for each round, how many that is
     uint rest;        // a tile's bit matrix, or the cpu family's grid
-    uint unused;
+    uint bins;
+    uint bin_counts;
+    uint loose;
+    uint unused0;
+    uint unused1;
 };
 
 // An input that is absent has no bytes.
@@ -107,8 +119,10 @@ STRUCT(NmsParams)
     uint round;
     uint round_first;
     uint round_size;  // for soft-NMS, how many it may keep
-    uint has_matrix;  // nms_overlap fills it in
+    uint matrix_rows; // 0 unless the round is a tile
     uint kept_groups; // that share the list of kept boxes between them
+    uint bin_groups;  // likewise the bins
+    uint has_bins;
 
     uint first_image; // of the outputs that a launch writes
     uint first_rank;

@@ -115,6 +115,8 @@ FUNCTION void lay_out(ENV, uint image, uint place)
     SET_PAIR(WORK_PAIR(image, groups, place), read_group(env, image, box, class_number));
     WORK_WORD(image, indices, place) = box;
     WORK_WORD(image, tallies, place) = 0u;
+    if (params.has_bins != 0u && place % CANDIDATES_PER_BIN == 0u)
+        WORK_WORD(image, bin_counts, place / CANDIDATES_PER_BIN) = 0u;
 
     // Soft-NMS needs the sigmoid of every candidate. Otherwise only the winners get theirs.
     uint score = score_of_candidate(candidate);

@@ -1,8 +1,10 @@
-// The candidates that a launch decides on. If the round has a bit matrix, that has a row for each
-// 32 candidates and a word in the row for each candidate: which of those 32, if kept, would
-// suppress this later one.
+// The candidates that a launch decides on.
+//
+// A tile's round has a bit matrix, with a row for each 128 candidates and a quad in the row for
+// each candidate: which of those 128, if kept, would suppress this later one. Nearly all quads are
+// empty. Only the others are written, and the candidate's tally has a bit for each of their rows.
 
-#define MATRIX_WORD(image, row, box) WORK_WORD(image, rest, (row)*params.round_size + (box))
+#define MATRIX_QUAD(image, row, box) WORK_QUAD(image, rest, (row)*params.round_size + (box))
 
 STRUCT(NmsRound)
 {
@@ -11,6 +13,7 @@ STRUCT(NmsRound)
     uint count; // 0 if no candidate is left, or the output is full
     uint kept_before;
     uint iou_limit;
+    uint taking_part; // in all rounds
 };
 
 FUNCTION NmsRound find_round(ENV, uint image)
@@ -20,8 +23,15 @@ FUNCTION NmsRound find_round(ENV, uint image)
     current.first = params.round_first;
     current.kept_before = WORK_WORD(image, kept_before, params.round);
     current.iou_limit = WORK_WORD(image, header, IOU_LIMIT);
-    uint end = min(taking_part(env, image), current.first + params.round_size);
+    current.taking_part = taking_part(env, image);
+    uint end = min(current.taking_part, current.first + params.round_size);
     current.count =
         end > current.first && current.kept_before < params.max_kept ? end - current.first : 0u;
     return current;
+}
+
+FUNCTION bool suppresses(ENV, NmsRound current, Box kept, Box later)
+{
+    return (same_group(kept, later) || params.is_agnostic != 0u) &&
+           iou_exceeds(shared_areas(env, current.image, kept, later), current.iou_limit);
 }

@@ -25,8 +25,7 @@ STRUCT(Walk)
 FUNCTION uint tally_with_kept(ENV, NmsRound current, uint lane, Box box, uint tally, uint kept)
 {
     for (uint first = 0u; first < kept; first += GROUP_SIZE) {
-        if (first + lane < kept)
-            stage_box(env, lane, read_box(env, current.image, lds.kept[first + lane]));
+        stage_box(env, lane, read_box(env, current.image, lds.kept[min(first + lane, kept - 1u)]));
         group_barrier();
         for (uint at = 0u; tally < STRUCK && at < GROUP_SIZE && first + at < kept; at += 32u)
             tally =

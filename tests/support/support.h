@@ -29,14 +29,17 @@ const char *selector_for(Where where);
 Target open_on(Where where, tamis_device_desc desc);
 Target open_plain(Where where);
 
-// A test with `where` set, once for each kind of device.
+// A test with `where` set: once for each backend with a driver, or for the host too.
 // clang-format off
-#define TEST_ON_EACH_DEVICE(suite, name) \
+#define TEST_ON_EACH_DRIVER(suite, name) \
     static void suite##_##name##_on(Where where); \
-    Test(suite, name##_on_host) { suite##_##name##_on(ON_HOST); } \
     Test(suite, name##_on_opencl) { suite##_##name##_on(ON_OPENCL); } \
     Test(suite, name##_on_vulkan) { suite##_##name##_on(ON_VULKAN); } \
     static void suite##_##name##_on(Where where)
+#define TEST_ON_EACH_DEVICE(suite, name) \
+    static void suite##_##name##_on(Where where); \
+    Test(suite, name##_on_host) { suite##_##name##_on(ON_HOST); } \
+    TEST_ON_EACH_DRIVER(suite, name)
 // clang-format on
 
 // Runs a case against the host reference, and frees it.

@@ -32,6 +32,7 @@ typedef struct {
     int64_t rest_words; // of the work area that are its own
     // Adds the rounds, given a launch with a group for each image and the work area bound.
     void (*plan)(Planner *planner, NmsParams params, Launch launch);
+    bool has_bins;
 } Suppression;
 
 // The elements from the first of an image to its last.

@@ -28,6 +28,8 @@ static int64_t lay_out_work(const NmsJob *job, const Suppression *suppression, N
 {
     NmsArrays *at = &params->at;
     int64_t each = params->most_candidates;
+    int64_t bins = divide_up(each, CANDIDATES_PER_BIN) * suppression->has_bins;
+    params->has_bins = suppression->has_bins;
     const struct {
         uint *start;
         int64_t words;
@@ -43,6 +45,9 @@ static int64_t lay_out_work(const NmsJob *job, const Suppression *suppression, N
         {&at->kept, params->max_kept},
         {&at->kept_before, suppression->rounds + 1},
         {&at->rest, suppression->rest_words},
+        {&at->bins, bins * BIN_SLOTS},
+        {&at->bin_counts, bins},
+        {&at->loose, suppression->has_bins ? params->max_kept : 0},
     };
     int64_t words = 0;
     for (int i = 0; i < COUNT_OF(arrays); i++) {

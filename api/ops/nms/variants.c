@@ -116,17 +116,25 @@ static void require_whole_words(Planner *planner)
                          planner->limits.group_size);
 }
 
+// For each staged box: test_word() makes one pass to see whether it touches, and then the test.
+static int64_t passes_per_staged(KernelKey kernel)
+{
+    return 1 + passes_per_pair(kernel);
+}
+
 static void add_overlap(Planner *planner, NmsParams params, Launch launch)
 {
-    enum { ENOUGH_KEPT_GROUPS = 64 };
+    enum { ENOUGH_KEPT_GROUPS = 32 };
     launch.kernel.code = &tms_kernel_nms_overlap;
-    launch.kernel.group_size = tms_group_size(planner, 128);
+    launch.kernel.group_size = tms_group_size(planner, MATRIX_ROW);
     int64_t chunk = launch.kernel.group_size, strips = divide_up(params.round_size, chunk);
     int64_t chunks = divide_up(min64(params.round_first, params.max_kept), chunk);
-    int64_t for_budget = divide_up(chunks * chunk * 2, planner->limits.loop_budget);
+    int64_t passes = chunks * chunk * passes_per_staged(launch.kernel) * 9 / 8;
+    int64_t for_budget = divide_up(passes, planner->limits.loop_budget);
     params.kept_groups = (uint)min64(chunks, max64(ENOUGH_KEPT_GROUPS, for_budget));
+    params.bin_groups = params.has_bins && chunks > 0 ? BIN_SHARES * BIN_SHARES : 0;
     launch.steps = chunk * divide_up(max64(chunks, 1), max64(params.kept_groups, 1));
-    launch.groups *= strips * (strips * params.has_matrix + params.kept_groups);
+    launch.groups *= strips * (params.matrix_rows + params.kept_groups + params.bin_groups);
     tms_add_launch(planner, launch, &params, sizeof params);
 }
 
@@ -138,7 +146,7 @@ static uint32_t walk_group_size(const Planner *planner)
 // For one chunk of a round.
 static int64_t walk_passes(const Planner *planner, const NmsParams *params, KernelKey kernel)
 {
-    return passes_per_pair(kernel) *
+    return passes_per_staged(kernel) *
            (min64(params->max_kept, MAX_WALK_KEPT) * 9 / 8 + 3 * (int64_t)walk_group_size(planner));
 }
 
@@ -203,9 +211,10 @@ static int64_t tile_size(const Planner *planner, const NmsParams *params)
 static void add_tiles(Planner *planner, NmsParams params, Launch launch)
 {
     Launch settle = launch;
-    settle.kernel = (KernelKey){&tms_kernel_nms_settle, tms_group_size(planner, 256), {0}};
+    settle.kernel.code = &tms_kernel_nms_settle;
+    settle.kernel.group_size = tms_group_size(planner, 1024);
     params.round_size = (uint)tile_size(planner, &params);
-    params.has_matrix = 1;
+    params.matrix_rows = (uint)divide_up(params.round_size, MATRIX_ROW);
     for (; params.round_first < params.most_candidates;
          params.round_first += params.round_size, params.round++) {
         add_overlap(planner, params, launch);
@@ -225,9 +234,10 @@ static void plan_tiles(Planner *planner, const void *data)
     const NmsJob *job = data;
     require_whole_words(planner);
     int64_t tile = tile_size(planner, &job->params);
-    tms_plan_nms_job(
-        planner, job,
-        &(Suppression){divide_up(job->params.most_candidates, tile), tile * tile / 32, add_tiles});
+    int64_t rounds = divide_up(job->params.most_candidates, tile);
+    Suppression tiles = {rounds, 4 * divide_up(tile, MATRIX_ROW) * tile, add_tiles, true};
+    tiles.has_bins = rounds > 1 && tms_nms_work_fits(planner, job, &tiles);
+    tms_plan_nms_job(planner, job, &tiles);
 }
 
 const Variant tms_nms_variants[] = {

@@ -29,6 +29,7 @@ layout(local_size_x_id = 5) in;
 
 #define popcount(bits) uint(bitCount(bits))
 #define clz(bits) uint(31 - findMSB(bits))
+#define any_bit(quad) ((quad) != uvec4(0u))
 #define fmin min
 #define fmax max
 #define fabs abs

@@ -40,6 +40,8 @@ __attribute__((noinline)) static uint4 UINT4(uint x, uint y, uint z, uint w)
 #define to_int(value) ((int)(value))
 #define to_float(value) ((float)(value))
 
+#define any_bit(quad) (any((quad) != 0u) != 0)
+
 #define atomic_add_to(word, value) atomic_add(&(word), value)
 #define atomic_and_with(word, value) atomic_and(&(word), value)
 #define atomic_or_with(word, value) atomic_or(&(word), value)
