@@ -41,3 +41,6 @@ endif()
 if(TAMIS_INSTALL)
     include(cmake/Install.cmake)
 endif()
+if(TAMIS_WHEEL) # pyproject.toml sets it
+    add_subdirectory(python)
+endif()

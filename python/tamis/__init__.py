@@ -1,0 +1,52 @@
+"""Pooling, top-k, non-maximum suppression and gather on any OpenCL or Vulkan device.
+
+    >>> values, indices = tamis.topk(scores, 5, device="vulkan")
+
+Inputs are NumPy arrays or DLPack tensors on the CPU, and results are NumPy arrays. After
+`to_device`, results stay on the device. Every device gives the same answer.
+
+`device` is "auto", "host", "opencl", "vulkan", "BACKEND:INDEX", "BACKEND:TEXT" with a part of a
+device's name, or a `Device`. It defaults to that of the inputs, or else the default device.
+"""
+
+from . import _c
+from ._arrays import BFLOAT16
+from ._cases import save_case
+from ._devices import Device, DeviceInfo, devices, get_device, set_default_device
+from ._errors import (
+    DeviceLostError,
+    DriverError,
+    Error,
+    InvalidError,
+    NoDeviceError,
+    OutOfDeviceMemoryError,
+    OutOfHostMemoryError,
+    OutOfRangeError,
+    UnsupportedError,
+    WaitTimeoutError,
+)
+from ._operations import (
+    avg_pool,
+    gather,
+    gather_elements,
+    gather_nd,
+    gather_slices,
+    local_peaks,
+    max_pool,
+    multiclass_nms,
+    nms,
+    topk,
+)
+from ._plans import Outputs, Plan, plan
+from ._streaming import RunningTopK, streaming_topk
+from ._tensors import Tensor, to_device
+
+__version__: str = _c.version().decode()
+__all__ = [
+    "BFLOAT16", "Device", "DeviceInfo", "DeviceLostError", "DriverError", "Error", "InvalidError",
+    "NoDeviceError", "OutOfDeviceMemoryError", "OutOfHostMemoryError", "OutOfRangeError", "Outputs",
+    "Plan", "RunningTopK", "Tensor", "UnsupportedError", "WaitTimeoutError", "avg_pool", "devices",
+    "gather", "gather_elements", "gather_nd", "gather_slices", "get_device", "local_peaks",
+    "max_pool", "multiclass_nms", "nms", "plan", "save_case", "set_default_device",
+    "streaming_topk", "to_device", "topk",
+]  # fmt: skip

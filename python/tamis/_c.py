@@ -1,0 +1,145 @@
+"""The parts of tamis.h that the package calls. ctypes releases the GIL round each call."""
+
+import ctypes
+from collections.abc import Callable
+from ctypes import c_char_p, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
+from importlib.resources import files
+from itertools import count, takewhile
+from typing import Any
+
+from ._errors import BY_STATUS, Error
+
+MAX_RANK = 8
+LAYOUT_STRIDED = 1
+DEVICE_GPU_FAMILY = 1
+DEVICE_MINIMUM_LIMITS = 2
+FOREVER = 2**64 - 1
+
+
+class Layout(ctypes.Structure):
+    _fields_ = (
+        ("dtype", c_int32),
+        ("rank", c_int32),
+        ("shape", c_int64 * MAX_RANK),
+        ("strides", c_int64 * MAX_RANK),
+        ("flags", c_uint64),
+    )
+
+
+class Array(ctypes.Structure):
+    _fields_ = (("layout", Layout), ("data", c_void_p))
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = (("layout", Layout), ("offset", c_uint64), ("buffer", c_void_p))
+
+
+class DeviceInfo(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("type", c_int32),
+        *((name, c_char_p) for name in ("id", "backend", "name", "driver", "vendor")),
+    )
+
+
+class DeviceDesc(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("flags", c_uint32),
+        ("max_group_size", c_uint32),
+        ("max_binding_bytes", c_uint32),
+        ("selector", c_char_p),
+        ("log", c_void_p),
+        ("log_user", c_void_p),
+        ("cache_folder", c_char_p),
+        ("cache_load", c_void_p),
+        ("cache_store", c_void_p),
+        ("cache_user", c_void_p),
+        ("tuning_file", c_char_p),
+    )
+
+
+class PlanDesc(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("op", c_int32),
+        ("op_desc", c_char_p),
+        ("inputs", ctypes.POINTER(Layout)),
+        ("input_count", c_size_t),
+        ("variant", c_char_p),
+        ("max_group_size", c_uint64),
+    )
+
+
+class PlanInfo(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("launches", c_uint32),
+        ("scratch_bytes", c_uint64),
+        ("variant", c_char_p),
+        ("outputs", ctypes.POINTER(Layout)),
+        ("output_count", c_size_t),
+    )
+
+
+_library = ctypes.CDLL(str(files(__package__) / "libtamis.so"))
+
+
+def _bind(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
+    function = _library[f"tamis_{name}"]
+    function.restype, function.argtypes = result, arguments
+    return function
+
+
+def _bind_checked(name: str, *arguments: Any) -> Callable[..., None]:
+    function = _bind(name, c_int32, *arguments)
+
+    def call(*values: object) -> None:
+        if status := function(*values):
+            message = last_error().decode(errors="replace")
+            raise BY_STATUS.get(status_name(status).decode(), Error)(message)
+
+    return call
+
+
+def names(name_at: Callable[[int], bytes | None], first: int = 0) -> tuple[str, ...]:
+    """One of the library's lists, which end with NULL."""
+    return tuple(name.decode() for name in takewhile(bool, map(name_at, count(first))) if name)
+
+
+_P = c_void_p
+version = _bind("version", c_char_p)
+status_name = _bind("status_name", c_char_p, c_int32)
+last_error = _bind("last_error", c_char_p)
+dtype_name = _bind("dtype_name", c_char_p, c_int32)
+op_name = _bind("op_name", c_char_p, c_int32)
+op_input_name = _bind("op_input_name", c_char_p, c_int32, c_size_t)
+op_output_name = _bind("op_output_name", c_char_p, c_int32, c_size_t)
+infer = _bind_checked("infer", c_int32, _P, _P, c_size_t, _P, c_size_t)
+
+device_list_create = _bind_checked("device_list_create", _P)
+device_list_destroy = _bind("device_list_destroy", None, _P)
+device_list_get = _bind("device_list_get", ctypes.POINTER(DeviceInfo), _P, c_size_t)
+device_open = _bind_checked("device_open", _P, _P)
+device_close = _bind("device_close", None, _P)
+device_get_info = _bind("device_get_info", ctypes.POINTER(DeviceInfo), _P)
+
+stream_create = _bind_checked("stream_create", _P, _P)
+stream_destroy = _bind("stream_destroy", None, _P)
+stream_wait = _bind_checked("stream_wait", _P, c_uint64)
+buffer_create = _bind_checked("buffer_create", _P, c_uint64, _P)
+buffer_destroy = _bind("buffer_destroy", None, _P)
+tensor_upload = _bind_checked("tensor_upload", _P, _P, _P)
+tensor_download = _bind_checked("tensor_download", _P, _P, _P)
+
+plan_create = _bind_checked("plan_create", _P, _P, _P)
+plan_destroy = _bind("plan_destroy", None, _P)
+plan_get_info = _bind("plan_get_info", ctypes.POINTER(PlanInfo), _P)
+plan_run = _bind_checked("plan_run", _P, _P, _P, c_size_t, _P, c_size_t)
+
+running_topk_create = _bind_checked("running_topk_create", _P, _P, _P)
+running_topk_destroy = _bind("running_topk_destroy", None, _P)
+running_topk_feed = _bind_checked("running_topk_feed", _P, _P)
+running_topk_feed_tensor = _bind_checked("running_topk_feed_tensor", _P, _P)
+running_topk_count = _bind("running_topk_count", c_int64, _P)
+running_topk_read = _bind_checked("running_topk_read", _P, _P, _P)

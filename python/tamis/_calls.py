@@ -1,0 +1,65 @@
+"""The arguments of an operation's function, sorted into inputs and attributes."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._arrays import Array, ready_to_upload, view_on_host
+from ._descriptions import AVG_POOL, LOCAL_PEAKS, MAX_POOL, Operation
+from ._devices import Device
+from ._errors import InvalidError
+from ._tensors import Tensor
+
+Operand = Tensor | Array | None
+
+_SPATIAL_LISTS = ("kernel", "strides", "dilations", "pads_begin", "pads_end", "output_size")
+# For an input that is given as Python's own numbers, which have no type.
+_PLAIN_DTYPES = {"valid_count": np.int32} | dict.fromkeys(
+    ("boxes", "scores", "objectness", "thresholds", "anchors"), np.float32
+)
+
+
+class Call(NamedTuple):
+    operation: Operation
+    attributes: dict[str, Any]
+    operands: list[Operand]
+    device: str | Device | None
+
+
+def as_operands(operation: Operation, inputs: Sequence[Any]) -> list[Operand]:
+    is_pool = operation in (MAX_POOL, AVG_POOL, LOCAL_PEAKS)
+    return [
+        value
+        if value is None or isinstance(value, Tensor)
+        else ready_to_upload(
+            view_on_host(value, np.float32 if is_pool else _PLAIN_DTYPES.get(name))
+        )
+        for name, value in zip(operation.inputs, inputs, strict=True)
+    ]
+
+
+def index_dtype_name(dtype: Any) -> Any:
+    """The manual's word for one of NumPy's index types. Anything else is for the description."""
+    if dtype in ("i32", "i64"):
+        return dtype
+    return (
+        "i32" if dtype in (np.int32, "int32") else "i64" if dtype in (np.int64, "int64") else dtype
+    )
+
+
+def make_call(operation: Operation, arguments: dict[str, Any]) -> Call:
+    attributes = dict(arguments)
+    device = attributes.pop("device")
+    operands = as_operands(operation, [attributes.pop(name) for name in operation.inputs])
+    if "index_dtype" in attributes:
+        attributes["index_dtype"] = index_dtype_name(attributes["index_dtype"])
+    if "kernel" in attributes and operands[0] is not None:
+        for name in _SPATIAL_LISTS:
+            size = attributes.get(name)
+            if isinstance(size, Integral):
+                attributes[name] = (size,) * (operands[0].ndim - 2)
+    if arguments.get("iou_threshold", 0) is None and arguments["thresholds"] is None:
+        raise InvalidError(f"{operation.name}: it needs iou_threshold, or the input thresholds")
+    return Call(operation, attributes, operands, device)

@@ -1,0 +1,248 @@
+"""A function for each operation. Every rule is the library's; these only pass the arguments on."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias
+
+from numpy.typing import DTypeLike
+
+from . import _descriptions as ops
+from ._devices import Device
+from ._plans import Outputs, run
+
+# A NumPy array, a DLPack tensor on the CPU, a Tensor, or nested lists.
+Input: TypeAlias = Any
+# A NumPy array, or a Tensor if any input is one; or several of those.
+Result: TypeAlias = Any
+Where: TypeAlias = str | Device | None
+Sizes: TypeAlias = int | Sequence[int]
+ChannelLayout = Literal["channels_first", "channels_last"]
+Padding = Literal["explicit", "valid", "same_upper", "same_lower"]
+BoxFormat = Literal["corners", "center", "xywh", "rotated"]
+Soft = Literal["none", "linear", "gaussian"]
+OutOfRange = Literal["error", "clamp", "fill"]
+
+
+def max_pool(
+    x: Input,
+    kernel: Sizes | None = None,
+    *,
+    strides: Sizes | None = None,
+    dilations: Sizes | None = None,
+    padding: Padding = "explicit",
+    pads_begin: Sizes | None = None,
+    pads_end: Sizes | None = None,
+    ceil_mode: bool = False,
+    output_size: Sizes | None = None,
+    layout: ChannelLayout = "channels_first",
+    indices: Literal["none", "plane", "image", "tensor"] | None = None,
+    column_major: bool = False,
+    index_dtype: DTypeLike | None = None,
+    device: Where = None,
+) -> Result:
+    """The maximum of each window: `y`, or `(y, indices)` if `indices` asks for those.
+
+    `x` has a batch axis, a channel axis and 1 to 3 spatial axes. One number stands for all of
+    them. `strides` defaults to 1. `output_size` is adaptive pooling, in place of a kernel.
+
+    >>> tamis.max_pool(x, (3, 3), strides=(2, 2))
+    """
+    return run(ops.MAX_POOL, locals())
+
+
+def avg_pool(
+    x: Input,
+    kernel: Sizes | None = None,
+    *,
+    strides: Sizes | None = None,
+    dilations: Sizes | None = None,
+    padding: Padding = "explicit",
+    pads_begin: Sizes | None = None,
+    pads_end: Sizes | None = None,
+    ceil_mode: bool = False,
+    output_size: Sizes | None = None,
+    layout: ChannelLayout = "channels_first",
+    count_include_pad: bool = False,
+    device: Where = None,
+) -> Result:
+    """The average of each window, with windows as for `max_pool`.
+
+    >>> tamis.avg_pool(x, output_size=1)  # global
+    """
+    return run(ops.AVG_POOL, locals())
+
+
+def local_peaks(
+    x: Input, kernel: Sizes, *, layout: ChannelLayout = "channels_first", device: Where = None
+) -> Result:
+    """`x` where it ties with the maximum of the odd window round it, else the lowest value."""
+    return run(ops.LOCAL_PEAKS, locals())
+
+
+def topk(
+    x: Input,
+    k: int,
+    axis: int = -1,
+    *,
+    largest: bool = True,
+    order: Literal["numeric", "total"] = "numeric",
+    threshold: float | None = None,
+    valid_count: Input = None,
+    partitions: int | None = None,
+    first_index: int = 0,
+    divisor: int | None = None,
+    index_dtype: DTypeLike | None = None,
+    device: Where = None,
+) -> Outputs:
+    """The best `k` along an axis, best first: `(values, indices)`. The lowest index wins a tie.
+
+    A `threshold` or a `valid_count` adds `count`, past which values are 0 and indices -1.
+    A `divisor` adds `quotients` and `remainders`. Indices are int32 unless `index_dtype` is int64.
+
+    >>> values, indices = tamis.topk(logits, 5)
+    """
+    outputs: Outputs = run(ops.TOPK, locals())
+    return outputs
+
+
+def nms(
+    boxes: Input,
+    scores: Input,
+    iou_threshold: float | None = None,
+    *,
+    groups: Input = None,
+    score_threshold: float | None = None,
+    max_output: int | None = None,
+    box_format: BoxFormat = "corners",
+    iou_inclusive: bool = False,
+    score_inclusive: bool = False,
+    soft: Soft = "none",
+    sigma: float | None = None,
+    valid_count: Input = None,
+    thresholds: Input = None,
+    index_dtype: DTypeLike | None = None,
+    device: Where = None,
+) -> Result:
+    """Non-maximum suppression of `boxes` [N,4] by `scores` [N]: the kept indices, best first.
+
+    Only boxes with equal `groups` [N] suppress each other. `soft` gives `(indices, scores)`.
+    With a batch axis, the result is a list with an entry for each image.
+
+    On device tensors the number kept is not known yet. So the result is `(indices, count)`, and
+    `scores` if soft, with indices padded with -1 to `max_output`.
+
+    >>> kept = boxes[tamis.nms(boxes, scores, 0.5)]
+    """
+    return run(ops.NMS, locals())
+
+
+def multiclass_nms(
+    boxes: Input,
+    scores: Input,
+    iou_threshold: float | None = None,
+    *,
+    max_output: int,
+    objectness: Input = None,
+    score_threshold: float | None = None,
+    box_format: BoxFormat = "corners",
+    candidates: Literal["all", "best"] = "all",
+    background_class: int | None = None,
+    class_agnostic: bool = False,
+    max_candidates: int | None = None,
+    max_per_class: int | None = None,
+    logits: bool = False,
+    iou_inclusive: bool = False,
+    score_inclusive: bool = False,
+    soft: Soft = "none",
+    sigma: float | None = None,
+    anchors: Input = None,
+    center_variance: float | None = None,
+    size_variance: float | None = None,
+    clip_width: float | None = None,
+    clip_height: float | None = None,
+    boxes_scale: float | None = None,
+    boxes_zero_point: int | None = None,
+    scores_scale: float | None = None,
+    scores_zero_point: int | None = None,
+    objectness_scale: float | None = None,
+    objectness_zero_point: int | None = None,
+    valid_count: Input = None,
+    thresholds: Input = None,
+    index_dtype: DTypeLike | None = None,
+    device: Where = None,
+) -> Outputs:
+    """A detector's post-processing, over `boxes` [B,N,4] or [B,N,C,4] and `scores` [B,N,C].
+
+    Returns `(indices, count, scores, classes, boxes, truncated)`. Each image has `max_output`
+    places, of which the first `count` are detections.
+
+    >>> rows = head.transpose(0, 2, 1)  # YOLOv8's [B,4+C,N]
+    >>> found = tamis.multiclass_nms(rows[..., :4], rows[..., 4:], 0.7, max_output=300,
+    ...                              score_threshold=0.25, box_format="center", candidates="best")
+    >>> found.boxes[0, : found.count[0]]
+    """
+    outputs: Outputs = run(ops.MULTICLASS_NMS, locals())
+    return outputs
+
+
+def gather(
+    x: Input,
+    indices: Input,
+    axis: int = 0,
+    *,
+    batch_dims: int = 0,
+    wrap_negative: bool = True,
+    out_of_range: OutOfRange = "error",
+    device: Where = None,
+) -> Result:
+    """Slices of `x` along an axis, as `numpy.take`. The first `batch_dims` axes go in step.
+
+    An index out of range raises `OutOfRangeError`; "clamp" moves it, and "fill" gives zeros.
+
+    >>> tamis.gather(x, indices, axis=1)
+    """
+    return run(ops.GATHER, locals())
+
+
+def gather_elements(
+    x: Input,
+    indices: Input,
+    axis: int = 0,
+    *,
+    wrap_negative: bool = True,
+    out_of_range: OutOfRange = "error",
+    device: Where = None,
+) -> Result:
+    """An element of `x` for each index, along an axis, as `torch.gather`."""
+    return run(ops.GATHER_ELEMENTS, locals())
+
+
+def gather_nd(
+    x: Input,
+    indices: Input,
+    *,
+    batch_dims: int = 0,
+    wrap_negative: bool = True,
+    out_of_range: OutOfRange = "error",
+    device: Where = None,
+) -> Result:
+    """Slices of `x` at the coordinates in the last axis of `indices`, as ONNX's GatherND."""
+    return run(ops.GATHER_ND, locals())
+
+
+def gather_slices(
+    x: Input,
+    indices: Input,
+    *,
+    offset_dims: Sequence[int],
+    collapsed_slice_dims: Sequence[int],
+    start_index_map: Sequence[int],
+    index_vector_dim: int,
+    slice_sizes: Sequence[int],
+    operand_batching_dims: Sequence[int] = (),
+    start_indices_batching_dims: Sequence[int] = (),
+    wrap_negative: bool = False,
+    out_of_range: OutOfRange = "clamp",
+    device: Where = None,
+) -> Result:
+    """StableHLO's general gather, with its names and its constraints."""
+    return run(ops.GATHER_SLICES, locals())

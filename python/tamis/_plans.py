@@ -1,0 +1,280 @@
+"""From a call to its results: planning it once, and running it."""
+
+import ctypes
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, ParamSpec
+
+import numpy as np
+
+from . import _c
+from ._arrays import (
+    BFLOAT16,
+    DTYPES,
+    Layout,
+    dense_layout,
+    layout_of,
+)
+from ._calls import Call, Operand, as_operands, make_call
+from ._descriptions import NMS, Operation
+from ._devices import Device, get_device
+from ._errors import InvalidError
+from ._tensors import Buffer, Tensor, pack_offset, upload
+
+MOST_CACHED_PLANS = 256
+OUTPUT_ALIGNMENT = 256
+_NO_LAYOUT = bytes(_c.Layout())
+_NO_TENSOR = bytes(_c.Tensor())
+
+
+class Outputs(tuple[Any, ...]):
+    """The outputs of an operation in the manual's order, which are also attributes by name."""
+
+    @classmethod
+    def _named(cls, names: Iterable[str], values: Iterable[Any]) -> "Outputs":
+        outputs = cls(values)
+        outputs.__dict__.update(zip(names, outputs, strict=True))
+        return outputs
+
+    def __repr__(self) -> str:
+        return f"Outputs({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def _dtype_of(call: Call) -> Any:
+    return getattr(call.operands[0], "dtype", None)
+
+
+def _pack_layouts(operands: list[Operand]) -> bytes:
+    return b"".join(
+        [
+            _NO_LAYOUT
+            if operand is None
+            else (operand._layout if isinstance(operand, Tensor) else layout_of(operand)).packed
+            for operand in operands
+        ]
+    )
+
+
+def _find_device(call: Call) -> Device:
+    if call.device is None:
+        for operand in call.operands:
+            if isinstance(operand, Tensor):
+                return operand._buffer.device
+    return get_device(call.device)
+
+
+def _without_padding(outputs: Outputs) -> Any:
+    indices, count, *scores = outputs
+    if count.ndim > 0:
+        return [_without_padding(Outputs(image)) for image in zip(*outputs, strict=True)]
+    kept = indices[:count]
+    return Outputs._named(("indices", "scores"), (kept, scores[0][:count])) if scores else kept
+
+
+class _Launches:
+    """A tamis_plan. It has no reference to its Device, whose cache would make that a cycle."""
+
+    def __init__(self, call: Call, device: Device, description: bytes, layouts: bytes) -> None:
+        self.handle = ctypes.c_void_p()
+        self.operation = call.operation
+        inputs = (_c.Layout * len(call.operands)).from_buffer_copy(layouts)
+        desc = _c.PlanDesc(
+            ctypes.sizeof(_c.PlanDesc), call.operation.code, description, inputs, len(inputs)
+        )
+        _c.plan_create(device._handle, ctypes.byref(desc), ctypes.byref(self.handle))
+        self.info = _c.plan_get_info(self.handle).contents
+        # All outputs share one buffer, which is one allocation. Each has its layout and offset.
+        self.outputs: dict[str, tuple[Layout, int]] = {}
+        self.output_bytes = 0
+        self._packed_outputs = []  # a tamis_tensor for each, were its buffer to follow
+        for name, made in zip(
+            call.operation.outputs, self.info.outputs[: self.info.output_count], strict=False
+        ):
+            if not made.dtype:
+                self._packed_outputs.append(_NO_LAYOUT + pack_offset(0))
+                continue
+            # The caller has two ways to spell bf16, and gets its own back.
+            dtype = DTYPES[made.dtype] if DTYPES[made.dtype] != BFLOAT16 else _dtype_of(call)
+            layout = dense_layout(dtype, tuple(made.shape[: made.rank]))
+            self.outputs[name] = layout, self.output_bytes // dtype.itemsize
+            self._packed_outputs.append(layout.packed + pack_offset(self.outputs[name][1]))
+            self.output_bytes += layout.span_bytes + -layout.span_bytes % OUTPUT_ALIGNMENT
+
+    def __del__(self) -> None:
+        _c.plan_destroy(self.handle)
+
+    def start(self, device: Device, tensors: Sequence[Any]) -> Any:
+        """On device tensors, with the device's lock held."""
+        buffer = Buffer(device, self.output_bytes)
+        _c.plan_run(
+            self.handle,
+            device._stream,
+            b"".join([_NO_TENSOR if each is None else each._packed for each in tensors]),
+            len(tensors),
+            buffer.packed.join(self._packed_outputs) + buffer.packed,
+            len(self._packed_outputs),
+        )
+        outputs = [Tensor(buffer, layout, offset) for layout, offset in self.outputs.values()]
+        return outputs[0] if len(outputs) == 1 else Outputs._named(self.outputs, outputs)
+
+    def run(self, device: Device, operands: list[Operand]) -> Any:
+        # One hold of the lock, so that the bad index that a wait reports is this call's.
+        with device._lock:
+            tensors = [
+                upload(operand, device) if isinstance(operand, np.ndarray) else operand
+                for operand in operands
+            ]
+            results = self.start(device, tensors)
+            if Tensor in map(type, operands):
+                return results
+            if isinstance(results, Tensor):
+                return results.numpy()
+            results = Outputs._named(self.outputs, [result.numpy() for result in results])
+        return _without_padding(results) if self.operation is NMS else results
+
+
+def _recall(device: Device, key: Hashable) -> _Launches | None:
+    launches: _Launches | None = device._plans.get(key)
+    if launches:
+        device._plans.move_to_end(key)
+    return launches
+
+
+def _remember(device: Device, key: Hashable, launches: _Launches) -> None:
+    with device._lock:
+        device._plans[key] = launches
+        if len(device._plans) > MOST_CACHED_PLANS:
+            device._plans.popitem(last=False)
+
+
+def _find_launches(call: Call, device: Device) -> _Launches:
+    description, layouts = call.operation.describe(call.attributes), _pack_layouts(call.operands)
+    key = call.operation, description, layouts, _dtype_of(call)
+    with device._lock:
+        launches = _recall(device, key)
+    if not launches:
+        launches = _Launches(call, device, description, layouts)
+        _remember(device, key, launches)
+    return launches
+
+
+class _Captured(BaseException):
+    """Carries a call out of the function that would have run it."""
+
+
+_is_capturing: ContextVar[bool] = ContextVar("is_capturing", default=False)
+
+
+def _run_afresh(operation: Operation, arguments: dict[str, Any], key: Hashable) -> Any:
+    call = make_call(operation, arguments)
+    if _is_capturing.get():
+        raise _Captured(call)
+    device = _find_device(call)
+    launches = _find_launches(call, device)
+    if key and all(map(_is_constant, arguments.values())):
+        _remember(device, key, launches)
+    return launches.run(device, call.operands)
+
+
+def _is_constant(value: object) -> bool:
+    if type(value) is tuple:
+        return all(type(item) is int for item in value)
+    return value is None or isinstance(
+        value, Tensor | Device | str | int | float | type | np.dtype | np.generic
+    )
+
+
+def run(operation: Operation, arguments: dict[str, Any]) -> Any:
+    """`arguments` is the locals() of the operation's function.
+
+    A call on device tensors that has been made before goes straight to its plan.
+    """
+    first, named = arguments[operation.inputs[0]], arguments["device"]
+    if type(first) is not Tensor or _is_capturing.get():
+        return _run_afresh(operation, arguments, None)
+    device = first._buffer.device
+    if named is not None and get_device(named) is not device:
+        return _run_afresh(operation, arguments, None)
+    given = arguments | {"device": None}
+    tensors = [given[name] for name in operation.inputs]
+    for name, tensor in zip(operation.inputs, tensors, strict=True):
+        if tensor is not None:
+            if type(tensor) is not Tensor:
+                return _run_afresh(operation, arguments, None)
+            given[name] = tensor._layout.packed
+    # The types tell 1 from 1.0, of which only one may be valid.
+    key = operation, first._layout.dtype, *given.values(), *map(type, given.values())
+    with device._lock:
+        try:
+            launches = _recall(device, key)
+        except TypeError:  # an attribute is a list or an array
+            launches = None
+        if launches:
+            return launches.start(device, tensors)
+    return _run_afresh(operation, arguments, key)
+
+
+def capture(function: Callable[[], object]) -> Call:
+    """The first operation that a function would run."""
+    token = _is_capturing.set(True)
+    try:
+        function()
+    except _Captured as captured:
+        call: Call = captured.args[0]
+        return call
+    finally:
+        _is_capturing.reset(token)
+    raise InvalidError("the function is not one of the operations, such as tamis.topk")
+
+
+def _dense(operands: list[Operand]) -> list[Operand]:
+    return [
+        np.asarray(each, order="C") if isinstance(each, np.ndarray) else each for each in operands
+    ]
+
+
+class Plan:
+    """An operation made ready for inputs of certain types and shapes: see `plan`.
+
+    `variant` is the algorithm that was chosen, with its `launches` and `scratch_bytes`.
+    """
+
+    def __init__(self, call: Call) -> None:
+        self.device = _find_device(call)
+        # Arrays on the host are made dense, so that later ones fit whatever their strides.
+        self._launches = _find_launches(call._replace(operands=_dense(call.operands)), self.device)
+        info = self._launches.info
+        self.variant: str = info.variant.decode()
+        self.launches: int = info.launches
+        self.scratch_bytes: int = info.scratch_bytes
+
+    def __call__(self, *inputs: Any, **named_inputs: Any) -> Any:
+        """Runs on these inputs, and returns what the operation's function would."""
+        operation = self._launches.operation
+        rest = [named_inputs.pop(name, None) for name in operation.inputs[len(inputs) :]]
+        if named_inputs or len(inputs) > len(operation.inputs):
+            raise InvalidError(f"{operation.name}: a plan takes {', '.join(operation.inputs)}")
+        if all(each is None or type(each) is Tensor for each in (*inputs, *rest)):
+            with self.device._lock:
+                return self._launches.start(self.device, (*inputs, *rest))
+        return self._launches.run(self.device, _dense(as_operands(operation, [*inputs, *rest])))
+
+    def __repr__(self) -> str:
+        name = self._launches.operation.name
+        return f"<tamis.Plan of {name} as {self.variant} on {self.device.info.id}>"
+
+
+_P = ParamSpec("_P")
+
+
+def plan(operation: Callable[_P, object], /, *args: _P.args, **kwargs: _P.kwargs) -> Plan:
+    """Prepares a call, and builds its kernels, without running it.
+
+    >>> top5 = tamis.plan(tamis.topk, logits, 5, device="vulkan")
+    >>> values, indices = top5(next_logits)
+    """
+    return Plan(capture(lambda: operation(*args, **kwargs)))

@@ -1,0 +1,158 @@
+"""Tensors in a device's memory."""
+
+import math
+import operator
+import struct
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _c
+from ._arrays import Array, Layout, dense_layout, layout_of, ready_to_upload, view_on_host
+from ._devices import Device, get_device
+from ._errors import InvalidError
+
+# The two fields of a tamis_tensor after its layout, padded as C pads them.
+pack_offset = struct.Struct("Q").pack
+_pack_buffer = struct.Struct("P0Q").pack
+
+
+class Buffer:
+    __slots__ = ("device", "handle", "packed", "size")
+
+    def __init__(self, device: Device, size: int) -> None:
+        self.device, self.size, self.handle = device, size, 0
+        self.handle = device._buffers.take(size)
+        self.packed = _pack_buffer(self.handle)
+
+    def __del__(self) -> None:
+        if self.handle:
+            self.device._buffers.give_back(self.handle, self.size)
+
+
+class Tensor:
+    """An array on a device, which never changes. `to_device` makes one.
+
+    An operation that is given one returns these too, at once, while the device works.
+    Indexing with numbers and slices, `transpose` and `reshape` give views, and copy nothing.
+    """
+
+    __slots__ = ("_buffer", "_layout", "_offset", "_packed")
+
+    def __init__(self, buffer: Buffer, layout: Layout, offset: int = 0) -> None:
+        self._buffer, self._layout = buffer, layout
+        self._offset = offset if layout.span_bytes else 0
+        self._packed = layout.packed + pack_offset(self._offset) + buffer.packed  # a tamis_tensor
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The size of each axis."""
+        return self._layout.shape
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self._layout.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the elements."""
+        return self._layout.dtype
+
+    @property
+    def device(self) -> Device:
+        """The device that holds it."""
+        return self._buffer.device
+
+    def numpy(self) -> Array:
+        """Waits for the device, as `Device.wait` does, and copies the tensor to the host."""
+        layout, device = self._layout, self._buffer.device
+        span = np.empty(layout.span_bytes // layout.dtype.itemsize, layout.dtype)
+        with device._lock:
+            device.wait()
+            _c.tensor_download(self._packed, device._stream, span.ctypes.data)
+        strides = [stride * layout.dtype.itemsize for stride in layout.strides]
+        return np.asarray(np.ndarray(layout.shape, layout.dtype, span, 0, strides), order="C")
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ValueError("a tensor on a device cannot become an array without a copy")
+        return np.asarray(self.numpy(), dtype)
+
+    def transpose(self, *axes: int) -> "Tensor":
+        """A view with the axes in this order, or with none given, reversed."""
+        order = np.empty(range(self.ndim)).transpose(*axes).shape
+        shape = tuple(self.shape[axis] for axis in order)
+        return self._view(shape, tuple(self._layout.strides[axis] for axis in order), 0)
+
+    def reshape(self, *shape: int | tuple[int, ...]) -> "Tensor":
+        """A view of a dense tensor with another shape, in which one size may be -1."""
+        if self._layout.packed != dense_layout(self.dtype, self.shape).packed:
+            raise InvalidError("only a dense tensor can be reshaped without a copy")
+        sizes = np.broadcast_to(0, math.prod(self.shape)).reshape(*shape).shape  # type: ignore[arg-type]
+        return Tensor(self._buffer, dense_layout(self.dtype, sizes), self._offset)
+
+    def __getitem__(self, index: Any) -> "Tensor":
+        items = list(index) if isinstance(index, tuple) else [index]
+        if not all(map(_is_basic, items)):
+            raise InvalidError("a view takes numbers, forward slices, None and ...: use a gather")
+        # NumPy judges the index, on an array of this shape that has no data.
+        shape = np.broadcast_to(0, self.shape)[tuple(items)].shape
+        at = items.index(...) if ... in items else len(items)
+        taken = sum(item is not None and item is not ... for item in items)
+        items[at : at + 1] = [slice(None)] * (self.ndim - taken)
+
+        axes = zip(self.shape, self._layout.strides, strict=True)
+        strides, offset = [], 0
+        for item in items:
+            size, stride = (1, 0) if item is None else next(axes)
+            picked = range(size)[slice(None) if item is None else item]
+            offset += stride * (picked.start if isinstance(picked, range) else picked)
+            strides += [stride * picked.step] if isinstance(picked, range) else []
+        return self._view(shape, tuple(strides), offset)
+
+    def _view(self, shape: tuple[int, ...], strides: tuple[int, ...], offset: int) -> "Tensor":
+        return Tensor(self._buffer, Layout(self.dtype, shape, strides), self._offset + offset)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a tensor with no axes has no length")
+        return self.shape[0]
+
+    def __bool__(self) -> bool:
+        return bool(self.numpy())
+
+    def __copy__(self) -> "Tensor":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Tensor":
+        return self
+
+    def __repr__(self) -> str:
+        return f"<tamis.Tensor {self.dtype} {self.shape} on {self.device.info.id}>"
+
+
+def _is_basic(item: object) -> bool:
+    if isinstance(item, slice):
+        return item.step is None or operator.index(item.step) > 0
+    return item is None or item is ... or type(item) is int or isinstance(item, np.integer)
+
+
+def upload(array: Array, device: Device) -> Tensor:
+    """For an array that is `ready_to_upload`."""
+    layout = layout_of(array)
+    tensor = Tensor(Buffer(device, layout.span_bytes), layout)
+    with device._lock:
+        _c.tensor_upload(tensor._packed, device._stream, array.ctypes.data)
+    return tensor
+
+
+def to_device(x: Any, device: str | Device | None = None) -> Tensor:
+    """Copies a NumPy array or a DLPack tensor to a device.
+
+    A `Tensor` is returned as it is, unless `device` names another.
+    """
+    if isinstance(x, Tensor) and (device is None or get_device(device) is x.device):
+        return x
+    return upload(ready_to_upload(view_on_host(x)), get_device(device))

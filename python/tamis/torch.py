@@ -1,0 +1,193 @@
+"""Stand-ins for functions of PyTorch and torchvision, for inference on CPU tensors.
+
+Each has its original's arguments, and `device` for the tamis device that does the work. Results
+are the same, but that the lowest index wins a tie, and the first NaN a window.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from . import _operations as ops
+from ._arrays import BFLOAT16, Array
+from ._errors import InvalidError
+from ._operations import Where
+
+__all__ = ["avg_pool2d", "batched_nms", "gather", "max_pool2d", "nms", "topk"]
+
+_WORDS = {1: torch.uint8, 2: torch.float16, 4: torch.int32, 8: torch.int64}
+
+
+class _NoGradient(torch.autograd.Function):  # type: ignore[misc]
+    """Lets a model run outside no_grad(), and makes training fail rather than learn wrongly."""
+
+    @staticmethod
+    def forward(ctx: Any, source: torch.Tensor, result: torch.Tensor) -> torch.Tensor:
+        return result.clone()
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> None:
+        raise RuntimeError("tamis.torch is for inference, and has no gradients")
+
+
+def _tensor(array: Array) -> torch.Tensor:
+    if array.dtype == BFLOAT16:
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(array)
+
+
+def _result(source: torch.Tensor, result: torch.Tensor) -> torch.Tensor:
+    needs_gradient = source.requires_grad and torch.is_grad_enabled()
+    return _NoGradient.apply(source, result) if needs_gradient else result
+
+
+def _into(out: torch.Tensor, result: torch.Tensor) -> torch.Tensor:
+    if out.dtype != result.dtype:
+        raise InvalidError(f"out is {out.dtype}, but must be {result.dtype}")
+    return out.resize_(result.shape).copy_(result)
+
+
+def topk(
+    input: torch.Tensor,
+    k: int,
+    dim: int | None = -1,
+    largest: bool = True,
+    sorted: bool = True,
+    *,
+    out: Sequence[torch.Tensor] | None = None,
+    device: Where = None,
+) -> Any:
+    """`torch.topk`. The result is always sorted."""
+    x, axis = torch.atleast_1d(input.detach()), -1 if dim is None else dim
+    best = ops.topk(x, k, axis, largest=largest, index_dtype="i64", device=device)
+    values, indices = (_tensor(array if input.ndim else array.reshape(())) for array in best)
+    values = _result(input, values)
+    if out is not None:
+        values, indices = _into(out[0], values), _into(out[1], indices)
+    return torch.return_types.topk((values, indices))
+
+
+def gather(
+    input: torch.Tensor,
+    dim: int,
+    index: torch.Tensor,
+    *,
+    sparse_grad: bool = False,
+    out: torch.Tensor | None = None,
+    device: Where = None,
+) -> torch.Tensor:
+    """`torch.gather`."""
+    # Only bits are copied, so any type of the same size will do.
+    x = torch.atleast_1d(input.detach()).view(_WORDS.get(input.element_size(), input.dtype))
+    y = ops.gather_elements(x, torch.atleast_1d(index), dim, wrap_negative=False, device=device)
+    result = _result(input, _tensor(y).view(input.dtype).reshape(index.shape))
+    return result if out is None else _into(out, result)
+
+
+def _pair(size: int | Sequence[int]) -> Any:
+    sizes = tuple(size) if isinstance(size, Sequence) else (size,)
+    return sizes * 2 if len(sizes) == 1 else sizes
+
+
+def _pool(function: Any, input: torch.Tensor, **attributes: Any) -> list[torch.Tensor]:
+    """Keeps the input's memory format, and its lack of a batch axis."""
+    if input.ndim not in (3, 4):
+        raise InvalidError(f"input has {input.ndim} axes, but must have 3 or 4")
+    x = input.detach() if input.ndim == 4 else input.detach()[None]
+    is_last = not x.is_contiguous() and x.is_contiguous(memory_format=torch.channels_last)
+    if is_last:
+        x, attributes["layout"] = x.permute(0, 2, 3, 1), "channels_last"
+    pooled = function(x, **attributes)
+    outputs = [_tensor(array) for array in (pooled if isinstance(pooled, tuple) else [pooled])]
+    outputs = [output.permute(0, 3, 1, 2) if is_last else output for output in outputs]
+    return [output if input.ndim == 4 else output[0] for output in outputs]
+
+
+def _windows(kernel_size: Any, stride: Any, padding: Any) -> dict[str, Any]:
+    kernel, pads = _pair(kernel_size), _pair(padding)
+    strides = kernel if stride is None else _pair(stride) or kernel
+    return {"kernel": kernel, "strides": strides, "pads_begin": pads, "pads_end": pads}
+
+
+def max_pool2d(
+    input: torch.Tensor,
+    kernel_size: int | Sequence[int],
+    stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0,
+    dilation: int | Sequence[int] = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+    *,
+    device: Where = None,
+) -> Any:
+    """`torch.nn.functional.max_pool2d`."""
+    attributes = _windows(kernel_size, stride, padding) | {"dilations": _pair(dilation)}
+    if return_indices:
+        attributes |= {"indices": "plane", "index_dtype": "i64"}
+    y, *indices = _pool(ops.max_pool, input, ceil_mode=ceil_mode, device=device, **attributes)
+    return (_result(input, y), *indices) if return_indices else _result(input, y)
+
+
+def avg_pool2d(
+    input: torch.Tensor,
+    kernel_size: int | Sequence[int],
+    stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+    divisor_override: int | None = None,
+    *,
+    device: Where = None,
+) -> torch.Tensor:
+    """`torch.nn.functional.avg_pool2d`, to within rounding."""
+    windows = _windows(kernel_size, stride, padding) | {"ceil_mode": ceil_mode, "device": device}
+    if divisor_override is None:
+        (y,) = _pool(ops.avg_pool, input, count_include_pad=count_include_pad, **windows)
+        return _result(input, y)
+    if divisor_override == 0:
+        raise InvalidError("divisor_override is 0")
+    # The library has no sums, but an average of input cells times their number is one.
+    (y,) = _pool(ops.avg_pool, input.float(), count_include_pad=False, **windows)
+    cells = torch.outer(*(_cells_in_windows(input, y, windows, axis) for axis in (-2, -1)))
+    return _result(input, (y * cells / divisor_override).to(input.dtype))
+
+
+def _cells_in_windows(x: torch.Tensor, y: torch.Tensor, windows: Any, axis: int) -> torch.Tensor:
+    starts = torch.arange(y.shape[axis]) * windows["strides"][axis] - windows["pads_begin"][axis]
+    return (starts + windows["kernel"][axis]).clamp(max=x.shape[axis]) - starts.clamp(min=0)
+
+
+def _suppress(
+    boxes: torch.Tensor, scores: torch.Tensor, iou_threshold: float, **attributes: Any
+) -> torch.Tensor:
+    if boxes.ndim != 2:
+        raise InvalidError(f"boxes has {boxes.ndim} axes, but must have 2")
+    # An f32 IoU is above a double exactly when it is above the f32 at or below that double.
+    wanted = min(float(iou_threshold), 1)
+    limit = np.float32(wanted)
+    limit = np.nextafter(limit, np.float32(-1)) if float(limit) > wanted else limit
+    kept = ops.nms(boxes.detach(), scores.detach(), float(limit), index_dtype="i64", **attributes)
+    return _tensor(kept)
+
+
+def nms(
+    boxes: torch.Tensor, scores: torch.Tensor, iou_threshold: float, *, device: Where = None
+) -> torch.Tensor:
+    """`torchvision.ops.nms`."""
+    return _suppress(boxes, scores, iou_threshold, device=device)
+
+
+def batched_nms(
+    boxes: torch.Tensor,
+    scores: torch.Tensor,
+    idxs: torch.Tensor,
+    iou_threshold: float,
+    *,
+    device: Where = None,
+) -> torch.Tensor:
+    """`torchvision.ops.batched_nms`, which keeps categories apart without moving any box."""
+    is_index = idxs.dtype in (torch.int32, torch.int64)
+    groups = idxs if is_index else torch.unique(idxs.detach(), return_inverse=True)[1]
+    return _suppress(boxes, scores, iou_threshold, groups=groups, device=device)

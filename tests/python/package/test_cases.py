@@ -1,0 +1,114 @@
+"""Saved calls. The command reads attributes by name into the real structs, so agreeing with it
+also shows that the package packs every one of them in the right place."""
+
+import inspect
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tamis
+
+COMMAND = Path(sys.executable).with_name("tamis")
+RNG = np.random.default_rng(2)
+IMAGE = RNG.standard_normal((2, 9, 8, 3), "f")
+BOXES = RNG.integers(1, 9, (2, 60, 4))
+SCORES = RNG.integers(-8, 8, (2, 60, 5))
+INDICES = RNG.integers(-3, 10, (2, 4, 2))
+
+WINDOWS = {"kernel": (3, 2), "strides": (2, 3), "dilations": (1, 2), "layout": "channels_last"}
+PADS = {"pads_begin": (1, 0), "pads_end": (0, 2), "ceil_mode": True}
+SUPPRESSION = {
+    "iou_threshold": 0.25,
+    "score_threshold": 0.5,
+    "iou_inclusive": True,
+    "score_inclusive": True,
+    "box_format": "xywh",
+    "max_output": 30,
+    "index_dtype": np.int64,
+    "valid_count": [50, 55],
+}
+SOFT = {"soft": "gaussian", "sigma": 0.7, "thresholds": [0.1, -np.inf], "max_output": 20}
+POLICIES = {"wrap_negative": False, "out_of_range": "fill"}
+CALLS = [
+    (tamis.max_pool, [IMAGE], WINDOWS | PADS | {"indices": "tensor", "column_major": True}),
+    (tamis.max_pool, [IMAGE], {"output_size": 2, "indices": "image", "index_dtype": "i64"}),
+    (tamis.max_pool, [IMAGE.T], {"kernel": 2, "padding": "same_lower"}),
+    (tamis.avg_pool, [IMAGE], WINDOWS | PADS | {"count_include_pad": True}),
+    (tamis.avg_pool, [IMAGE], {"kernel": np.array([2, 2]), "padding": "same_upper"}),
+    (tamis.avg_pool, [np.broadcast_to(IMAGE[0], IMAGE.shape)], {"output_size": (3, 2)}),
+    (tamis.local_peaks, [IMAGE], {"kernel": (3, 1), "layout": "channels_last"}),
+    (tamis.topk, [np.array([0.0, -0.0, -np.nan])], {"k": 3, "order": "total", "largest": False}),
+    (
+        tamis.topk,
+        [IMAGE[0, :, 1:]],
+        {"k": np.int64(4), "axis": 1, "partitions": 2, "first_index": 2**33, "index_dtype": "i64"}
+        | {"threshold": np.float32(0.1), "divisor": 5, "valid_count": np.full((9, 3), 6, "i4")},
+    ),
+    (tamis.nms, [BOXES.astype("f"), SCORES[..., 0] / np.float16(4)], SUPPRESSION),
+    (tamis.nms, [BOXES.astype("f"), SCORES[..., 0].astype("f")], SOFT | {"groups": BOXES[..., 0]}),
+    (
+        tamis.multiclass_nms,
+        [BOXES.astype("u1"), SCORES.astype("i1")],
+        SUPPRESSION
+        | {"objectness": BOXES[..., 1].astype("u1"), "logits": True, "background_class": 2}
+        | {"boxes_scale": 0.5, "scores_scale": 0.25, "objectness_scale": 2, "max_per_class": 3}
+        | {"boxes_zero_point": 1, "scores_zero_point": -2, "objectness_zero_point": 3},
+    ),
+    (
+        tamis.multiclass_nms,
+        [BOXES.astype("f") / 8, SCORES.astype("f")],
+        SOFT
+        | {"anchors": BOXES[0].astype("f"), "center_variance": 0.1, "size_variance": 0.2}
+        | {"clip_width": 7, "clip_height": 6, "candidates": "best", "class_agnostic": True}
+        | {"max_candidates": 25},
+    ),
+    (tamis.gather, [IMAGE, INDICES], POLICIES | {"axis": 2, "batch_dims": 1}),
+    (tamis.gather_elements, [IMAGE[..., 0], INDICES], POLICIES | {"axis": 1}),
+    (tamis.gather_nd, [IMAGE, INDICES], POLICIES | {"batch_dims": 1}),
+    (
+        tamis.gather_slices,
+        [IMAGE, INDICES],
+        {"offset_dims": [2, 3], "collapsed_slice_dims": [1], "start_index_map": [1, 2]}
+        | {"index_vector_dim": 2, "slice_sizes": [1, 1, 2, 3], "wrap_negative": True}
+        | {
+            "operand_batching_dims": [0],
+            "start_indices_batching_dims": [0],
+            "out_of_range": "fill",
+        },
+    ),
+]
+
+
+def test_the_calls_use_every_keyword():
+    for function in {function for function, _, _ in CALLS}:
+        used = {name for other, _, keywords in CALLS if other is function for name in keywords}
+        names = list(inspect.signature(function).parameters)
+        inputs = next(len(inputs) for other, inputs, _ in CALLS if other is function)
+        assert set(names[inputs:]) - used == {"device"}
+
+
+@pytest.mark.parametrize(("function", "inputs", "keywords"), CALLS)
+def test_the_command_repeats_a_saved_call(tmp_path, function, inputs, keywords):
+    inputs = [x.astype("f2") if x.shape == (2, 60) else x for x in inputs]
+    case, *_ = tamis.save_case(tmp_path / "für bug 1.json", function, *inputs, **keywords)
+    subprocess.run([COMMAND, "run", case, "--out", tmp_path, "--device", "host"], check=True)
+    wanted = {path.stem: np.load(path) for path in (tmp_path / "f_r_bug_1").iterdir()}
+    got = function(*(tamis.to_device(x, "host") for x in inputs), **keywords)
+    got = vars(got) if isinstance(got, tuple) else {"y": got}
+    assert {name: tensor.numpy().tobytes() for name, tensor in got.items()} == {
+        name: array.tobytes() for name, array in wanted.items()
+    }
+
+
+def test_a_view_and_a_wrong_call_are_saved_as_they_are(tmp_path):
+    x = tamis.to_device(IMAGE, "host")[1, :, ::2]
+    case, data = tamis.save_case(tmp_path / "bug.json", tamis.topk, x, 99)
+    assert json.loads(case.read_text())["inputs"]["x"]["view"]["strides"] == [24, 6, 1]
+    checked = subprocess.run([COMMAND, "check", case], capture_output=True, text=True, check=False)
+    assert "k is 99" in checked.stdout
+    with pytest.raises(tamis.InvalidError):
+        tamis.save_case(case, tamis.topk, -IMAGE, "five")
+    assert sorted(tmp_path.iterdir()) == [case, data]

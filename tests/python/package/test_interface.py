@@ -1,0 +1,247 @@
+"""What the package adds to the library: results, errors, tensors, caches and threads."""
+
+import gc
+import inspect
+import re
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+import tamis
+from numpy.testing import assert_array_equal
+
+BOXES = np.array([[0, 0, 4, 1], [1, 0, 5, 1], [9, 0, 13, 1]], "f")
+SCORES = np.array([0.8, 0.9, 0.1], "f")
+
+
+def test_the_four_operations(device):
+    best = tamis.topk([0.1, 0.7, 0.9, 0.7], 3, device=device)
+    assert (best.values.tolist(), best.indices.tolist()) == ([0.9, 0.7, 0.7], [2, 1, 3])
+    x = np.arange(25, dtype="f").reshape(1, 1, 5, 5)
+    y = tamis.max_pool(x, (3, 3), strides=(2, 2), device=device)
+    assert y.tolist() == [[[[12, 14], [22, 24]]]]
+    assert tamis.nms(BOXES, SCORES, 0.5, device=device).tolist() == [1, 2]
+    assert tamis.gather(BOXES, [2, 0], axis=1, device=device).tolist() == [[4, 0], [5, 1], [13, 9]]
+
+
+def test_everything_public_has_a_docstring():
+    for name in set(tamis.__all__) - {"BFLOAT16"}:
+        public = getattr(tamis, name)
+        members = vars(public).items() if inspect.isclass(public) else []
+        methods = [m for key, m in members if key[0] != "_" and inspect.isroutine(m)]
+        assert all(each.__doc__ for each in [public, *methods]), name
+
+
+def test_nms_has_no_padding_on_the_host_and_a_count_on_the_device(device):
+    batch = tamis.nms(np.stack([BOXES, BOXES]), [SCORES, -SCORES], 0.5, device=device)
+    assert [kept.tolist() for kept in batch] == [[1, 2], [2, 0]]
+    soft = tamis.nms(BOXES, SCORES, 0.5, soft="linear", score_threshold=0.2, device=device)
+    assert soft.indices.tolist() == [1, 0]
+    assert soft.scores.tolist() == pytest.approx([0.9, 0.32])
+    indices, count = tamis.nms(tamis.to_device(BOXES, device), SCORES, 0.5)
+    assert (indices.numpy().tolist(), count.numpy().item()) == ([1, 2, -1], 2)
+
+
+def test_a_chain_stays_on_the_device(device):
+    heat = np.zeros((1, 1, 6, 8), "f")
+    heat[0, 0, 1, 2:4], heat[0, 0, 4, 6] = (5, 4), 3
+    peaks = tamis.local_peaks(tamis.to_device(heat, device), 3)
+    best = tamis.topk(peaks.reshape(-1), 2, divisor=8)
+    picked = tamis.gather(peaks[0, 0], best.quotients)
+    assert all(isinstance(each, tamis.Tensor) for each in [peaks, *best, picked])
+    assert np.asarray(best.remainders).tolist() == [2, 6]
+    assert picked.numpy().max(1).tolist() == [5, 3]
+
+
+def test_a_plan_takes_new_inputs_of_the_same_layout(device):
+    plan = tamis.plan(tamis.nms, BOXES, SCORES, 0.5, groups=[0, 0, 0], device=device)
+    assert plan(BOXES, SCORES, groups=[0, 1, 1]).tolist() == [1, 0, 2]
+    assert plan(BOXES, -SCORES, [7, 7, 7]).tolist() == [2, 0]
+    with pytest.raises(
+        tamis.InvalidError, match=r"boxes is f32 \[2, 4\], but must be f32 \[3, 4\]"
+    ):
+        plan(BOXES[:2], SCORES[:2], [0, 0])
+    with pytest.raises(tamis.InvalidError, match="a plan takes boxes"):
+        plan(BOXES, SCORES, iou_threshold=0.3)
+    with pytest.raises(tamis.InvalidError, match="not one of the operations"):
+        tamis.plan(np.sort, SCORES)
+
+
+def test_a_plan_takes_any_array_of_its_type_and_shape(device):
+    x = np.arange(12, dtype="f").reshape(3, 4)
+    for planned in x, np.asfortranarray(x):
+        plan = tamis.plan(tamis.topk, planned, 1, device=device)
+        for given in -x, np.asfortranarray(-x):
+            assert plan(given).values.tolist() == [[0], [-4], [-8]]
+
+
+def test_devices_and_plans_are_kept_between_calls_within_a_bound():
+    info = tamis.get_device("opencl").info
+    assert info in tamis.devices()
+    assert tamis.get_device(info.id) is tamis.get_device("opencl")
+    device = tamis.Device("host")
+    first = tamis.plan(tamis.topk, SCORES, 1, device=device)._launches
+    for size in range(4, 600):
+        tamis.topk(np.zeros(size), 1, device=device)
+        assert tamis.plan(tamis.topk, SCORES, 1, device=device)._launches is first
+    assert len(device._plans) == 256
+    assert sum(map(len, device._buffers._spare.values())) <= 1024
+
+
+def test_a_repeated_call_on_device_tensors_follows_its_arguments(device):
+    x, k, kernel = tamis.to_device(BOXES, device), np.array(1), [2]
+    for _ in range(2):
+        assert tamis.topk(x, 1).indices.numpy().tolist() == [[2], [2], [2]]
+        assert tamis.topk(x, 1, largest=False).indices.numpy().tolist() == [[0], [1], [1]]
+        assert tamis.topk(x.transpose()[:3], 1).indices.numpy().tolist() == [[2], [0], [2]]
+        assert tamis.topk(x, k).values.shape == (3, k)
+        assert tamis.max_pool(x[None], kernel).shape == (1, 3, 5 - kernel[0])
+        with pytest.raises(tamis.InvalidError):
+            tamis.topk(x, 1.0)
+        k += 1
+        kernel[0] += 1
+
+
+def test_a_tensor_outlives_the_name_of_its_device():
+    tensor = tamis.to_device(SCORES, tamis.Device("vulkan", limits="minimum"))
+    gc.collect()
+    assert tamis.topk(tensor, 1).indices.numpy() == 1
+    with pytest.raises(tamis.InvalidError, match="another device"):
+        tamis.topk(tensor, 1, device="host")
+    assert tamis.topk(tamis.to_device(tensor, "host"), 1).indices.numpy() == 1
+
+
+def test_a_recycled_buffer_does_not_change_a_live_tensor(device):
+    tensors = [tamis.to_device(np.full(64, i, "i4"), device) for i in range(40)]
+    results = [tamis.gather(tamis.gather(tensors.pop(), np.arange(64)), [0]) for _ in range(40)]
+    assert [result.numpy().item() for result in results] == list(range(39, -1, -1))
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda: tamis.topk(SCORES, 5), ValueError, "topk: k is 5, but axis 0 of x has 3 elements"),
+        (lambda: tamis.topk(SCORES, 2**64 + 1), ValueError, "k is 18446744073709551617"),
+        (lambda: tamis.topk(SCORES, 1.0), ValueError, "k is 1.0, but must be a whole number"),
+        (lambda: tamis.topk(SCORES, None), ValueError, "k is None"),
+        (lambda: tamis.topk(SCORES, 1, order="x"), ValueError, "must be 'numeric' or 'total'"),
+        (lambda: tamis.topk(SCORES, 1, index_dtype=np.int8), ValueError, "index_dtype"),
+        (lambda: tamis.topk(SCORES > 0, 1), ValueError, "the type bool is none of"),
+        (lambda: tamis.topk(np.zeros((1,) * 9), 1), ValueError, "9 axes"),
+        (lambda: tamis.topk(np.ma.masked_less(SCORES, 0.5), 1), ValueError, "masked"),
+        (lambda: tamis.topk(SCORES, 1, device="vulkan:none"), tamis.NoDeviceError, "none"),
+        (lambda: tamis.topk(SCORES, 1, device=0), ValueError, "device is 0"),
+        (lambda: tamis.nms(BOXES, SCORES), ValueError, "it needs iou_threshold"),
+        (lambda: tamis.nms(BOXES.astype(float), SCORES, 0.5), ValueError, "f64"),
+        (lambda: tamis.max_pool(BOXES[None], (1.5,)), ValueError, "kernel is"),
+        (lambda: tamis.streaming_topk(SCORES, 4), ValueError, "k is 4"),
+        (lambda: tamis.to_device(SCORES)[::-1], ValueError, "forward slices"),
+        (lambda: tamis.to_device(SCORES)[3], IndexError, "out of bounds"),
+        (lambda: tamis.to_device(BOXES).transpose().reshape(-1), ValueError, "dense"),
+    ],
+)
+def test_a_mistake_is_an_exception_that_names_it(call, error, words):
+    with pytest.raises(error, match=words):
+        call()
+
+
+def test_a_bad_index_is_raised_once(device):
+    with pytest.raises(IndexError, match="out of range") as raised:
+        tamis.gather(SCORES, [3], device=device)
+    assert raised.value.status == "index"
+    y = tamis.gather(tamis.to_device(SCORES, device), [3, 1])
+    with pytest.raises(tamis.OutOfRangeError):
+        y.device.wait()
+    assert_array_equal(y, np.array([0, 0.9], "f"))
+
+
+def test_bfloat16_comes_back_as_it_was_spelt(device):
+    x = np.array([1.5, -2, 300], ml_dtypes.bfloat16)
+    assert_array_equal(tamis.topk(x, 2, device=device).values, x[[2, 0]], strict=True)
+    assert tamis.topk(x.view(tamis.BFLOAT16), 2, device=device).values.dtype == tamis.BFLOAT16
+
+
+def test_any_dlpack_tensor_on_the_cpu_is_taken():
+    class Foreign:
+        def __init__(self, array, kind=1):
+            self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, lambda: (kind, 0)
+
+    assert tamis.topk(Foreign(BOXES.T[1:]), 1).values.tolist() == [[0], [13], [1]]
+    assert tamis.topk(Foreign(np.broadcast_to(SCORES, (2, 3))), 1).indices.tolist() == [[1], [1]]
+    with pytest.raises(tamis.InvalidError, match="copy it to the CPU"):
+        tamis.topk(Foreign(BOXES, kind=2), 1)
+
+
+def test_threads_share_a_device_and_keep_their_own_errors(device):
+    def work(number):
+        x = np.roll(np.arange(50, dtype="f"), number)
+        if number % 3 == 0:
+            with pytest.raises(IndexError):
+                tamis.gather(x, [50], device=device)
+        return tamis.topk(x, 1, device=device).indices.item()
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(work, range(1, 200))) == [(n - 1) % 50 for n in range(1, 200)]
+
+
+def test_other_threads_run_during_a_wait():
+    x = tamis.to_device(np.random.default_rng(0).random(1 << 20, "f"), "vulkan")
+    tamis.topk(x, len(x))
+    with pytest.raises(TimeoutError):
+        x.device.wait(0)
+    # With no forced switches, only a call that gives up the GIL lets the other thread finish.
+    interval, is_waiting = sys.getswitchinterval(), threading.Event()
+    other = threading.Thread(target=is_waiting.wait)
+    other.start()
+    sys.setswitchinterval(1000)
+    try:
+        is_waiting.set()
+        x.device.wait()
+        assert not other.is_alive()
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_python_can_exit_with_work_in_flight(device):
+    program = f"""
+import numpy, tamis
+x = tamis.to_device(numpy.ones(100_000, "f"), "{device}")
+running = tamis.RunningTopK(5, device=x.device)
+running.feed(x)
+best = tamis.topk(x, 50_000)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
+    assert ended.stderr == b""
+
+
+def test_streaming_takes_a_file_larger_than_the_device_s_largest_buffer(tmp_path):
+    size = (1 << 29) + 12345  # lavapipe's is 2 GiB
+    x = np.lib.format.open_memmap(tmp_path / "sparse.npy", "w+", "f4", (size,))
+    x[[7, size // 2, size - 1]] = 2, 3, 2
+    with pytest.raises(tamis.UnsupportedError, match="limit"):
+        tamis.topk(x, 4, device="vulkan:llvmpipe")
+    values, indices = tamis.streaming_topk(x, 4, device="vulkan:llvmpipe")
+    assert (values.tolist(), indices.tolist()) == ([3, 2, 2, 0], [size // 2, 7, size - 1, 0])
+
+
+def test_a_running_topk_can_be_read_between_pieces(device):
+    best = tamis.RunningTopK(3, largest=False, device=device)
+    best.feed([5, 1])
+    assert best.result().indices.tolist() == [1, 0]
+    with pytest.raises(tamis.InvalidError, match="must match the first"):
+        best.feed([0.5])
+    best.feed(tamis.to_device([9, 1, 0], device))
+    assert best.result().indices.tolist() == [4, 1, 3]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_manual_s_examples_run(page, tmp_path):
+    text = (Path(__file__).parents[3] / page).read_text()
+    program = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
+    assert "tamis.topk" in program
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

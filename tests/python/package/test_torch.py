@@ -1,0 +1,88 @@
+"""The stand-ins against the originals. scripts/test-python --torch runs these."""
+
+import inspect
+
+import pytest
+import tamis
+import tamis.torch as ours
+import torch
+import torchvision
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.nn import functional
+from torch.testing import assert_close
+
+SEEDS = st.integers(0, 2**31)
+
+
+def assert_same(got, wanted):
+    assert_close(got, wanted, rtol=0, atol=0)
+
+
+def test_signatures_are_the_originals_with_a_device():
+    for name, original in [
+        ("nms", torchvision.ops.nms),
+        ("batched_nms", torchvision.ops.batched_nms),
+        ("max_pool2d", functional._max_pool2d),
+    ]:
+        names = [*inspect.signature(original).parameters, "device"]
+        assert list(inspect.signature(getattr(ours, name)).parameters) == names
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.int64])
+def test_topk(device, dtype):
+    x = torch.randperm(210, generator=torch.manual_seed(0)).reshape(5, 6, 7).to(dtype)
+    for view, dim in (x, -1), (x.transpose(0, 2), 1), (x[1:, ::2].expand(2, 4, 3, 7), 2):
+        got = ours.topk(view, 3, dim, largest=False, device=device)
+        assert isinstance(got, torch.return_types.topk)
+        assert_same(got, torch.topk(view, 3, dim, largest=False))
+        assert (
+            tamis.topk(view, 3, dim, device=device).indices.tolist()
+            == view.topk(3, dim)[1].tolist()
+        )
+    assert_same(ours.topk(x[0, 0, 0], 1, device=device), torch.topk(x[0, 0, 0], 1))
+    out = torch.empty(0, dtype=dtype), torch.empty(0, dtype=torch.int64)
+    ours.topk(x, 2, out=out, device=device)
+    assert_same(out, tuple(x.topk(2)))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bool, torch.int16, torch.complex64])
+def test_gather(device, dtype):
+    torch.manual_seed(1)
+    x, index = torch.randint(3, (4, 5, 6)).to(dtype).transpose(0, 1), torch.randint(4, (3, 9, 2))
+    assert_same(ours.gather(x, 1, index, device=device), torch.gather(x, 1, index))
+    with pytest.raises(IndexError):
+        ours.gather(x, 1, index - 4, device=device)
+
+
+@given(SEEDS, st.integers(2, 4), st.sampled_from([None, [], 1, (2, 3)]), st.booleans(), st.data())
+def test_pooling(device, seed, kernel, stride, ceil_mode, data):
+    x = torch.randn(2, 5, 9, 10, generator=torch.manual_seed(seed))
+    x = data.draw(st.sampled_from([x, x[0], x.to(memory_format=torch.channels_last), x.mT]))
+    window = kernel, stride, data.draw(st.integers(0, kernel // 2))
+    options = data.draw(st.integers(1, 2)), ceil_mode, data.draw(st.booleans())
+    got = ours.max_pool2d(x, *window, *options, device=device)
+    assert_close(
+        got, functional.max_pool2d(x, *window, *options), rtol=0, atol=0, check_stride=True
+    )
+    options = ceil_mode, data.draw(st.booleans()), data.draw(st.sampled_from([None, 3]))
+    got = ours.avg_pool2d(x, *window, *options, device=device)
+    assert_close(got, functional.avg_pool2d(x, *window, *options))
+
+
+@given(SEEDS, st.sampled_from([0, 0.1, 0.2, 0.3, 0.6, 1 / 3, 2]), st.integers(0, 200))
+def test_nms_where_ious_land_on_the_threshold(device, seed, threshold, count):
+    torch.manual_seed(seed)
+    boxes = torch.randint(1, 6, (count, 2, 2)).cumsum(1).flatten(1).float()
+    scores, classes = torch.randperm(count).float(), torch.randint(3, (count,))
+    wanted = torchvision.ops.nms(boxes, scores, threshold)
+    assert_same(ours.nms(boxes, scores, threshold, device=device), wanted)
+    wanted = torchvision.ops.batched_nms(boxes, scores, classes, threshold)
+    for idxs in classes, classes.float():
+        assert_same(ours.batched_nms(boxes, scores, idxs, threshold, device=device), wanted)
+
+
+def test_a_model_runs_with_gradients_on_but_cannot_train():
+    y = ours.max_pool2d(torch.nn.Conv2d(1, 1, 1)(torch.ones(1, 1, 4, 4)), 2)
+    with pytest.raises(RuntimeError, match="for inference"):
+        y.relu_().sum().backward()
