@@ -3,12 +3,14 @@
 #define TMS_BACKENDS_BACKEND_H
 
 #include "api/base/launch.h"
+#include "api/base/platform.h"
 
 #include <tamis/tamis.h>
 
 enum {
     MAX_DRIVER_DEVICES = 32,
     MAX_FLIGHTS = 16, // submissions that one queue can have in flight
+    MAX_PARAMS_BLOCKS = 64,
 };
 
 typedef struct {
@@ -22,6 +24,7 @@ typedef struct {
     bool emulated;      // a software stand-in for a GPU, or a simulator
     Limits limits;
     uint32_t binding_alignment; // a power of two, at most MAX_ALIGNMENT
+    uint32_t params_blocks;     // that one buffer may hold, from 1 to MAX_PARAMS_BLOCKS
 
     // The core sets these before it opens the device.
     bool forces_staging;
@@ -103,17 +106,33 @@ typedef struct {
     tamis_status (*read)(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes);
 
     // Likewise on an idle queue. TAMIS_UNSUPPORTED if mapping would need a copy.
-    // unmap is NULL where there is nothing to undo.
+    // unmap is NULL where there is nothing to undo. It clears `data` unless that is still mapped.
     tamis_status (*map)(void *queue, void *buffer, size_t bytes, void **data);
-    tamis_status (*unmap)(void *queue, void *buffer, void *data);
+    tamis_status (*unmap)(void *queue, void *buffer, void **data);
 
     // Starts dispatches in order. The core reuses a flight only after its wait has ended with
-    // something other than TAMIS_TIMEOUT. A failed submit leaves nothing running.
+    // TAMIS_OK or TAMIS_DEVICE_LOST; the only other answer is TAMIS_TIMEOUT. A failed submit leaves
+    // nothing running.
     tamis_status (*submit)(void *queue, int flight, const Dispatch *dispatches, int count);
     tamis_status (*wait)(void *queue, int flight, uint64_t timeout_ns);
     // Of a flight that has finished, on a device that is timed.
     tamis_status (*elapsed)(void *queue, int flight, uint64_t *nanoseconds);
 } Backend;
+
+// A wait may itself run out of memory, which says nothing of the work. Freeing what that still uses
+// could crash the driver, so the wait is tried again for a second before the device counts as lost.
+// `since` starts as 0.
+static inline bool keeps_trying(uint64_t *since)
+{
+    *since = *since ? *since : tms_now_ns();
+    tms_sleep_briefly();
+    return tms_now_ns() - *since < 1000000000;
+}
+
+static inline bool is_out_of_memory(tamis_status status)
+{
+    return status == TAMIS_OUT_OF_HOST_MEMORY || status == TAMIS_OUT_OF_DEVICE_MEMORY;
+}
 
 extern const Backend tms_host_backend;
 extern const Backend tms_opencl_backend;

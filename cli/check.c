@@ -63,6 +63,11 @@ static int drop_ignored(int argc, char **argv)
     return kept;
 }
 
+static bool selects_all(const tamis_device_desc *device)
+{
+    return device->selector && strcmp(device->selector, "all") == 0;
+}
+
 static Arguments parse_flags(Flags *flags, int argc, char **argv)
 {
     const Usage usage = {
@@ -105,8 +110,8 @@ static Arguments parse_flags(Flags *flags, int argc, char **argv)
         .takes_device = true,
     };
     const Arguments arguments = parse_arguments(&usage, drop_ignored(argc, argv), argv);
-    bool is_all = arguments.device.selector && strcmp(arguments.device.selector, "all") == 0;
-    if (is_all && (flags->baseline || flags->write_baseline || flags->export))
+    if (selects_all(&arguments.device) &&
+        (flags->baseline || flags->write_baseline || flags->export))
         usage_error("check", "a baseline or an export is for one device, and not for all");
     if (arguments.operand_count > 0 && (flags->soak || flags->deqp_caselist))
         usage_error("check", "--soak and --deqp-caselist-file are for the built-in suite");
@@ -183,7 +188,7 @@ static int run_checks(Checker *checker, const Flags *flags)
     json_t *baseline = json_object();
     checker->baseline = baseline;
     checker->runs = json_array();
-    const char *selector = checker->session.device.selector;
+
     int status = EXIT_FAILURE;
     if (!open_files(checker, flags, baseline, &failure)) {
         report(&failure);
@@ -191,8 +196,8 @@ static int run_checks(Checker *checker, const Flags *flags)
         if (checker->session.selection->count == 0)
             fputs("tamis: no case is selected\n", stderr);
         else
-            status = selector && strcmp(selector, "all") == 0 ? check_every_device(checker)
-                                                              : check_device(checker);
+            status = selects_all(&checker->session.device) ? check_every_device(checker)
+                                                           : check_device(checker);
         if (!close_files(checker, flags, &failure))
             status = report(&failure);
     }

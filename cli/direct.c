@@ -135,9 +135,25 @@ static bool read_attributes(const Request *request, Case *c, Failure *failure)
 static tamis_dtype narrowed(const Case *c, size_t input)
 {
     tamis_dtype dtype = c->inputs[input].view.dtype;
-    if (dtype == TAMIS_I64 && strcmp(tamis_op_input_name(c->op, input), "valid_count") == 0)
-        return TAMIS_I32;
-    return dtype == TAMIS_F64 ? TAMIS_F32 : dtype;
+    const char *name = tamis_op_input_name(c->op, input);
+    if (dtype != TAMIS_I64)
+        return dtype == TAMIS_F64 ? TAMIS_F32 : dtype;
+    if (strcmp(name, "indices") == 0 || strcmp(name, "groups") == 0)
+        return dtype;
+    bool takes_i32 = strcmp(name, "valid_count") == 0 || c->op == TAMIS_OP_MAX_POOL ||
+                     c->op == TAMIS_OP_LOCAL_PEAKS;
+    return takes_i32 ? TAMIS_I32 : TAMIS_F32;
+}
+
+// A count is clamped in any case, but a pooled value would be wrong.
+static bool require_i32_range(const tamis_array *array, Failure *failure)
+{
+    for (int64_t i = 0, count = element_count(&array->layout); i < count; i++) {
+        if (nth_number(array, i) < INT32_MIN || nth_number(array, i) > INT32_MAX)
+            return REJECT(failure, "element %s is %s, but this operation takes at most i32",
+                          position_text(&array->layout, i).text, element_text(array, i).text);
+    }
+    return true;
 }
 
 // `narrowing` has a bit for each input to narrow.
@@ -162,8 +178,10 @@ static bool convert_wide_inputs(const Request *request, Case *c, Failure *failur
         if (is_valid(c, ~(1u << i)))
             continue;
         tamis_dtype dtype = narrowed(c, i);
+        if (i == 0 && dtype == TAMIS_I32 && !require_i32_range(&input->data, failure))
+            return BLAME(failure, request->paths[i]);
         if (request->paths[i])
-            fprintf(stderr, "tamis: %s is %s, which %s does not take: rounding it to %s\n",
+            fprintf(stderr, "tamis: %s is %s, which %s does not take: converting it to %s\n",
                     request->paths[i], tamis_dtype_name(input->view.dtype), tamis_op_name(c->op),
                     tamis_dtype_name(dtype));
         if (!array_convert(&input->data, dtype, failure))

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -72,6 +73,8 @@ int main(int argc, char **argv)
         print_commands(stderr);
         return EXIT_USAGE;
     }
+    // A write past the limit on file sizes then fails, and is cleaned up, like any other.
+    signal(SIGXFSZ, SIG_IGN);
     int status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "tamis: cannot write the output: %s\n", strerror(errno));

@@ -44,18 +44,25 @@ need_python_packages() {
     pip install --quiet --disable-pip-version-check "$@"
 }
 
-# build FOLDER [CMAKE OPTIONS...]
-build() {
-    local folder=$1
-    shift
+# Each of these takes FOLDER [CMAKE OPTIONS...]
+configure() {
     need_packages "${build_packages[@]}" "${driver_packages[@]}"
-    echo "Building in $folder"
-    cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@"
-    cmake --build "$folder" --parallel "$jobs"
+    echo "Building in $1"
+    cmake -S . -B "$@" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF
+}
+
+configure_with_tests() {
+    need_packages "${build_packages[@]}" "${driver_packages[@]}" libcriterion-dev \
+        libvulkan-volk-dev ocl-icd-opencl-dev libclblast-dev
+    configure "$@" -DTAMIS_BUILD_TESTS=ON -DTAMIS_WERROR=ON
+}
+
+build() {
+    configure "$@"
+    cmake --build "$1" --parallel "$jobs"
 }
 
 build_with_tests() {
-    need_packages "${build_packages[@]}" "${driver_packages[@]}" libcriterion-dev \
-        libvulkan-volk-dev ocl-icd-opencl-dev libclblast-dev
-    build "$@" -DTAMIS_BUILD_TESTS=ON -DTAMIS_WERROR=ON
+    configure_with_tests "$@"
+    cmake --build "$1" --parallel "$jobs"
 }

@@ -2,10 +2,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
 function(tamis_add_tests target)
-    add_executable(${target} support/support.c support/sample.c support/allocations.c ${ARGN})
+    add_executable(${target} support/support.c support/sample.c support/faults.c
+                   support/opencl_faults.c support/vulkan_faults.c support/sweep.c ${ARGN})
     tamis_configure_target(${target})
     target_link_libraries(${target} PRIVATE tamis_cases PkgConfig::CRITERION)
-    target_link_options(${target} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+    target_link_options(${target} PRIVATE
+        LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=tms_library_function)
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c backends/*.c cli/*.c host_ref/*.c)
@@ -36,3 +38,18 @@ add_library(tamis_packaging_checks OBJECT packaging/headers.c packaging/unload.c
             ../cli/conformance/templates/opencl.c ../cli/conformance/templates/vulkan.c)
 tamis_configure_target(tamis_packaging_checks)
 target_link_libraries(tamis_packaging_checks PRIVATE tamis::tamis)
+
+# For scripts/fuzz. Without libFuzzer they are only compiled, for the warnings and clang-tidy.
+foreach(name npy cases cache tuning plans)
+    if(TAMIS_FUZZ)
+        add_executable(fuzz_${name} fuzz/${name}.c)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        add_library(fuzz_${name} OBJECT fuzz/${name}.c)
+    endif()
+    tamis_configure_target(fuzz_${name})
+    target_link_libraries(fuzz_${name} PRIVATE tamis_cases)
+endforeach()
+add_executable(fuzz_seeds fuzz/seeds.c)
+tamis_configure_target(fuzz_seeds)
+target_link_libraries(fuzz_seeds PRIVATE tamis_cases)

@@ -5,6 +5,7 @@
 #include "api/base/count_of.h"
 
 #include <stdbool.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -64,6 +65,11 @@ static inline int64_t saturating_add(int64_t a, int64_t b)
 static inline int64_t saturating_multiply(int64_t a, int64_t b)
 {
     return b != 0 && a > INT64_MAX / b ? INT64_MAX : a * b;
+}
+
+static inline bool ranges_overlap(uint64_t a, uint64_t a_size, uint64_t b, uint64_t b_size)
+{
+    return a_size > 0 && b_size > 0 && (a < b ? b - a < a_size : a - b < b_size);
 }
 
 #endif

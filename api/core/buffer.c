@@ -41,10 +41,23 @@ tamis_status tamis_buffer_create(tamis_device *device, uint64_t bytes, tamis_buf
     return tms_buffer_create(device, MEMORY_TENSORS, bytes, NULL, buffer);
 }
 
+// A driver may keep a buffer for as long as it is mapped.
+static void unmap_abandoned(tamis_buffer *buffer)
+{
+    const Backend *backend = backend_of(buffer->device);
+    void *queue;
+    if (!backend->unmap || backend->queue_create(buffer->device->handle, &queue) != TAMIS_OK)
+        return;
+    backend->unmap(queue, buffer->handle, &buffer->mapping);
+    backend->queue_destroy(queue);
+}
+
 void tamis_buffer_destroy(tamis_buffer *buffer)
 {
     if (!buffer || !tms_release(buffer->device, &buffer->references))
         return;
+    if (buffer->mapping)
+        unmap_abandoned(buffer);
     backend_of(buffer->device)->buffer_destroy(buffer->device->handle, buffer->handle);
     tamis_device_close(buffer->device);
     free(buffer);
@@ -95,10 +108,12 @@ tamis_status tamis_buffer_map(tamis_buffer *buffer, tamis_stream *stream, void *
     *data = NULL;
     TRY(prepare_copy(buffer, stream, 0, NULL, 0));
     tamis_device *device = buffer->device;
-    TRY(tms_device_note(device,
-                        backend_of(device)->map(stream->queue, buffer->handle,
-                                                buffer->bytes ? (size_t)buffer->bytes : 1, data)));
-    exchange_mapping(buffer, *data);
+    void *mapped;
+    TRY(tms_device_note(device, backend_of(device)->map(stream->queue, buffer->handle,
+                                                        buffer->bytes ? (size_t)buffer->bytes : 1,
+                                                        &mapped)));
+    exchange_mapping(buffer, mapped);
+    *data = mapped;
     return TAMIS_OK;
 }
 
@@ -109,9 +124,12 @@ tamis_status tamis_buffer_unmap(tamis_buffer *buffer, tamis_stream *stream)
     if (!data)
         return INVALID("the buffer is not mapped");
     const Backend *backend = backend_of(buffer->device);
-    return backend->unmap ? tms_device_note(buffer->device,
-                                            backend->unmap(stream->queue, buffer->handle, data))
-                          : TAMIS_OK;
+    if (!backend->unmap)
+        return TAMIS_OK;
+    tamis_status status = backend->unmap(stream->queue, buffer->handle, &data);
+    if (data)
+        exchange_mapping(buffer, data);
+    return tms_device_note(buffer->device, status);
 }
 
 tamis_status tamis_buffer_write(tamis_buffer *buffer, tamis_stream *stream, uint64_t offset,
@@ -148,14 +166,18 @@ tamis_status tamis_tensor_allocate(tamis_device *device, const tamis_layout *lay
     return TAMIS_OK;
 }
 
-tamis_status tms_tensor_locate(const tamis_tensor *tensor, const tamis_layout *normal,
-                               const char *name, uint64_t *offset, uint64_t *bytes)
+tamis_status tms_tensor_locate(const tamis_tensor *tensor, const char *name, uint64_t *offset,
+                               uint64_t *bytes)
 {
+    if (!tensor)
+        return INVALID("%s is NULL", name);
+    tamis_layout normal;
+    TRY(tms_layout_import(&normal, &tensor->layout, name));
     if (!tensor->buffer)
         return INVALID("%s has no buffer", name);
-    uint64_t element = tamis_dtype_size(normal->dtype), room = tensor->buffer->bytes;
+    uint64_t element = tamis_dtype_size(normal.dtype), room = tensor->buffer->bytes;
     *offset = tensor->offset * element;
-    *bytes = (uint64_t)tms_layout_span_bytes(normal);
+    *bytes = (uint64_t)tms_layout_span_bytes(&normal);
     if (tensor->offset > room / element || *bytes > room - *offset)
         return INVALID("%s spans %" PRIu64 " bytes from element %" PRIu64 ", past the end of its "
                        "buffer of %" PRIu64 " bytes",
@@ -163,25 +185,16 @@ tamis_status tms_tensor_locate(const tamis_tensor *tensor, const tamis_layout *n
     return TAMIS_OK;
 }
 
-static tamis_status locate_for_copy(const tamis_tensor *tensor, uint64_t *offset, uint64_t *bytes)
-{
-    if (!tensor)
-        return INVALID("the tensor is NULL");
-    tamis_layout normal;
-    TRY(tms_layout_import(&normal, &tensor->layout, "the tensor"));
-    return tms_tensor_locate(tensor, &normal, "the tensor", offset, bytes);
-}
-
 tamis_status tamis_tensor_upload(const tamis_tensor *tensor, tamis_stream *stream, const void *data)
 {
     uint64_t offset, bytes;
-    TRY(locate_for_copy(tensor, &offset, &bytes));
+    TRY(tms_tensor_locate(tensor, "the tensor", &offset, &bytes));
     return tamis_buffer_write(tensor->buffer, stream, offset, data, (size_t)bytes);
 }
 
 tamis_status tamis_tensor_download(const tamis_tensor *tensor, tamis_stream *stream, void *data)
 {
     uint64_t offset, bytes;
-    TRY(locate_for_copy(tensor, &offset, &bytes));
+    TRY(tms_tensor_locate(tensor, "the tensor", &offset, &bytes));
     return tamis_buffer_read(tensor->buffer, stream, offset, data, (size_t)bytes);
 }

@@ -36,8 +36,10 @@ static tamis_status survey_backend(const Backend *backend, Survey *survey)
 {
     survey->driver = (Driver){0};
     survey->count = 0;
+    int count = 0;
     TRY(tms_blame(backend->name,
-                  backend->driver_open(&survey->driver.handle, survey->facts, &survey->count)));
+                  backend->driver_open(&survey->driver.handle, survey->facts, &count)));
+    survey->count = count;
     survey->driver.backend = backend;
     for (int i = 0; i < survey->count; i++)
         tms_apply_quirks(&survey->facts[i]);
@@ -139,7 +141,8 @@ static tamis_status select_automatically(Survey *survey, Driver *driver, Describ
     int best_rating = 0;
     for (int i = 0; i < COUNT_OF(backends); i++) {
         tamis_status status = survey_backend(backends[i], survey);
-        if (status == TAMIS_OUT_OF_HOST_MEMORY) {
+        // A device that could not be seen for want of memory must not be passed over in silence.
+        if (is_out_of_memory(status)) {
             tms_driver_close(driver);
             return status;
         }
@@ -214,7 +217,7 @@ static tamis_status list_devices(tamis_device_list *list, Survey *survey)
 {
     for (int i = 0; i < COUNT_OF(backends); i++) {
         tamis_status status = survey_backend(backends[i], survey);
-        if (status == TAMIS_OUT_OF_HOST_MEMORY)
+        if (is_out_of_memory(status))
             return status;
         if (status != TAMIS_OK)
             snprintf(list->notes[list->note_count++], sizeof list->notes[0], "%s",

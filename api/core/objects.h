@@ -50,16 +50,13 @@ struct tamis_buffer {
     void *mapping;
 };
 
-// Parameter blocks are kept in pages, each well within OpenCL's limit on a constant buffer.
-enum { LAUNCHES_PER_PAGE = 64 };
-
 struct tamis_plan {
     int references;
     tamis_device *device;
     Problem problem;
     LaunchList list;
     Dispatch *dispatches; // one for each launch, complete but for its bindings
-    void **pages;
+    void **pages;         // buffers of parameter blocks, and then NULL
     bool can_fault;
     bool has_unsaved_kernels; // guarded by the device's lock
     tamis_layout outputs[MAX_TENSORS];
@@ -137,8 +134,8 @@ tamis_status tms_buffer_wrap(tamis_device *device, void *handle, uint64_t wrappe
                              tamis_buffer **buffer);
 tamis_status tms_require_unmapped(const tamis_buffer *buffer, const char *name);
 // Checks that a tensor lies within its buffer, and gives its bytes there.
-tamis_status tms_tensor_locate(const tamis_tensor *tensor, const tamis_layout *normal,
-                               const char *name, uint64_t *offset, uint64_t *bytes);
+tamis_status tms_tensor_locate(const tamis_tensor *tensor, const char *name, uint64_t *offset,
+                               uint64_t *bytes);
 
 // `desc` gives only the variant and the group size.
 tamis_status tms_plan_create(tamis_device *device, const Problem *problem,
@@ -152,6 +149,10 @@ tamis_status tms_check_scratch(tamis_stream *stream, const tamis_plan *plan);
 // Checks the caller's tensors against run->flight.plan, and puts them in their slots.
 tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_count,
                             const tamis_tensor *outputs, size_t output_count);
+// Puts one tensor in a slot, if it lies within a buffer of the device that can serve there.
+tamis_status tms_run_place(Run *run, const tamis_device *device, int slot,
+                           const tamis_tensor *tensor, const char *name);
+bool tms_run_overlap(const Run *run, int a, int b);
 // For a slot that the caller fills besides the tensors.
 tamis_status tms_run_accept_extra(Run *run, int slot, const tamis_tensor *tensor, const char *name);
 // Gives a dispatch for each launch, once every slot that the plan uses is filled.

@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int page_count(const tamis_plan *plan)
-{
-    return (int)divide_up(plan->list.count, LAUNCHES_PER_PAGE);
-}
-
 // Folds a grid that passes the limit of one axis into rows of equal length.
 static tamis_status fold_grid(int64_t groups, int64_t limit, Dispatch *dispatch)
 {
@@ -38,9 +33,10 @@ static tamis_status build_kernels(tamis_plan *plan, Limits *limits)
         TRY(tms_device_kernel(plan->device, &launch->kernel, &kernel));
         if (kernel.max_group_size < launch->kernel.group_size) {
             limits->group_size = kernel.max_group_size;
-            return limits->group_size > 0
-                       ? TAMIS_OK
-                       : UNSUPPORTED("the device cannot run kernel %s", launch->kernel.code->name);
+            return limits->group_size > 0 ? TAMIS_OK
+                                          : UNSUPPORTED("the device has too few registers or too "
+                                                        "little shared memory for kernel %s",
+                                                        launch->kernel.code->name);
         }
         plan->has_unsaved_kernels |= kernel.is_unsaved;
         plan->dispatches[i].launch = launch;
@@ -69,23 +65,36 @@ static void cut_into_batches(tamis_plan *plan)
         plan->dispatches[plan->list.count - 1].ends_batch = true;
 }
 
-static tamis_status upload_params(tamis_plan *plan, unsigned char *page)
+static tamis_status upload_page(tamis_plan *plan, int first, int count, void **page)
 {
     tamis_device *device = plan->device;
-    for (int first = 0; first < plan->list.count; first += LAUNCHES_PER_PAGE) {
-        size_t count = (size_t)min64(LAUNCHES_PER_PAGE, plan->list.count - first);
-        for (size_t i = 0; i < count; i++)
-            memcpy(page + i * PARAMS_BYTES, plan->list.launches[first + i].params, PARAMS_BYTES);
-        void *handle;
-        TRY(tms_device_note(device, backend_of(device)->buffer_create(device->handle, MEMORY_PARAMS,
-                                                                      count * PARAMS_BYTES, page,
-                                                                      &handle)));
-        plan->pages[first / LAUNCHES_PER_PAGE] = handle;
-        for (size_t i = 0; i < count; i++) {
-            plan->dispatches[first + i].params = handle;
-            plan->dispatches[first + i].params_offset = (uint32_t)(i * PARAMS_BYTES);
-        }
+    unsigned char *blocks = malloc((size_t)count * PARAMS_BYTES);
+    if (!blocks)
+        return OUT_OF_MEMORY();
+    for (int i = 0; i < count; i++)
+        memcpy(blocks + (size_t)i * PARAMS_BYTES, plan->list.launches[first + i].params,
+               PARAMS_BYTES);
+    void *handle;
+    tamis_status status = backend_of(device)->buffer_create(
+        device->handle, MEMORY_PARAMS, (uint64_t)count * PARAMS_BYTES, blocks, &handle);
+    free(blocks);
+    TRY(tms_device_note(device, status));
+    *page = handle;
+    for (int i = 0; i < count; i++) {
+        plan->dispatches[first + i].params = handle;
+        plan->dispatches[first + i].params_offset = (uint32_t)i * PARAMS_BYTES;
     }
+    return TAMIS_OK;
+}
+
+static tamis_status upload_params(tamis_plan *plan)
+{
+    int count = plan->list.count, each = (int)plan->device->described.facts.params_blocks;
+    plan->pages = calloc((size_t)divide_up(count, each) + 1, sizeof *plan->pages);
+    if (!plan->pages)
+        return OUT_OF_MEMORY();
+    for (int first = 0; first < count; first += each)
+        TRY(upload_page(plan, first, (int)min64(each, count - first), &plan->pages[first / each]));
     return TAMIS_OK;
 }
 
@@ -133,19 +142,15 @@ static tamis_status prepare_launches(tamis_plan *plan, const tamis_plan_desc *de
         TRY(build_kernels(plan, &limits));
         if (limits.group_size == planned_for)
             break;
-        if (replan(plan, &limits, variant) != TAMIS_OK)
-            TRY(replan(plan, &limits, desc->variant));
+        tamis_status status = replan(plan, &limits, variant);
+        TRY(status == TAMIS_UNSUPPORTED ? replan(plan, &limits, desc->variant) : status);
     }
     for (int i = 0; i < plan->list.count; i++) {
         for (int binding = 0; binding < MAX_BINDINGS; binding++)
             plan->can_fault |= plan->list.launches[i].bindings[binding].slot == SLOT_FAULT;
     }
     cut_into_batches(plan);
-    plan->pages = calloc((size_t)page_count(plan) + 1, sizeof *plan->pages);
-    unsigned char *page = malloc((size_t)LAUNCHES_PER_PAGE * PARAMS_BYTES);
-    tamis_status status = plan->pages && page ? upload_params(plan, page) : OUT_OF_MEMORY();
-    free(page);
-    return status;
+    return upload_params(plan);
 }
 
 static tamis_status prepare(tamis_plan *plan, const tamis_plan_desc *desc)

@@ -12,13 +12,13 @@ static const char *slot_name(const Problem *problem, int slot)
                               : problem->operation->outputs[slot - SLOT_OUTPUT];
 }
 
-static tamis_status place_tensor(Run *run, int slot, const tamis_tensor *tensor,
-                                 const tamis_layout *normal, const char *name)
+tamis_status tms_run_place(Run *run, const tamis_device *device, int slot,
+                           const tamis_tensor *tensor, const char *name)
 {
-    TRY(tms_tensor_locate(tensor, normal, name, &run->offsets[slot], &run->sizes[slot]));
+    TRY(tms_tensor_locate(tensor, name, &run->offsets[slot], &run->sizes[slot]));
     tamis_buffer *buffer = tensor->buffer;
-    if (buffer->device != run->flight.plan->device)
-        return INVALID("%s belongs to another device than the plan", name);
+    if (buffer->device != device)
+        return INVALID("%s belongs to another device", name);
     if (buffer->is_read_only && slot >= SLOT_OUTPUT)
         return INVALID("%s is an output, but its buffer is read-only", name);
     // Our own buffers are rounded up to whole words.
@@ -47,21 +47,20 @@ static tamis_status accept_tensors(Run *run, int first_slot, const tamis_layout 
         if (!given)
             continue;
         TRY(tms_layout_expect(&tensors[i].layout, &layouts[i], name));
-        TRY(place_tensor(run, slot, &tensors[i], &layouts[i], name));
+        TRY(tms_run_place(run, plan->device, slot, &tensors[i], name));
     }
     return TAMIS_OK;
 }
 
 // The application may have wrapped the same memory twice.
-static bool overlap(const Run *run, int a, int b)
+bool tms_run_overlap(const Run *run, int a, int b)
 {
     const tamis_buffer *first = run->flight.buffers[a], *second = run->flight.buffers[b];
-    if (run->sizes[a] == 0 || run->sizes[b] == 0 ||
+    if (!first || !second ||
         (first != second && (!first->wrapped || first->wrapped != second->wrapped)))
         return false;
-    uint64_t a_start = first->wrapped_offset + run->offsets[a],
-             b_start = second->wrapped_offset + run->offsets[b];
-    return a_start < b_start + run->sizes[b] && b_start < a_start + run->sizes[a];
+    return ranges_overlap(first->wrapped_offset + run->offsets[a], run->sizes[a],
+                          second->wrapped_offset + run->offsets[b], run->sizes[b]);
 }
 
 tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_count,
@@ -72,7 +71,7 @@ tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_c
     TRY(accept_tensors(run, SLOT_OUTPUT, problem->outputs, outputs, output_count));
     for (int out = SLOT_OUTPUT; out < SLOT_COUNT; out++) {
         for (int other = SLOT_INPUT; other < out; other++) {
-            if (overlap(run, out, other))
+            if (tms_run_overlap(run, out, other))
                 return INVALID("output %s overlaps %s", slot_name(problem, out),
                                slot_name(problem, other));
         }
@@ -82,11 +81,9 @@ tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_c
 
 tamis_status tms_run_accept_extra(Run *run, int slot, const tamis_tensor *tensor, const char *name)
 {
-    tamis_layout normal;
-    TRY(tms_layout_import(&normal, &tensor->layout, name));
-    TRY(place_tensor(run, slot, tensor, &normal, name));
+    TRY(tms_run_place(run, run->flight.plan->device, slot, tensor, name));
     for (int other = 0; other < SLOT_COUNT; other++) {
-        if (other != slot && overlap(run, slot, other))
+        if (other != slot && tms_run_overlap(run, slot, other))
             return INVALID("%s overlaps %s", name,
                            other < SLOT_INPUT ? "the scratch"
                                               : slot_name(&run->flight.plan->problem, other));
@@ -181,11 +178,11 @@ static tamis_status run_launches(Run *run, tamis_stream *stream)
     tms_run_resolve(run, stream->dispatches);
     int flight;
     TRY(tms_stream_free_flight(stream, &flight));
+    stream->may_have_fault |= plan->can_fault; // a submit that fails may have run some launches
     TRY(tms_device_note(plan->device,
                         backend_of(plan->device)
                             ->submit(stream->queue, flight, stream->dispatches, plan->list.count)));
     tms_stream_took_off(stream, &run->flight);
-    stream->may_have_fault |= plan->can_fault;
     return is_checked ? tms_check_scratch(stream, plan) : TAMIS_OK;
 }
 

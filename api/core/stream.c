@@ -94,7 +94,6 @@ static void release_oldest(tamis_stream *stream)
     stream->oldest = stream->in_flight ? (stream->oldest + 1) % MAX_FLIGHTS : 0;
 }
 
-// After any other failure of a wait, nothing says when the work ends: the device counts as lost.
 static tamis_status wait_for_oldest(tamis_stream *stream, uint64_t timeout_ns)
 {
     tamis_status status =
@@ -106,7 +105,7 @@ static tamis_status wait_for_oldest(tamis_stream *stream, uint64_t timeout_ns)
         tms_device_save_kernels(stream->flights[stream->oldest].plan);
     }
     release_oldest(stream);
-    return status == TAMIS_OK ? TAMIS_OK : tms_device_note(stream->device, TAMIS_DEVICE_LOST);
+    return tms_device_note(stream->device, status);
 }
 
 tamis_status tms_stream_drain(tamis_stream *stream, uint64_t timeout_ns)

@@ -1,7 +1,10 @@
 // One call on host arrays, built on plans and streams.
+#include "api/helpers/arrays.h"
+
 #include "api/base/error.h"
 #include "api/base/launch.h"
 #include "api/base/layout.h"
+#include "api/base/numbers.h"
 
 typedef struct {
     tamis_plan *plan;
@@ -21,6 +24,24 @@ static tamis_status require_data(const tamis_array *array, const char *name)
     return TAMIS_OK;
 }
 
+tamis_status tms_check_outputs(tamis_op op, const tamis_array *outputs, size_t count)
+{
+    uint64_t bytes[MAX_TENSORS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!is_given(outputs, count, i))
+            continue;
+        TRY(tamis_layout_bytes(&outputs[i].layout, &bytes[i]));
+        TRY(require_data(&outputs[i], tamis_op_output_name(op, i)));
+        for (size_t other = 0; other < i; other++) {
+            if (ranges_overlap((uintptr_t)outputs[i].data, bytes[i], (uintptr_t)outputs[other].data,
+                               bytes[other]))
+                return INVALID("output %s overlaps %s", tamis_op_output_name(op, i),
+                               tamis_op_output_name(op, other));
+        }
+    }
+    return TAMIS_OK;
+}
+
 static tamis_status check_arrays(tamis_op op, const tamis_layout *produced,
                                  const tamis_array *inputs, size_t input_count,
                                  const tamis_array *outputs, size_t output_count)
@@ -37,9 +58,8 @@ static tamis_status check_arrays(tamis_op op, const tamis_layout *produced,
         tamis_layout wanted;
         TRY(tms_layout_import(&wanted, &produced[i], name));
         TRY(tms_layout_expect(&outputs[i].layout, &wanted, name));
-        TRY(require_data(&outputs[i], name));
     }
-    return TAMIS_OK;
+    return tms_check_outputs(op, outputs, output_count);
 }
 
 static tamis_status run_call(Call *call, tamis_device *device, const tamis_array *inputs,

@@ -5,6 +5,7 @@
 // a tie goes to the lowest position there exactly when it goes to the lowest index.
 #include "api/base/import.h"
 #include "api/core/objects.h"
+#include "api/helpers/arrays.h"
 #include "api/ops/rules.h"
 #include "api/ops/topk/topk.h"
 
@@ -276,6 +277,21 @@ static tamis_status view_result(const tamis_running_topk *running, bool indices,
     return tms_blame("topk", tms_layout_expect(given, &normal, name));
 }
 
+// Each is written by a run of its own, so both are checked before the first.
+static tamis_status check_results(const tamis_running_topk *running,
+                                  const tamis_tensor *const wanted[2])
+{
+    Run run = {0};
+    for (int i = 0; i < 2; i++) {
+        if (wanted[i])
+            TRY(tms_run_place(&run, running->stream->device, SLOT_OUTPUT + i, wanted[i],
+                              i ? "indices" : "values"));
+    }
+    return tms_run_overlap(&run, SLOT_OUTPUT, SLOT_OUTPUT + 1)
+               ? INVALID("output indices overlaps values")
+               : TAMIS_OK;
+}
+
 tamis_status tamis_running_topk_read_tensors(tamis_running_topk *running,
                                              const tamis_tensor *values,
                                              const tamis_tensor *indices)
@@ -287,6 +303,7 @@ tamis_status tamis_running_topk_read_tensors(tamis_running_topk *running,
         if (wanted[i])
             TRY(view_result(running, i, &wanted[i]->layout, &views[i]));
     }
+    TRY(tms_blame("topk", check_results(running, wanted)));
     for (int i = 0; i < 2; i++) {
         if (wanted[i])
             TRY(copy_view(running->stream, &views[i], wanted[i]));
@@ -306,6 +323,9 @@ tamis_status tamis_running_topk_read(tamis_running_topk *running, const tamis_ar
         if (wanted[i])
             tensors[i].layout = wanted[i]->layout;
     }
+    const tamis_array absent = {0},
+                      arrays[] = {values ? *values : absent, indices ? *indices : absent};
+    TRY(tms_blame("topk", tms_check_outputs(TAMIS_OP_TOPK, arrays, 2)));
     TRY(tamis_running_topk_read_tensors(running, values ? &tensors[0] : NULL,
                                         indices ? &tensors[1] : NULL));
     for (int i = 0; i < 2; i++) {

@@ -94,10 +94,11 @@ tamis_status tms_cl_map(void *queue, void *buffer, size_t bytes, void **data)
     return tms_cl_check(code, "clEnqueueMapBuffer");
 }
 
-tamis_status tms_cl_unmap(void *queue, void *buffer, void *data)
+tamis_status tms_cl_unmap(void *queue, void *buffer, void **data)
 {
     const ClQueue *on = queue;
-    TRY(tms_cl_check(on->cl->clEnqueueUnmapMemObject(on->handle, buffer, data, 0, NULL, NULL),
+    TRY(tms_cl_check(on->cl->clEnqueueUnmapMemObject(on->handle, buffer, *data, 0, NULL, NULL),
                      "clEnqueueUnmapMemObject"));
+    *data = NULL;
     return tms_cl_check(on->cl->clFinish(on->handle), "clFinish");
 }

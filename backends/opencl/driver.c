@@ -1,9 +1,8 @@
-// Opens the ICD loader and describes the devices behind it.
+// Opens the ICD loader and lists the devices behind it.
 #include "backends/opencl/opencl.h"
 
 #include "api/base/numbers.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -100,93 +99,40 @@ static tamis_status load_entry_points(ClDriver *driver)
     return TAMIS_OK;
 }
 
-// A query that fails leaves its value zero, which makes the device unusable.
-#define QUERY(what, value) cl->clGetDeviceInfo(device, what, sizeof(value), &(value), NULL)
-
-static bool is_usable(const cl_icd_dispatch *cl, cl_device_id device)
+// A platform or a device that is broken is passed over, but want of memory is reported.
+static tamis_status list_platform(ClDriver *driver, cl_platform_id platform,
+                                  DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)
 {
-    char language[256] = "";
-    cl_bool available = CL_FALSE, compiler = CL_FALSE, little_endian = CL_FALSE;
-    QUERY(CL_DEVICE_OPENCL_C_VERSION, language);
-    QUERY(CL_DEVICE_AVAILABLE, available);
-    QUERY(CL_DEVICE_COMPILER_AVAILABLE, compiler);
-    QUERY(CL_DEVICE_ENDIAN_LITTLE, little_endian);
-    // The specification fixes the form, "OpenCL C major.minor ...", so it sorts as text.
-    return available && compiler && little_endian && strcmp(language, "OpenCL C 1.2") >= 0;
-}
-
-static Limits query_limits(const cl_icd_dispatch *cl, cl_device_id device)
-{
-    cl_ulong buffer_bytes = 0, shared_bytes = 0;
-    size_t group_size = 0, group_sides[16] = {0};
-    QUERY(CL_DEVICE_MAX_MEM_ALLOC_SIZE, buffer_bytes);
-    QUERY(CL_DEVICE_LOCAL_MEM_SIZE, shared_bytes);
-    QUERY(CL_DEVICE_MAX_WORK_GROUP_SIZE, group_size);
-    QUERY(CL_DEVICE_MAX_WORK_ITEM_SIZES, group_sides);
-    return (Limits){
-        .buffer_bytes = min64((int64_t)buffer_bytes, PTRDIFF_MAX),
-        .binding_bytes = (int64_t)buffer_bytes,
-        .shared_bytes = (int64_t)shared_bytes,
-        .group_size = min64((int64_t)group_size, (int64_t)group_sides[0]),
-        // OpenCL states no limit; this keeps the work-items on an axis within 32 bits.
-        .groups_per_axis = 1 << 20,
-        .has_gemv = true,
-    };
-}
-
-static void describe(const cl_icd_dispatch *cl, cl_platform_id platform, cl_device_id device,
-                     DeviceFacts *facts)
-{
-    *facts = (DeviceFacts){.limits = query_limits(cl, device), .binding_alignment = MAX_ALIGNMENT};
-    char platform_name[256] = "", version[256] = "";
-    cl->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL);
-    QUERY(CL_DEVICE_NAME, facts->name);
-    QUERY(CL_DEVICE_VENDOR, facts->vendor);
-    QUERY(CL_DRIVER_VERSION, version);
-    snprintf(facts->driver, sizeof facts->driver, "%.120s %.120s", platform_name, version);
-
-    cl_device_type type = 0;
-    cl_bool unified = CL_TRUE;
-    cl_uint units = 0;
-    cl_device_fp_config floats = 0;
-    QUERY(CL_DEVICE_TYPE, type);
-    QUERY(CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
-    QUERY(CL_DEVICE_MAX_COMPUTE_UNITS, units);
-    QUERY(CL_DEVICE_SINGLE_FP_CONFIG, floats);
-    facts->type = type & CL_DEVICE_TYPE_CPU ? TAMIS_DEVICE_CPU : TAMIS_DEVICE_GPU;
-    // Such as an FPGA emulator: it can be chosen by name, but `auto` passes it over.
-    facts->emulated = !(type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU));
-    facts->discrete = facts->type == TAMIS_DEVICE_GPU && !unified;
-    // The cpu family compares floats as floats, which is exact only with all of IEEE's values.
-    const cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN;
-    if (facts->type == TAMIS_DEVICE_CPU && (floats & ieee) == ieee)
-        facts->limits.cpu_threads = units;
-}
-
-static int list_devices(ClDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES])
-{
-    const cl_icd_dispatch *cl = &driver->cl;
-    cl_platform_id platforms[MAX_DRIVER_DEVICES];
-    cl_uint platform_count = 0;
-    if (cl->clGetPlatformIDs(MAX_DRIVER_DEVICES, platforms, &platform_count) != CL_SUCCESS)
-        return 0;
-    int count = 0;
-    for (int p = 0; p < min64(platform_count, MAX_DRIVER_DEVICES); p++) {
-        cl_device_id devices[MAX_DRIVER_DEVICES];
-        cl_uint device_count = 0;
-        // A platform with no device answers with an error.
-        if (cl->clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DRIVER_DEVICES, devices,
-                               &device_count) != CL_SUCCESS)
-            continue;
-        for (int d = 0; d < min64(device_count, MAX_DRIVER_DEVICES); d++) {
-            if (count == MAX_DRIVER_DEVICES || !is_usable(cl, devices[d]))
-                continue;
-            driver->platforms[count] = platforms[p];
-            driver->devices[count] = devices[d];
-            describe(cl, platforms[p], devices[d], &facts[count++]);
-        }
+    cl_device_id devices[MAX_DRIVER_DEVICES];
+    cl_uint found = 0;
+    TRY(tms_cl_check(driver->cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DRIVER_DEVICES,
+                                               devices, &found),
+                     "clGetDeviceIDs"));
+    for (int i = 0; i < min64(found, MAX_DRIVER_DEVICES) && *count < MAX_DRIVER_DEVICES; i++) {
+        tamis_status status = tms_cl_describe(&driver->cl, platform, devices[i], &facts[*count]);
+        if (is_out_of_memory(status))
+            return status;
+        driver->platforms[*count] = platform;
+        driver->devices[*count] = devices[i];
+        *count += status == TAMIS_OK;
     }
-    return count;
+    return TAMIS_OK;
+}
+
+static tamis_status list_devices(ClDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES],
+                                 int *count)
+{
+    cl_platform_id platforms[MAX_DRIVER_DEVICES];
+    cl_uint found = 0;
+    tamis_status status = tms_cl_check(
+        driver->cl.clGetPlatformIDs(MAX_DRIVER_DEVICES, platforms, &found), "clGetPlatformIDs");
+    int64_t platform_count = status == TAMIS_OK ? min64(found, MAX_DRIVER_DEVICES) : 0;
+    *count = 0;
+    for (int i = 0; i < platform_count && !is_out_of_memory(status); i++)
+        status = list_platform(driver, platforms[i], facts, count);
+    if (is_out_of_memory(status))
+        return status;
+    return *count > 0 ? TAMIS_OK : FAIL(TAMIS_NO_DEVICE, "no driver offers an OpenCL 1.2 device");
 }
 
 tamis_status tms_cl_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)
@@ -195,11 +141,8 @@ tamis_status tms_cl_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVI
     if (!opened)
         return OUT_OF_MEMORY();
     tamis_status status = load_entry_points(opened);
-    if (status == TAMIS_OK) {
-        *count = list_devices(opened, facts);
-        if (*count == 0)
-            status = FAIL(TAMIS_NO_DEVICE, "no driver offers an OpenCL 1.2 device");
-    }
+    if (status == TAMIS_OK)
+        status = list_devices(opened, facts, count);
     if (status != TAMIS_OK) {
         tms_cl_driver_close(opened);
         return status;
@@ -215,11 +158,8 @@ static tamis_status describe_adopted(ClDriver *driver, cl_device_id device, Devi
     TRY(tms_cl_check(cl->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
                                          driver->platforms, NULL),
                      "clGetDeviceInfo"));
-    if (!is_usable(cl, device))
-        return UNSUPPORTED("the device is not a little-endian OpenCL 1.2 device with a compiler");
     driver->devices[0] = device;
-    describe(cl, driver->platforms[0], device, facts);
-    return TAMIS_OK;
+    return tms_cl_describe(cl, driver->platforms[0], device, facts);
 }
 
 tamis_status tms_cl_driver_adopt(cl_context context, cl_device_id device, void **driver,

@@ -28,8 +28,12 @@ tamis_status tamis_opencl_stream_adopt(tamis_device *device, cl_command_queue qu
     const ClDevice *owner = device->handle;
     cl_context context = NULL;
     cl_device_id id = NULL;
-    owner->cl->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
-    owner->cl->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
+    TRY(tms_cl_check(owner->cl->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
+                                                      &context, NULL),
+                     "clGetCommandQueueInfo"));
+    TRY(tms_cl_check(
+        owner->cl->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL),
+        "clGetCommandQueueInfo"));
     if (context != owner->context || id != owner->id)
         return INVALID("the queue is for another context or device than the one adopted");
     TRY(tms_cl_check(owner->cl->clRetainCommandQueue(queue), "clRetainCommandQueue"));
@@ -51,14 +55,23 @@ tamis_status tamis_opencl_buffer_wrap(tamis_device *device, cl_mem memory, tamis
     cl_mem parent = NULL;
     cl_mem_flags flags = 0;
     void *host_memory = NULL;
-    owner->cl->clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
-    owner->cl->clGetMemObjectInfo(memory, CL_MEM_TYPE, sizeof type, &type, NULL);
-    owner->cl->clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
-    owner->cl->clGetMemObjectInfo(memory, CL_MEM_HOST_PTR, sizeof host_memory, &host_memory, NULL);
-    owner->cl->clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent,
-                                  NULL);
-    owner->cl->clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
-    owner->cl->clGetMemObjectInfo(memory, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    const struct {
+        cl_mem_info what;
+        size_t size;
+        void *value;
+    } queries[] = {
+        {CL_MEM_CONTEXT, sizeof(cl_context), &context},
+        {CL_MEM_TYPE, sizeof type, &type},
+        {CL_MEM_SIZE, sizeof bytes, &bytes},
+        {CL_MEM_HOST_PTR, sizeof host_memory, &host_memory},
+        {CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent},
+        {CL_MEM_OFFSET, sizeof offset, &offset},
+        {CL_MEM_FLAGS, sizeof flags, &flags},
+    };
+    for (int i = 0; i < COUNT_OF(queries); i++)
+        TRY(tms_cl_check(owner->cl->clGetMemObjectInfo(memory, queries[i].what, queries[i].size,
+                                                       queries[i].value, NULL),
+                         "clGetMemObjectInfo"));
     if (context != owner->context || type != CL_MEM_OBJECT_BUFFER)
         return INVALID("the memory is not a buffer of the adopted context");
     if ((uintptr_t)host_memory % 16 != 0)
@@ -95,6 +108,12 @@ tamis_status tamis_opencl_plan_run(tamis_plan *plan, tamis_stream *stream,
         return TAMIS_OK;
     // A command of its own, since a plan may have no launch. Another queue may wait for its event
     // only once it has been flushed.
-    TRY(tms_cl_barrier(queue, 0, NULL, done));
-    return tms_cl_check(queue->cl->clFlush(queue->handle), "clFlush");
+    cl_event event;
+    TRY(tms_cl_barrier(queue, 0, NULL, &event));
+    tamis_status status = tms_cl_check(queue->cl->clFlush(queue->handle), "clFlush");
+    if (status == TAMIS_OK)
+        *done = event;
+    else
+        queue->cl->clReleaseEvent(event);
+    return status;
 }

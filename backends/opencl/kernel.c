@@ -53,6 +53,21 @@ static Blob export_binary(const ClDevice *device, cl_program program)
     return (Blob){0};
 }
 
+static tamis_status ask_limits(const ClDevice *device, cl_kernel kernel, KernelBuild *job)
+{
+    size_t allowed = 0;
+    cl_ulong shared_bytes = 0;
+    TRY(CL_QUERY(device->cl, clGetKernelWorkGroupInfo, CL_KERNEL_WORK_GROUP_SIZE, allowed, kernel,
+                 device->id));
+    TRY(CL_QUERY(device->cl, clGetKernelWorkGroupInfo, CL_KERNEL_LOCAL_MEM_SIZE, shared_bytes,
+                 kernel, device->id));
+    // The embedded profile promises less than the kernels' 16 KiB. Smaller groups need less.
+    if (shared_bytes > (cl_ulong)device->facts->limits.shared_bytes)
+        allowed = job->key->group_size / 2;
+    job->max_group_size = (uint32_t)allowed;
+    return TAMIS_OK;
+}
+
 static tamis_status create_handle(const ClDevice *device, KernelBuild *job, cl_kernel *kernel)
 {
     const cl_icd_dispatch *cl = device->cl;
@@ -64,14 +79,9 @@ static tamis_status create_handle(const ClDevice *device, KernelBuild *job, cl_k
                                                &binary, NULL, &code)
                : cl->clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
     TRY(tms_cl_check(code, "creating a program"));
-    size_t allowed = 0;
     tamis_status status = build(device, program, job->key, kernel);
     if (status == TAMIS_OK)
-        status = tms_cl_check(cl->clGetKernelWorkGroupInfo(*kernel, device->id,
-                                                           CL_KERNEL_WORK_GROUP_SIZE,
-                                                           sizeof allowed, &allowed, NULL),
-                              "clGetKernelWorkGroupInfo");
-    job->max_group_size = (uint32_t)allowed;
+        status = ask_limits(device, *kernel, job);
     if (status == TAMIS_OK && job->wants_binary)
         job->binary = export_binary(device, program);
     cl->clReleaseProgram(program); // the kernel holds it

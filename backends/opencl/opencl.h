@@ -48,6 +48,15 @@ typedef struct {
 
 tamis_status tms_cl_check(cl_int code, const char *call);
 
+// Calls one of the clGet*Info functions for a value of a fixed size. The handles come last.
+#define CL_QUERY(cl, function, what, value, ...)                                   \
+    tms_cl_check((cl)->function(__VA_ARGS__, what, sizeof(value), &(value), NULL), \
+                 #function " of " #what)
+
+// TAMIS_UNSUPPORTED for a device that cannot run the kernels.
+tamis_status tms_cl_describe(const cl_icd_dispatch *cl, cl_platform_id platform,
+                             cl_device_id device, DeviceFacts *facts);
+
 tamis_status tms_cl_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count);
 void tms_cl_driver_close(void *driver);
 // A driver whose one device is the application's.
@@ -65,7 +74,7 @@ tamis_status tms_cl_write(void *queue, void *buffer, uint64_t offset, const void
 tamis_status tms_cl_read(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes);
 
 tamis_status tms_cl_map(void *queue, void *buffer, size_t bytes, void **data);
-tamis_status tms_cl_unmap(void *queue, void *buffer, void *data);
+tamis_status tms_cl_unmap(void *queue, void *buffer, void **data);
 
 tamis_status tms_cl_load_gemv(ClKernel *kernel);
 tamis_status tms_cl_enqueue_gemv(const ClQueue *queue, const Dispatch *dispatch, cl_event *done);

@@ -8,12 +8,12 @@
 tamis_status tms_cl_queue_adopt(const ClDevice *device, cl_command_queue handle, void **queue)
 {
     cl_command_queue_properties properties = 0;
-    device->cl->clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
-                                      NULL);
-    ClQueue *created = malloc(sizeof *created);
+    tamis_status status =
+        CL_QUERY(device->cl, clGetCommandQueueInfo, CL_QUEUE_PROPERTIES, properties, handle);
+    ClQueue *created = status == TAMIS_OK ? malloc(sizeof *created) : NULL;
     if (!created) {
         device->cl->clReleaseCommandQueue(handle);
-        return OUT_OF_MEMORY();
+        return status == TAMIS_OK ? OUT_OF_MEMORY() : status;
     }
     *created = (ClQueue){device->cl, device, handle,
                          (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0};
@@ -133,8 +133,11 @@ tamis_status tms_cl_submit(void *queue, int flight, const Dispatch *dispatches, 
         status = enqueue(self, &dispatches[i],
                          i == 0 && self->device->facts->is_timed ? &events->started : NULL,
                          i == count - 1 ? &events->done : NULL);
-    if (status != TAMIS_OK)
-        self->cl->clFinish(self->handle);
+    for (uint64_t since = 0;
+         status != TAMIS_OK && self->cl->clFinish(self->handle) != CL_SUCCESS;) {
+        if (!keeps_trying(&since))
+            return TAMIS_DEVICE_LOST;
+    }
     return status;
 }
 
@@ -159,23 +162,21 @@ tamis_status tms_cl_wait(void *queue, int flight, uint64_t timeout_ns)
 {
     const ClQueue *self = queue;
     cl_event done = self->flights[flight].done;
-    cl_int code = CL_SUCCESS;
-    if (timeout_ns == TAMIS_FOREVER) {
-        code = self->cl->clWaitForEvents(1, &done);
-    } else {
-        for (uint64_t start = tms_now_ns();; tms_sleep_briefly()) {
-            cl_int state = CL_COMPLETE;
-            code = self->cl->clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
-                                            &state, NULL);
-            if (code != CL_SUCCESS || state <= CL_COMPLETE) {
-                code = code != CL_SUCCESS ? code : state;
-                break;
-            }
-            if (tms_now_ns() - start >= timeout_ns)
-                return TAMIS_TIMEOUT;
-        }
+    for (uint64_t start = tms_now_ns(), since = 0;;) {
+        cl_int state = CL_COMPLETE;
+        // After a wait that failed, only the state says whether the work did.
+        cl_int code = timeout_ns == TAMIS_FOREVER && !since
+                          ? self->cl->clWaitForEvents(1, &done)
+                          : self->cl->clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                                     sizeof state, &state, NULL);
+        bool has_no_room = code == CL_OUT_OF_HOST_MEMORY || code == CL_OUT_OF_RESOURCES;
+        if (code == CL_SUCCESS && state == CL_COMPLETE)
+            return TAMIS_OK;
+        if (has_no_room ? !keeps_trying(&since) : code != CL_SUCCESS || state < 0)
+            return FAIL(TAMIS_DEVICE_LOST, "a kernel failed with OpenCL error %d",
+                        code != CL_SUCCESS ? code : state);
+        if (tms_now_ns() - start >= timeout_ns)
+            return TAMIS_TIMEOUT;
+        tms_sleep_briefly();
     }
-    if (code != CL_SUCCESS)
-        return FAIL(TAMIS_DEVICE_LOST, "a kernel failed with OpenCL error %d", code);
-    return TAMIS_OK;
 }

@@ -8,6 +8,7 @@ tamis_status tms_vk_check(VkResult result, const char *call)
     case VK_TIMEOUT:
         return FAIL(TAMIS_TIMEOUT, "%s timed out", call);
     case VK_ERROR_OUT_OF_HOST_MEMORY:
+    case VK_ERROR_MEMORY_MAP_FAILED:
         return FAIL(TAMIS_OUT_OF_HOST_MEMORY, "%s ran out of host memory", call);
     case VK_ERROR_OUT_OF_DEVICE_MEMORY:
     case VK_ERROR_TOO_MANY_OBJECTS:

@@ -9,6 +9,9 @@ enum {
     // Every device has such memory, and it needs no flush or invalidation.
     MAPPED = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
     CACHED = VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
+    // Types for images, or that need a feature which we do not enable.
+    BARRED = VK_MEMORY_PROPERTY_LAZILY_ALLOCATED_BIT | VK_MEMORY_PROPERTY_PROTECTED_BIT |
+             VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD,
     CHOICES = 4,
 };
 
@@ -26,7 +29,8 @@ static bool find_memory_type(const VulkanDevice *device, const VkMemoryRequireme
 {
     for (*index = 0; *index < device->memory.memoryTypeCount; ++*index) {
         const VkMemoryType *type = &device->memory.memoryTypes[*index];
-        if ((needs->memoryTypeBits >> *index & 1) && (type->propertyFlags & wanted) == wanted &&
+        if ((needs->memoryTypeBits >> *index & 1) &&
+            (type->propertyFlags & (wanted | BARRED)) == wanted &&
             device->memory.memoryHeaps[type->heapIndex].size >= needs->size)
             return true;
     }

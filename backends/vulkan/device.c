@@ -15,11 +15,13 @@ static tamis_status create_handle(const VulkanDriver *driver, VkPhysicalDevice p
     };
     // A device that has this extension requires it to be enabled.
     const char *const subset = "VK_KHR_portability_subset";
+    bool has_subset;
+    TRY(tms_vk_find_extension(driver, physical, subset, &has_subset));
     const VkDeviceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos = &queue,
-        .enabledExtensionCount = tms_vk_has_extension(driver, physical, subset),
+        .enabledExtensionCount = has_subset,
         .ppEnabledExtensionNames = &subset,
     };
     VkDevice handle;
@@ -83,9 +85,10 @@ static tamis_status start(const VulkanDriver *driver, VkPhysicalDevice physical,
                           VulkanDevice *device)
 {
     driver->vk.vkGetPhysicalDeviceMemoryProperties(physical, &device->memory);
+    VkPhysicalDeviceProperties properties;
+    driver->vk.vkGetPhysicalDeviceProperties(physical, &properties);
+    device->blocks_left = properties.limits.maxMemoryAllocationCount;
     if (device->facts->is_timed) {
-        VkPhysicalDeviceProperties properties;
-        driver->vk.vkGetPhysicalDeviceProperties(physical, &properties);
         device->timestamp_ns = properties.limits.timestampPeriod;
         device->timestamp_bits =
             tms_vk_queue_family(driver, physical, device->queue_family).timestampValidBits;

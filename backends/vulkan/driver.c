@@ -35,18 +35,21 @@ static VkResult list_extensions(const VulkanDriver *driver, VkPhysicalDevice dev
 }
 
 // With no device, an extension of the instance.
-bool tms_vk_has_extension(const VulkanDriver *driver, VkPhysicalDevice device, const char *name)
+tamis_status tms_vk_find_extension(const VulkanDriver *driver, VkPhysicalDevice device,
+                                   const char *name, bool *found)
 {
+    const char *const call = "listing the extensions";
     uint32_t count = 0;
-    list_extensions(driver, device, &count, NULL);
+    TRY(tms_vk_check(list_extensions(driver, device, &count, NULL), call));
     VkExtensionProperties *extensions = calloc(count + 1, sizeof *extensions);
-    bool found = false;
-    if (extensions && list_extensions(driver, device, &count, extensions) >= 0) {
-        for (uint32_t i = 0; i < count && !found; i++)
-            found = strcmp(extensions[i].extensionName, name) == 0;
-    }
+    if (!extensions)
+        return OUT_OF_MEMORY();
+    VkResult result = list_extensions(driver, device, &count, extensions);
+    *found = false;
+    for (uint32_t i = 0; i < count; i++)
+        *found |= strcmp(extensions[i].extensionName, name) == 0;
     free(extensions);
-    return found;
+    return tms_vk_check(result == VK_INCOMPLETE ? VK_SUCCESS : result, call);
 }
 
 static void load_functions(VulkanDriver *driver)
@@ -76,13 +79,16 @@ static tamis_status create_instance(VulkanDriver *driver, PFN_vkGetInstanceProcA
         .ppEnabledExtensionNames = extensions,
     };
     // Layered drivers such as MoltenVK are listed only on request.
-    if (tms_vk_has_extension(driver, NULL, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME)) {
+    bool has_layered, has_labels;
+    TRY(tms_vk_find_extension(driver, NULL, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME,
+                              &has_layered));
+    if (has_layered) {
         extensions[info.enabledExtensionCount++] = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
         info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
     }
-    driver->application.debug_utils =
-        tms_vk_has_extension(driver, NULL, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
-    if (driver->application.debug_utils)
+    TRY(tms_vk_find_extension(driver, NULL, VK_EXT_DEBUG_UTILS_EXTENSION_NAME, &has_labels));
+    driver->application.debug_utils = has_labels;
+    if (has_labels)
         extensions[info.enabledExtensionCount++] = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
     VkInstance instance;
     VkResult result =
@@ -126,7 +132,8 @@ static bool can_compute(const VulkanDriver *driver, VkPhysicalDevice device, uin
            (tms_vk_queue_family(driver, device, family).queueFlags & VK_QUEUE_COMPUTE_BIT);
 }
 
-static void describe(const VulkanDriver *driver, VkPhysicalDevice device, DeviceFacts *facts)
+static tamis_status describe(const VulkanDriver *driver, VkPhysicalDevice device,
+                             DeviceFacts *facts)
 {
     VkPhysicalDeviceDriverProperties identity = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
@@ -136,7 +143,10 @@ static void describe(const VulkanDriver *driver, VkPhysicalDevice device, Device
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES, .pNext = &allocation};
     VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                                        .pNext = &subgroups};
-    if (tms_vk_has_extension(driver, device, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME))
+    bool has_identity;
+    TRY(tms_vk_find_extension(driver, device, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME,
+                              &has_identity));
+    if (has_identity)
         allocation.pNext = &identity;
     driver->vk.vkGetPhysicalDeviceProperties2(device, &all);
 
@@ -147,6 +157,7 @@ static void describe(const VulkanDriver *driver, VkPhysicalDevice device, Device
         .discrete = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
         .emulated = software,
         .vendor_id = all.properties.vendorID,
+        .params_blocks = MAX_PARAMS_BLOCKS,
         // Kernels find 16-byte boundaries from the remainder alone.
         .binding_alignment = (uint32_t)max64((int64_t)limits->minStorageBufferOffsetAlignment, 16),
         .limits =
@@ -174,27 +185,33 @@ static void describe(const VulkanDriver *driver, VkPhysicalDevice device, Device
     else
         snprintf(facts->driver, sizeof facts->driver, "vendor 0x%" PRIx32 " version 0x%" PRIx32,
                  all.properties.vendorID, all.properties.driverVersion);
+    return TAMIS_OK;
 }
 
-static int list_devices(VulkanDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES])
+static tamis_status list_devices(VulkanDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES],
+                                 int *count)
 {
     VkPhysicalDevice devices[MAX_DRIVER_DEVICES];
-    uint32_t device_count = MAX_DRIVER_DEVICES;
-    if (driver->vk.vkEnumeratePhysicalDevices(driver->application.instance, &device_count,
-                                              devices) < 0)
-        return 0;
-    int count = 0;
-    for (uint32_t i = 0; i < device_count; i++) {
+    uint32_t found = MAX_DRIVER_DEVICES;
+    VkResult result =
+        driver->vk.vkEnumeratePhysicalDevices(driver->application.instance, &found, devices);
+    // That is the loader's answer where no driver has a device.
+    if (result == VK_ERROR_INITIALIZATION_FAILED)
+        found = 0;
+    else if (result != VK_INCOMPLETE)
+        TRY(tms_vk_check(result, "vkEnumeratePhysicalDevices"));
+    *count = 0;
+    for (uint32_t i = 0; i < found; i++) {
         uint32_t family = 0;
         while (family < MAX_QUEUE_FAMILIES && !can_compute(driver, devices[i], family))
             family++;
         if (family == MAX_QUEUE_FAMILIES)
             continue;
-        driver->queue_families[count] = family;
-        driver->devices[count] = devices[i];
-        describe(driver, devices[i], &facts[count++]);
+        driver->queue_families[*count] = family;
+        driver->devices[*count] = devices[i];
+        TRY(describe(driver, devices[i], &facts[(*count)++]));
     }
-    return count;
+    return *count > 0 ? TAMIS_OK : FAIL(TAMIS_NO_DEVICE, "no driver offers a Vulkan 1.1 device");
 }
 
 tamis_status tms_vk_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)
@@ -203,11 +220,8 @@ tamis_status tms_vk_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVI
     if (!opened)
         return OUT_OF_MEMORY();
     tamis_status status = open_loader(opened);
-    if (status == TAMIS_OK) {
-        *count = list_devices(opened, facts);
-        if (*count == 0)
-            status = FAIL(TAMIS_NO_DEVICE, "no driver offers a Vulkan 1.1 device");
-    }
+    if (status == TAMIS_OK)
+        status = list_devices(opened, facts, count);
     if (status != TAMIS_OK) {
         tms_vk_driver_close(opened);
         return status;
@@ -229,7 +243,7 @@ tamis_status tms_vk_driver_adopt(const tamis_vulkan_device_desc *desc, void **dr
             "the instance and the device must be for Vulkan 1.1, and queue family %" PRIu32
             " must have compute",
             desc->queue_family_index);
-    describe(&adopted, desc->physical_device, facts);
+    TRY(describe(&adopted, desc->physical_device, facts));
     *driver = malloc(sizeof adopted);
     if (!*driver)
         return OUT_OF_MEMORY();

@@ -63,7 +63,10 @@ static tamis_status take_slot(VulkanDevice *device, uint32_t type, VkDeviceSize 
            !(block->type == type && block->slot_bytes == slot_bytes && block->free_count > 0))
         block = block->next;
     if (!block) {
+        if (device->blocks_left == 0)
+            return FAIL(TAMIS_OUT_OF_DEVICE_MEMORY, "the device allows no more allocations");
         TRY(create_block(device, type, slot_bytes, &block));
+        device->blocks_left--;
         block->next = device->blocks;
         device->blocks = block;
     }
@@ -97,6 +100,7 @@ void tms_vk_free(VulkanDevice *device, const Allocation *allocation)
         while (*link != block)
             link = &(*link)->next;
         *link = block->next;
+        device->blocks_left++;
         destroy_block(device, block);
     }
     tms_mutex_unlock(&device->blocks_lock);

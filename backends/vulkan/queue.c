@@ -126,6 +126,30 @@ static tamis_status submit_batch(VulkanDevice *device, const VkSubmitInfo *info,
     return status;
 }
 
+static tamis_status wait_for_fence(const VulkanDevice *device, VkFence fence, uint64_t timeout_ns)
+{
+    for (uint64_t start = tms_now_ns(), since = 0;;) {
+        tamis_status status =
+            VK_CALL(device, vkWaitForFences, device->handle, 1, &fence, VK_TRUE, timeout_ns);
+        if (status == TAMIS_OK || status == TAMIS_TIMEOUT)
+            return status;
+        if (status == TAMIS_DEVICE_LOST || !keeps_trying(&since))
+            return TAMIS_DEVICE_LOST;
+        if (tms_now_ns() - start >= timeout_ns)
+            return TAMIS_TIMEOUT;
+    }
+}
+
+// After a batch has failed, those before it must end before their buffers can go.
+static tamis_status finish_earlier_batches(VulkanDevice *device, VkFence fence)
+{
+    const VkSubmitInfo nothing = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO};
+    tamis_status status = submit_batch(device, &nothing, fence);
+    for (uint64_t since = 0; is_out_of_memory(status) && keeps_trying(&since);)
+        status = submit_batch(device, &nothing, fence);
+    return status == TAMIS_OK ? wait_for_fence(device, fence, TAMIS_FOREVER) : status;
+}
+
 // `info` may name semaphores. The one fence covers the earlier batches too.
 static tamis_status submit_flight(VulkanDevice *device, VulkanFlight *flight, VkSubmitInfo info)
 {
@@ -140,15 +164,10 @@ static tamis_status submit_flight(VulkanDevice *device, VulkanFlight *flight, Vk
         info.pCommandBuffers = &flight->batches[i];
         tamis_status status =
             submit_batch(device, &info, flight->batches[i] == last ? flight->done : VK_NULL_HANDLE);
-        if (status == TAMIS_OK)
-            continue;
-        // The batches before this one must end before their buffers can go.
-        const VkSubmitInfo nothing = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO};
-        if (i > 0 && (submit_batch(device, &nothing, flight->done) != TAMIS_OK ||
-                      VK_CALL(device, vkWaitForFences, device->handle, 1, &flight->done, VK_TRUE,
-                              UINT64_MAX) != TAMIS_OK))
-            return TAMIS_DEVICE_LOST;
-        return status;
+        if (status != TAMIS_OK)
+            return i == 0 || finish_earlier_batches(device, flight->done) == TAMIS_OK
+                       ? status
+                       : TAMIS_DEVICE_LOST;
     }
     return TAMIS_OK;
 }
@@ -202,8 +221,7 @@ tamis_status tms_vk_submit_semaphore(VulkanQueue *queue, int flight, VkSemaphore
 tamis_status tms_vk_wait(void *queue, int flight, uint64_t timeout_ns)
 {
     const VulkanQueue *self = queue;
-    return VK_CALL(self->device, vkWaitForFences, self->device->handle, 1,
-                   &self->flights[flight].done, VK_TRUE, timeout_ns);
+    return wait_for_fence(self->device, self->flights[flight].done, timeout_ns);
 }
 
 tamis_status tms_vk_elapsed(void *queue, int flight, uint64_t *nanoseconds)

@@ -33,6 +33,7 @@ typedef struct {
     VkPhysicalDeviceMemoryProperties memory;
     Mutex blocks_lock;
     MemoryBlock *blocks;
+    uint32_t blocks_left; // of the allocations that the device allows
 
     uint32_t queue_family;
     VkQueue queue;
@@ -104,7 +105,8 @@ tamis_status tms_vk_driver_adopt(const tamis_vulkan_device_desc *desc, void **dr
                                  DeviceFacts *facts);
 VkQueueFamilyProperties tms_vk_queue_family(const VulkanDriver *driver, VkPhysicalDevice device,
                                             uint32_t index);
-bool tms_vk_has_extension(const VulkanDriver *driver, VkPhysicalDevice device, const char *name);
+tamis_status tms_vk_find_extension(const VulkanDriver *driver, VkPhysicalDevice device,
+                                   const char *name, bool *found);
 
 tamis_status tms_vk_device_open(void *driver, int index, const DeviceFacts *facts, void **device);
 void tms_vk_device_close(void *device);

@@ -83,20 +83,24 @@ bool read_lines(const char *path, bool (*take)(void *user, char *line, Failure *
 bool write_whole_file(const char *path, const void *header, size_t header_size, const void *body,
                       size_t body_size, Failure *failure)
 {
-    // A link, a pipe or a device is written through, as renaming would replace it.
+    // Renaming would replace a link, so it is followed; a pipe or a device is written through.
+    // That includes /dev/stdout, even where it leads to a file, which is open already.
+    char *followed = strncmp(path, "/dev/", 5) == 0 ? NULL : realpath(path, NULL);
+    const char *target = followed ? followed : path;
     struct stat found;
-    bool is_direct = lstat(path, &found) == 0 && !S_ISREG(found.st_mode);
-    char *partial = format_text("%s.%ld.partial", path, (long)getpid());
+    bool is_direct = lstat(target, &found) == 0 && !S_ISREG(found.st_mode);
+    char *partial = format_text("%s.%ld.partial", target, (long)getpid());
     FILE *file = fopen(is_direct ? path : partial, "wb");
     bool written = file && fwrite(header, 1, header_size, file) == header_size &&
                    fwrite(body, 1, body_size, file) == body_size;
     if (file)
         written = fclose(file) == 0 && written;
-    written = written && (is_direct || rename(partial, path) == 0);
+    written = written && (is_direct || rename(partial, target) == 0);
     if (!written) {
         set_failure(failure, TAMIS_INVALID, "cannot write %s: %s", path, strerror(errno));
         remove(partial);
     }
     free(partial);
+    free(followed);
     return written;
 }

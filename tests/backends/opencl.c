@@ -1,5 +1,5 @@
 // tamis/opencl.h. One tamis device plays the application, and lends its handles to another.
-#include "tests/support/support.h"
+#include "tests/support/sweep.h"
 
 #include "api/core/objects.h"
 #include "backends/opencl/opencl.h"
@@ -149,4 +149,44 @@ Test(opencl, clblast_averages_planes_only_when_named)
         guest.variant = "clblast_gemv";
         expect_case_passes(&guest, &c);
     }
+}
+
+// Adopts everything afresh, and runs a plan with no launch, so that no kernel is built.
+static tamis_status adopt_and_run(tamis_device *none, void *user)
+{
+    const ClQueue *queue = user;
+    TRY(tamis_opencl_device_adopt(lender->context, lender->id, NULL, &none));
+    tamis_stream *stream = NULL;
+    tamis_plan *plan = NULL;
+    tamis_tensor x = {TAMIS_LAYOUT(TAMIS_I32, 1)};
+    const tamis_topk_desc top = TAMIS_DESC(tamis_topk_desc, .k = 0);
+    cl_event gate = clCreateUserEvent(lender->context, NULL), done = NULL;
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    tamis_status status = tamis_opencl_stream_adopt(none, queue->handle, &stream);
+    cr_assert(status != TAMIS_OK || ((ClQueue *)stream->queue)->out_of_order);
+    if (status == TAMIS_OK)
+        status = tamis_opencl_buffer_wrap(none, application.stream->fault->handle, &x.buffer);
+    if (status == TAMIS_OK)
+        status = tamis_plan_create(
+            none, &(tamis_plan_desc)TAMIS_DESC(tamis_plan_desc, TAMIS_OP_TOPK, &top, &x.layout, 1),
+            &plan);
+    const tamis_tensor empty = {TAMIS_LAYOUT(TAMIS_I32, 0), 0, x.buffer};
+    if (status == TAMIS_OK)
+        status = tamis_opencl_plan_run(plan, stream, &x, 1, (tamis_tensor[]){empty, empty}, 2, 1,
+                                       &gate, &done);
+    cr_assert_eq(done != NULL, status == TAMIS_OK);
+    if (done)
+        lender->cl->clReleaseEvent(done);
+    clReleaseEvent(gate);
+    tamis_plan_destroy(plan);
+    tamis_buffer_destroy(x.buffer);
+    tamis_stream_destroy(stream);
+    tamis_device_close(none);
+    return status;
+}
+
+Test(opencl, faults_in_adopting)
+{
+    adopt(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    sweep_faults(NULL, adopt_and_run, guest.stream->queue);
 }

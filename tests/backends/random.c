@@ -2,8 +2,6 @@
 // TAMIS_TEST_SEED draws other cases, and TAMIS_TEST_CASES sets how many of each operation.
 #include "tests/support/support.h"
 
-#include <stdlib.h>
-
 typedef struct {
     Where where;
     tamis_op first_op, last_op; // which share their kernels
@@ -26,12 +24,6 @@ static struct criterion_test_params families(void)
         {ON_VULKAN, TAMIS_OP_GATHER, TAMIS_OP_GATHER_SLICES},
     };
     return cr_make_param_array(Family, all, COUNT_OF(all));
-}
-
-static int setting(const char *name, int otherwise)
-{
-    const char *text = getenv(name);
-    return text ? (int)strtol(text, NULL, 10) : otherwise;
 }
 
 // Returns how many passed. A case may be unsupported, as a forced variant need not fit it.

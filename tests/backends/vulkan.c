@@ -1,5 +1,5 @@
 // tamis/vulkan.h. One tamis device plays the application, and lends its handles to another.
-#include "tests/support/support.h"
+#include "tests/support/sweep.h"
 
 #include "api/core/objects.h"
 #include "backends/vulkan/vulkan.h"
@@ -123,10 +123,10 @@ static void run_recorded(const Case *c, Outcome *outcome)
     ASSERT_OK(tamis_vulkan_recorder_create(plan, scratch.buffer, 16, &recorder));
 
     VkCommandBuffer commands = begin_commands();
-    int made_before = allocations_made, locks_before = locks;
+    int made_before = faults.allocations_made, locks_before = locks;
     ASSERT_OK(tamis_vulkan_record(recorder, commands, inputs, MAX_CASE_TENSORS, outputs,
                                   MAX_CASE_TENSORS, &status));
-    cr_expect(allocations_made == made_before && locks == locks_before,
+    cr_expect(faults.allocations_made == made_before && locks == locks_before,
               "recording allocates or submits");
     end_commands(commands);
     uint32_t word = 0;
@@ -381,4 +381,44 @@ Test(vulkan, long_work_is_several_submissions)
         &c, 1, random_array(&random, (tamis_layout)TAMIS_LAYOUT(TAMIS_F32, 60000), VALUES_NORMAL));
     expect_case_passes(&guest, &c);
     cr_expect_geq(locks, 3);
+}
+
+static tamis_status adopt_and_wrap(tamis_device *none, void *handle)
+{
+    TRY(tamis_vulkan_device_adopt(&lent, NULL, &none));
+    tamis_buffer *buffer;
+    tamis_status status =
+        tamis_vulkan_buffer_wrap(none, ((VulkanBuffer *)handle)->handle, 4, &buffer);
+    tamis_buffer_destroy(buffer);
+    tamis_device_close(none);
+    return status;
+}
+
+static tamis_status make_recorder(tamis_device *device, void *plan)
+{
+    (void)device;
+    tamis_vulkan_recorder *recorder;
+    TRY(tamis_vulkan_recorder_create(plan, NULL, 0, &recorder));
+    tamis_vulkan_recorder_destroy(recorder);
+    return TAMIS_OK;
+}
+
+Test(vulkan, faults_in_adopting_and_in_making_a_recorder)
+{
+    sweep_faults(NULL, adopt_and_wrap, application.stream->fault->handle);
+    const Sample sample = sample_create(&guest);
+    sweep_faults(guest.device, make_recorder, sample.plan);
+    sample_free(&sample);
+}
+
+Test(vulkan, the_limit_on_allocations_is_kept)
+{
+    tamis_buffer *first, *second;
+    ((VulkanDevice *)guest.device->handle)->blocks_left = 1;
+    ASSERT_OK(tamis_buffer_create(guest.device, 2 << 20, &first));
+    EXPECT_ERROR(tamis_buffer_create(guest.device, 2 << 20, &second), TAMIS_OUT_OF_DEVICE_MEMORY,
+                 "no room");
+    tamis_buffer_destroy(first);
+    ASSERT_OK(tamis_buffer_create(guest.device, 2 << 20, &second));
+    tamis_buffer_destroy(second);
 }

@@ -26,13 +26,39 @@ tamis_status sample_run(const Sample *sample, tamis_stream *stream)
     return tamis_plan_run(sample->plan, stream, &sample->x, 1, sample->best, 2);
 }
 
+void sample_free(const Sample *sample)
+{
+    tamis_plan_destroy(sample->plan);
+    tamis_buffer_destroy(sample->x.buffer);
+    tamis_buffer_destroy(sample->best[0].buffer);
+    tamis_buffer_destroy(sample->best[1].buffer);
+}
+
 void sample_check_and_free(const Sample *sample, tamis_stream *stream)
 {
     int32_t indices[2];
     ASSERT_OK(tamis_tensor_download(&sample->best[1], stream, indices));
     EXPECT_ELEMENTS(indices, int32_t, 12345, 12344);
-    tamis_plan_destroy(sample->plan);
-    tamis_buffer_destroy(sample->x.buffer);
-    tamis_buffer_destroy(sample->best[0].buffer);
-    tamis_buffer_destroy(sample->best[1].buffer);
+    sample_free(sample);
+}
+
+Case small_case(tamis_op op)
+{
+    Target host = open_plain(ON_HOST);
+    Case c;
+    for (int number = 0;; number++, case_free(&c)) {
+        suite_case(op, number, 0, &c);
+        int64_t elements = element_count(&c.inputs[0].view);
+        if (elements < 20 || elements > 300)
+            continue;
+        Outcome outcome;
+        execute(&host, &c, &outcome);
+        bool suits =
+            outcome.failure.status == TAMIS_OK && element_count(&outcome.outputs[0].layout) > 2;
+        outcome_free(&outcome);
+        if (suits)
+            break;
+    }
+    target_close(&host);
+    return c;
 }

@@ -21,6 +21,12 @@ void expect_bytes(const void *got, const void *wanted, size_t bytes, size_t elem
                          "line %d: element %zu differs", line, at / element_size);
 }
 
+int setting(const char *name, int otherwise)
+{
+    const char *text = getenv(name);
+    return text ? (int)strtol(text, NULL, 10) : otherwise;
+}
+
 const char *selector_for(Where where)
 {
     if (where == ON_HOST)

@@ -22,6 +22,9 @@ void expect_error(tamis_status got, tamis_status wanted, const char *words, int 
                  sizeof(type), __LINE__)
 void expect_bytes(const void *got, const void *wanted, size_t bytes, size_t element_size, int line);
 
+// A number from the environment.
+int setting(const char *name, int otherwise);
+
 typedef enum { ON_HOST, ON_OPENCL, ON_VULKAN } Where;
 
 // TAMIS_TEST_OPENCL and TAMIS_TEST_VULKAN may name other devices. A missing one fails the test.
@@ -45,6 +48,9 @@ Target open_plain(Where where);
 // Runs a case against the host reference, and frees it.
 void expect_case_passes(const Target *target, Case *c);
 
+// The first drawn case that is small, succeeds, and has a result.
+Case small_case(tamis_op op);
+
 // A top-2 of several launches with scratch, ready to run.
 enum { SAMPLE_SIZE = 20000 };
 typedef struct {
@@ -54,10 +60,8 @@ typedef struct {
 
 Sample sample_create(const Target *target);
 tamis_status sample_run(const Sample *sample, tamis_stream *stream);
+void sample_free(const Sample *sample);
 void sample_check_and_free(const Sample *sample, tamis_stream *stream);
-
-// By this thread, in our own code.
-extern _Thread_local int allocations_made;
 
 // Makes a new folder the working one, and removes it again: a suite's .init and .fini.
 void enter_scratch_folder(void);

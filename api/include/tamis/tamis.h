@@ -420,6 +420,7 @@ TAMIS_API const tamis_device_info *tamis_device_get_info(const tamis_device *dev
 
 /* Each call uploads, runs, waits and downloads. The caller provides the outputs, with the layouts
  * that tamis_infer gives. An output that is NULL (or of type TAMIS_NONE) is not downloaded.
+ * Outputs may not overlap each other. They may overlap the inputs, which are copied first.
  * After TAMIS_INDEX the outputs are complete, with zeros for the slices out of range.
  * tamis_compute takes every tensor of an operation, and the others take the usual ones. */
 TAMIS_API tamis_status tamis_compute(tamis_device *device, tamis_op op, const void *desc,

@@ -212,7 +212,7 @@ static void add_tiles(Planner *planner, NmsParams params, Launch launch)
 {
     Launch settle = launch;
     settle.kernel.code = &tms_kernel_nms_settle;
-    settle.kernel.group_size = tms_group_size(planner, 1024);
+    settle.kernel.group_size = tms_group_size(planner, 256);
     params.round_size = (uint)tile_size(planner, &params);
     params.matrix_rows = (uint)divide_up(params.round_size, MATRIX_ROW);
     for (; params.round_first < params.most_candidates;

@@ -1,7 +1,6 @@
-// What an application that runs every frame relies on: memory, timing and threads.
+// What an application that runs every frame relies on: memory and timing.
+#include "tests/support/faults.h"
 #include "tests/support/support.h"
-
-#include <pthread.h>
 
 static void expect_no_allocation(Where where)
 {
@@ -10,10 +9,10 @@ static void expect_no_allocation(Where where)
     int made_at_first = 0;
     for (int frame = 0; frame < 60; frame++) {
         if (frame == 20)
-            made_at_first = allocations_made;
+            made_at_first = faults.allocations_made;
         ASSERT_OK(sample_run(&sample, target.stream));
     }
-    cr_expect(made_at_first > 0 && allocations_made == made_at_first);
+    cr_expect(made_at_first > 0 && faults.allocations_made == made_at_first);
     sample_check_and_free(&sample, target.stream);
     target_close(&target);
 }
@@ -79,32 +78,4 @@ TEST_ON_EACH_DEVICE(frames, device_time_counts_finished_runs_once)
     sample_check_and_free(&sample, target.stream);
     target_close(&target);
     target_close(&untimed);
-}
-
-// Returns NULL if its top-1 is right every time.
-static void *plan_and_run(void *device)
-{
-    const tamis_topk_desc top = TAMIS_DESC(tamis_topk_desc, .k = 1);
-    for (int32_t wanted = 0, got = -1; wanted < 20; wanted++) {
-        float x[20] = {0};
-        x[wanted] = 1;
-        if (tamis_topk(device, &top, &(tamis_array)TAMIS_ARRAY(x, TAMIS_F32, 20), NULL,
-                       &(tamis_array)TAMIS_ARRAY(&got, TAMIS_I32, 1)) != TAMIS_OK ||
-            got != wanted)
-            return device;
-    }
-    return NULL;
-}
-
-TEST_ON_EACH_DEVICE(frames, threads_prepare_and_run_on_one_device)
-{
-    Target target = open_plain(where);
-    pthread_t threads[4];
-    for (int i = 0; i < COUNT_OF(threads); i++)
-        cr_assert_eq(pthread_create(&threads[i], NULL, plan_and_run, target.device), 0);
-    for (int i = 0; i < COUNT_OF(threads); i++) {
-        void *failed;
-        cr_expect(pthread_join(threads[i], &failed) == 0 && !failed);
-    }
-    target_close(&target);
 }

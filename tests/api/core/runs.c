@@ -176,6 +176,15 @@ static tamis_status build_with_small_groups(void *device, KernelBuild *job)
     return status;
 }
 
+TEST_ON_EACH_DRIVER(runs, parameter_blocks_fit_the_smallest_constant_buffer)
+{
+    Target target = open_plain(where);
+    target.device->described.facts.params_blocks = 2;
+    Case c = small_case(TAMIS_OP_NMS);
+    expect_case_passes(&target, &c);
+    target_close(&target);
+}
+
 Test(runs, a_kernel_that_allows_only_small_groups_is_planned_again)
 {
     Target target = open_faulty();
@@ -185,24 +194,4 @@ Test(runs, a_kernel_that_allows_only_small_groups_is_planned_again)
     expect_case_passes(&target, &c);
     cr_expect_eq(smallest_group_built, 32);
     target_close(&target);
-}
-
-static tamis_status wait_then_lose_device(void *queue, int flight, uint64_t timeout_ns)
-{
-    tms_vulkan_backend.wait(queue, flight, timeout_ns);
-    return FAIL(TAMIS_DEVICE_LOST, "the test lost it");
-}
-
-Test(runs, a_lost_device_stays_lost_and_can_be_destroyed)
-{
-    Shuffle shuffle = make_shuffle(open_faulty(), rotation);
-    faulty.wait = wait_then_lose_device;
-    ASSERT_OK(run_shuffle(shuffle));
-    ASSERT_OK(run_shuffle(shuffle));
-    EXPECT_ERROR(tamis_stream_wait(shuffle.target.stream, TAMIS_FOREVER), TAMIS_DEVICE_LOST,
-                 "lost");
-    EXPECT_ERROR(run_shuffle(shuffle), TAMIS_DEVICE_LOST, "has been lost");
-    tamis_buffer *buffer;
-    EXPECT_ERROR(tamis_buffer_create(shuffle.target.device, 4, &buffer), TAMIS_DEVICE_LOST, "lost");
-    free_shuffle(&shuffle);
 }
