@@ -73,7 +73,7 @@ def compare(
 
     turns: list[dict[str, float]] = []
     for _ in range(rounds):
-        turn = {peer.name: median_ms(run) for peer, run in runs.items()}
+        turn = {peer.name: median_ms(run, tamis.seconds) for peer, run in runs.items()}
         plan = tamis.timing(case)
         turns.append(turn | {"tamis": plan["median_ms"], "copy": tamis.timing(copy)["median_ms"]})
     ms = {name: statistics.median(turn[name] for turn in turns) for name in turns[0]}

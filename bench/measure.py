@@ -22,13 +22,14 @@ def add_tamis_options(parser: argparse.ArgumentParser, device: str = "auto") -> 
     parser.add_argument("--tamis", type=Path, default=built, help="the tamis command")
     parser.add_argument("--device", default=device, help="as for the tamis command")
     parser.add_argument("--tuning", help="likewise")
+    parser.add_argument("--seconds", type=float, default=1, help="the length of one timing (1)")
 
 
 class Tamis:
     def __init__(self, options: argparse.Namespace) -> None:
         if not options.tamis.is_file():
             sys.exit(f"{options.tamis} is missing: build it, or name it with --tamis")
-        self.program = options.tamis
+        self.program, self.seconds = options.tamis, options.seconds
         self.options = ["--device", options.device]
         self.options += ["--tuning", options.tuning] if options.tuning else []
 
@@ -52,10 +53,11 @@ class Tamis:
     def timing(
         self, case: Path, *options: object, env: dict[str, str] | None = None
     ) -> dict[str, Any]:
-        return dict(json.loads(self.call("bench", case, "--json", *options, env=env))[0])
+        text = self.call("bench", case, "--json", "--seconds", self.seconds, *options, env=env)
+        return dict(json.loads(text)[0])
 
 
-def median_ms(run: Callable[[], object], seconds: float = 1) -> float:
+def median_ms(run: Callable[[], object], seconds: float) -> float:
     run()
     times: list[float] = []
     while len(times) < 3 or sum(times) < seconds:

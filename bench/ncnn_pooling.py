@@ -68,8 +68,8 @@ def compare(workload: Workload, tamis: Tamis, folder: Path) -> None:
         (
             tamis.timing(case)["median_ms"],
             (
-                median_ms(lambda: extract(often, matrix, "cells"))
-                - median_ms(lambda: extract(once, matrix, "cells"))
+                median_ms(lambda: extract(often, matrix, "cells"), tamis.seconds)
+                - median_ms(lambda: extract(once, matrix, "cells"), tamis.seconds)
             )
             / (REPEATS - 1),
         )

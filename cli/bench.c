@@ -7,7 +7,7 @@
 
 int bench_command(int argc, char **argv)
 {
-    const char *json = NULL, *variant = NULL, *first = NULL, *copies = NULL;
+    const char *json = NULL, *variant = NULL, *first = NULL, *copies = NULL, *duration = NULL;
     const Usage usage = {
         "bench",
         "CASES.json...",
@@ -20,10 +20,15 @@ int bench_command(int argc, char **argv)
           &json},
          {"variant", "NAME", "force this algorithm", &variant},
          {"copies", NULL, "time uploading the inputs and downloading the outputs too", &copies},
+         {"seconds", "S", "time each case for about so long (1)", &duration},
          {"first", NULL, "time one go instead, from planning to the result on the host", &first}},
         .takes_device = true,
     };
     const Arguments arguments = parse_arguments(&usage, argc, argv);
+    char *end = NULL;
+    double seconds = duration ? strtod(duration, &end) : 1;
+    if ((end && *end) || !(seconds > 0 && seconds <= 3600))
+        usage_error("bench", "--seconds is \"%s\", but must be above 0 and at most 3600", duration);
     CaseList list = case_list_open(&arguments);
     Target target = open_target(&arguments);
     target.variant = variant;
@@ -38,7 +43,7 @@ int bench_command(int argc, char **argv)
         Timing timing;
         Failure failure;
         if (!(first ? measure_first(&target, &c, &timing, &failure)
-                    : measure(&target, &c, 1, &timing, &failure))) {
+                    : measure(&target, &c, seconds, &timing, &failure))) {
             case_list_print(&list, &c, stderr, "tamis:", failure.text);
             status = EXIT_FAILURE;
             continue;

@@ -4,6 +4,7 @@
 
 #include "api/core/cache.h"
 
+enum { SEAL_BYTES = 24 };
 static const char path[] = "./0000000000000007.kernel";
 
 static void expect_whole_or_nothing(const Cache *cache, Blob stored)
@@ -38,7 +39,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     put_file(path, entry, length);
     expect_whole_or_nothing(&cache, stored);
+
+    // The seal is no signature, so the fuzzer can learn to write one. Then it is the rest that is
+    // whole.
+    size_t seal_bytes = size < SEAL_BYTES ? size : SEAL_BYTES;
     put_file(path, data, size);
-    expect_whole_or_nothing(&cache, stored);
+    expect_whole_or_nothing(&cache, (Blob){(void *)(data + seal_bytes), size - seal_bytes});
     return 0;
 }

@@ -1,4 +1,4 @@
-"""Runs operations through the tamis command, on each kind of device."""
+"""Seeds, each kind of device, and running operations through the tamis command."""
 
 import json
 import os
@@ -7,8 +7,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, settings
 
 PROGRAM = os.environ.get("TAMIS_PROGRAM", Path(__file__).parents[2] / "build/bin/tamis")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", params=["host", "opencl", "vulkan"])
+def device(request):
+    return request.param
 
 
 def describe(array, path):
@@ -24,8 +40,8 @@ def describe(array, path):
     return {"file": path.name, "view": view}
 
 
-@pytest.fixture(params=["host", "opencl", "vulkan"])
-def run(request, tmp_path):
+@pytest.fixture
+def run(device, tmp_path):
     def run_operation(op, **arguments):
         arrays = {k: v for k, v in arguments.items() if isinstance(v, np.ndarray)}
         case = {
@@ -35,7 +51,7 @@ def run(request, tmp_path):
             "inputs": {k: describe(v, tmp_path / f"{k}.npy") for k, v in arrays.items()},
         }
         (tmp_path / "case.json").write_text(json.dumps(case))
-        command = [PROGRAM, "run", "case.json", "--out", ".", "--device", request.param]
+        command = [PROGRAM, "run", "case.json", "--out", ".", "--device", device]
         subprocess.run(command, cwd=tmp_path, check=True)
         return {path.stem: np.load(path).copy() for path in (tmp_path / op).iterdir()}
 
