@@ -25,6 +25,11 @@ target_compile_definitions(tamis_tests PRIVATE FAULTY_OPENCL="$<TARGET_FILE:faul
 add_dependencies(tamis_tests faulty_opencl)
 add_test(NAME tamis_tests COMMAND tamis_tests)
 
+add_executable(tamis_threads threads/threads.c)
+tamis_configure_target(tamis_threads)
+target_link_libraries(tamis_threads PRIVATE tamis::static)
+add_dependencies(tamis_tests tamis_threads)
+
 # Gigabytes and minutes, so they are not among the tests that ctest runs.
 tamis_add_tests(tamis_large_tests large/large.c)
 

@@ -16,9 +16,13 @@
 typedef struct {
     void *slim_lock;
 } Mutex;
+// clang-format off
+#define UNLOCKED_MUTEX {0}
+// clang-format on
 #else
 #include <pthread.h>
 typedef pthread_mutex_t Mutex;
+#define UNLOCKED_MUTEX PTHREAD_MUTEX_INITIALIZER
 #endif
 
 void tms_mutex_init(Mutex *mutex);

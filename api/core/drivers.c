@@ -32,13 +32,19 @@ struct tamis_device_list {
     size_t note_count;
 };
 
+// PoCL 3.1 shows its devices to a second thread while the first is still filling them in: of 40
+// processes that each opened it on 8 threads at once, 36 crashed and the rest found no device.
+static Mutex start_up_lock = UNLOCKED_MUTEX;
+
 static tamis_status survey_backend(const Backend *backend, Survey *survey)
 {
     survey->driver = (Driver){0};
     survey->count = 0;
     int count = 0;
-    TRY(tms_blame(backend->name,
-                  backend->driver_open(&survey->driver.handle, survey->facts, &count)));
+    tms_mutex_lock(&start_up_lock);
+    tamis_status status = backend->driver_open(&survey->driver.handle, survey->facts, &count);
+    tms_mutex_unlock(&start_up_lock);
+    TRY(tms_blame(backend->name, status));
     survey->count = count;
     survey->driver.backend = backend;
     for (int i = 0; i < survey->count; i++)

@@ -1,5 +1,6 @@
 // Seeded cases against the host reference: with each variant forced, and under tight limits.
 // TAMIS_TEST_SEED draws other cases, and TAMIS_TEST_CASES sets how many of each operation.
+#include "tests/support/faults.h"
 #include "tests/support/support.h"
 
 typedef struct {
@@ -78,6 +79,7 @@ FAMILY_TEST(every_variant)
                          target.variant);
     }
     target_close(&target);
+    cr_expect_eq(faults.objects_held, 0);
 }
 
 static void check_with(const Family *family, tamis_device_desc desc, int seed, int percent)
@@ -85,6 +87,7 @@ static void check_with(const Family *family, tamis_device_desc desc, int seed, i
     Target target = open_on(family->where, desc);
     cr_expect_gt(check_family(&target, family, seed, percent), 0);
     target_close(&target);
+    cr_expect_eq(faults.objects_held, 0);
 }
 
 FAMILY_TEST(groups_of_64_and_32)
