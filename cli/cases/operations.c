@@ -1,4 +1,4 @@
-// The table of operations. A new one needs a row here and nothing else in the tool.
+// The table of operations. A row gives one its case files, its command and its help.
 #include "cli/cases/attributes.h"
 
 #include <string.h>
