@@ -111,9 +111,11 @@ typedef struct {
     tamis_status (*unmap)(void *queue, void *buffer, void **data);
 
     // Starts dispatches in order. The core reuses a flight only after its wait has ended with
-    // TAMIS_OK or TAMIS_DEVICE_LOST; the only other answer is TAMIS_TIMEOUT. A failed submit leaves
-    // nothing running.
-    tamis_status (*submit)(void *queue, int flight, const Dispatch *dispatches, int count);
+    // TAMIS_OK or TAMIS_DEVICE_LOST; the only other answer is TAMIS_TIMEOUT. A submit that fails
+    // may have started part of the work. It sets `is_running`, as one that succeeds does, if the
+    // flight must be waited for.
+    tamis_status (*submit)(void *queue, int flight, const Dispatch *dispatches, int count,
+                           bool *is_running);
     tamis_status (*wait)(void *queue, int flight, uint64_t timeout_ns);
     // Of a flight that has finished, on a device that is timed.
     tamis_status (*elapsed)(void *queue, int flight, uint64_t *nanoseconds);
@@ -121,13 +123,17 @@ typedef struct {
 
 // A wait may itself run out of memory, which says nothing of the work. Freeing what that still uses
 // could crash the driver, so the wait is tried again for a second before the device counts as lost.
-// `since` starts as 0.
+// `since` is 0 unless the last try failed too.
 static inline bool keeps_trying(uint64_t *since)
 {
     *since = *since ? *since : tms_now_ns();
     tms_sleep_briefly();
     return tms_now_ns() - *since < 1000000000;
 }
+
+// A broken driver may claim for ever to be out of memory, and must not hide the others. One that
+// is short for a moment must not be passed over. So listing devices is tried so many times.
+enum { LISTING_TRIES = 8 };
 
 static inline bool is_out_of_memory(tamis_status status)
 {

@@ -21,6 +21,7 @@ def add_tamis_options(parser: argparse.ArgumentParser, device: str = "auto") -> 
     built = Path(__file__).parents[1] / "build/bin/tamis"
     parser.add_argument("--tamis", type=Path, default=built, help="the tamis command")
     parser.add_argument("--device", default=device, help="as for the tamis command")
+    parser.add_argument("--family", help="likewise")
     parser.add_argument("--tuning", help="likewise")
     parser.add_argument("--seconds", type=float, default=1, help="the length of one timing (1)")
 
@@ -31,6 +32,7 @@ class Tamis:
             sys.exit(f"{options.tamis} is missing: build it, or name it with --tamis")
         self.program, self.seconds = options.tamis, options.seconds
         self.options = ["--device", options.device]
+        self.options += ["--family", options.family] if options.family else []
         self.options += ["--tuning", options.tuning] if options.tuning else []
 
     def call(self, *arguments: object, env: dict[str, str] | None = None) -> str:

@@ -136,10 +136,10 @@ static tamis_dtype narrowed(const Case *c, size_t input)
 {
     tamis_dtype dtype = c->inputs[input].view.dtype;
     const char *name = tamis_op_input_name(c->op, input);
-    if (dtype != TAMIS_I64)
-        return dtype == TAMIS_F64 ? TAMIS_F32 : dtype;
-    if (strcmp(name, "indices") == 0 || strcmp(name, "groups") == 0)
+    if (!name || strcmp(name, "indices") == 0 || strcmp(name, "groups") == 0)
         return dtype;
+    if (dtype != TAMIS_I64)
+        return dtype == TAMIS_F64 && strcmp(name, "valid_count") != 0 ? TAMIS_F32 : dtype;
     bool takes_i32 = strcmp(name, "valid_count") == 0 || c->op == TAMIS_OP_MAX_POOL ||
                      c->op == TAMIS_OP_LOCAL_PEAKS;
     return takes_i32 ? TAMIS_I32 : TAMIS_F32;

@@ -15,7 +15,12 @@ ReferenceResult tms_reference(tamis_op op, const void *desc, const tamis_array *
         return tms_reference_multiclass_nms(desc, inputs, outputs);
     case TAMIS_OP_LOCAL_PEAKS:
         return tms_reference_local_peaks(desc, inputs, outputs);
-    default:
+    case TAMIS_OP_GATHER:
+    case TAMIS_OP_GATHER_ELEMENTS:
+    case TAMIS_OP_GATHER_ND:
+    case TAMIS_OP_GATHER_SLICES:
         return tms_reference_gather(op, desc, inputs, outputs);
+    default:
+        return REFERENCE_OTHER_SHAPE;
     }
 }

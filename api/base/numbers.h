@@ -5,7 +5,6 @@
 #include "api/base/count_of.h"
 
 #include <stdbool.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

@@ -147,7 +147,6 @@ static tamis_status select_automatically(Survey *survey, Driver *driver, Describ
     int best_rating = 0;
     for (int i = 0; i < COUNT_OF(backends); i++) {
         tamis_status status = survey_backend(backends[i], survey);
-        // A device that could not be seen for want of memory must not be passed over in silence.
         if (is_out_of_memory(status)) {
             tms_driver_close(driver);
             return status;

@@ -179,10 +179,13 @@ static tamis_status run_launches(Run *run, tamis_stream *stream)
     int flight;
     TRY(tms_stream_free_flight(stream, &flight));
     stream->may_have_fault |= plan->can_fault; // a submit that fails may have run some launches
-    TRY(tms_device_note(plan->device,
-                        backend_of(plan->device)
-                            ->submit(stream->queue, flight, stream->dispatches, plan->list.count)));
-    tms_stream_took_off(stream, &run->flight);
+    bool is_running = false;
+    tamis_status status =
+        backend_of(plan->device)
+            ->submit(stream->queue, flight, stream->dispatches, plan->list.count, &is_running);
+    if (is_running)
+        tms_stream_took_off(stream, &run->flight);
+    TRY(tms_device_note(plan->device, status));
     return is_checked ? tms_check_scratch(stream, plan) : TAMIS_OK;
 }
 

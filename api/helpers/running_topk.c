@@ -202,8 +202,8 @@ static tamis_status accept_piece(tamis_running_topk *running, const tamis_layout
         if (across->dtype != running->first_piece.dtype ||
             across->rank != running->first_piece.rank ||
             memcmp(across->shape, running->first_piece.shape, sizeof across->shape) != 0)
-            return INVALID("topk: the piece is %s %s, but must match the first one, %s %s, on all "
-                           "but axis %d",
+            return INVALID("topk: the piece is %s %s, but must match the first one, %s %s with any "
+                           "size on axis %d",
                            tamis_dtype_name(piece->dtype), SHAPE_TEXT(piece),
                            tamis_dtype_name(running->first_piece.dtype),
                            SHAPE_TEXT(&running->first_piece), running->axis);

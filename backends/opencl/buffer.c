@@ -25,7 +25,7 @@ static tamis_status create_on_pages(const ClDevice *device, void *pages, uint64_
     if (code != CL_SUCCESS)
         free(pages);
     *buffer = created;
-    return tms_cl_check(code, "clCreateBuffer");
+    return tms_cl_check(code, "creating a buffer on host memory");
 }
 
 tamis_status tms_cl_buffer_create(void *device, MemoryUse use, uint64_t bytes, const void *contents,

@@ -99,40 +99,45 @@ static tamis_status load_entry_points(ClDriver *driver)
     return TAMIS_OK;
 }
 
-// A platform or a device that is broken is passed over, but want of memory is reported.
-static tamis_status list_platform(ClDriver *driver, cl_platform_id platform,
-                                  DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)
+// Lists all that it can. It fails if anything was left out for want of memory.
+static tamis_status list_once(ClDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)
 {
-    cl_device_id devices[MAX_DRIVER_DEVICES];
-    cl_uint found = 0;
-    TRY(tms_cl_check(driver->cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DRIVER_DEVICES,
-                                               devices, &found),
-                     "clGetDeviceIDs"));
-    for (int i = 0; i < min64(found, MAX_DRIVER_DEVICES) && *count < MAX_DRIVER_DEVICES; i++) {
-        tamis_status status = tms_cl_describe(&driver->cl, platform, devices[i], &facts[*count]);
-        if (is_out_of_memory(status))
-            return status;
-        driver->platforms[*count] = platform;
-        driver->devices[*count] = devices[i];
-        *count += status == TAMIS_OK;
+    const cl_icd_dispatch *cl = &driver->cl;
+    cl_platform_id platforms[MAX_DRIVER_DEVICES];
+    cl_uint platform_count = 0;
+    *count = 0;
+    TRY(tms_cl_check(cl->clGetPlatformIDs(MAX_DRIVER_DEVICES, platforms, &platform_count),
+                     "clGetPlatformIDs"));
+    tamis_status shortage = TAMIS_OK;
+    for (int p = 0; p < min64(platform_count, MAX_DRIVER_DEVICES); p++) {
+        cl_device_id devices[MAX_DRIVER_DEVICES];
+        cl_uint found = 0;
+        // A platform with no device answers with an error.
+        tamis_status status = tms_cl_check(cl->clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL,
+                                                              MAX_DRIVER_DEVICES, devices, &found),
+                                           "clGetDeviceIDs");
+        shortage = is_out_of_memory(status) ? status : shortage;
+        found = status == TAMIS_OK ? found : 0;
+        for (int d = 0; d < min64(found, MAX_DRIVER_DEVICES) && *count < MAX_DRIVER_DEVICES; d++) {
+            status = tms_cl_describe(cl, platforms[p], devices[d], &facts[*count]);
+            shortage = is_out_of_memory(status) ? status : shortage;
+            driver->platforms[*count] = platforms[p];
+            driver->devices[*count] = devices[d];
+            *count += status == TAMIS_OK;
+        }
     }
-    return TAMIS_OK;
+    return shortage;
 }
 
 static tamis_status list_devices(ClDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES],
                                  int *count)
 {
-    cl_platform_id platforms[MAX_DRIVER_DEVICES];
-    cl_uint found = 0;
-    tamis_status status = tms_cl_check(
-        driver->cl.clGetPlatformIDs(MAX_DRIVER_DEVICES, platforms, &found), "clGetPlatformIDs");
-    int64_t platform_count = status == TAMIS_OK ? min64(found, MAX_DRIVER_DEVICES) : 0;
-    *count = 0;
-    for (int i = 0; i < platform_count && !is_out_of_memory(status); i++)
-        status = list_platform(driver, platforms[i], facts, count);
-    if (is_out_of_memory(status))
-        return status;
-    return *count > 0 ? TAMIS_OK : FAIL(TAMIS_NO_DEVICE, "no driver offers an OpenCL 1.2 device");
+    tamis_status status = TAMIS_OUT_OF_HOST_MEMORY;
+    for (int i = 0; i < LISTING_TRIES && is_out_of_memory(status); i++)
+        status = list_once(driver, facts, count);
+    return *count > 0 ? TAMIS_OK
+                      : FAIL(TAMIS_NO_DEVICE, "no driver offers an OpenCL 1.2 device%s",
+                             is_out_of_memory(status) ? ", but one is out of memory" : "");
 }
 
 tamis_status tms_cl_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)

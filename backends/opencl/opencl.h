@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     cl_event started; // of the first launch, if the device is timed
     cl_event done;
+    bool is_in_doubt; // a wait for it has failed, so only its state says whether the work did
 } ClFlight;
 
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
     cl_command_queue handle;
     bool out_of_order;
     ClFlight flights[MAX_FLIGHTS];
+    uint64_t failing_since; // see keeps_trying()
 } ClQueue;
 
 tamis_status tms_cl_check(cl_int code, const char *call);
@@ -90,7 +92,8 @@ void tms_cl_queue_destroy(void *queue);
 // Holds back all later commands until these events, or with none all earlier commands, are done.
 tamis_status tms_cl_barrier(const ClQueue *queue, cl_uint count, const cl_event *events,
                             cl_event *done);
-tamis_status tms_cl_submit(void *queue, int flight, const Dispatch *dispatches, int count);
+tamis_status tms_cl_submit(void *queue, int flight, const Dispatch *dispatches, int count,
+                           bool *is_running);
 tamis_status tms_cl_wait(void *queue, int flight, uint64_t timeout_ns);
 
 tamis_status tms_cl_elapsed(void *queue, int flight, uint64_t *nanoseconds);

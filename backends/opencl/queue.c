@@ -123,7 +123,24 @@ static tamis_status enqueue(const ClQueue *queue, const Dispatch *dispatch, cl_e
                                 : TAMIS_OK;
 }
 
-tamis_status tms_cl_submit(void *queue, int flight, const Dispatch *dispatches, int count)
+// Ends a flight after what a failed submit has enqueued. Waiting for that here could deadlock, as
+// it may be behind an event that the caller has yet to set. The submit's own message is kept.
+static tamis_status close_flight(const ClQueue *queue, ClFlight *events)
+{
+    for (uint64_t since = 0;;) {
+        cl_event barrier;
+        if (!events->done &&
+            queue->cl->clEnqueueBarrierWithWaitList(queue->handle, 0, NULL, &barrier) == CL_SUCCESS)
+            events->done = barrier;
+        if (events->done && queue->cl->clFlush(queue->handle) == CL_SUCCESS)
+            return TAMIS_OK;
+        if (!keeps_trying(&since))
+            return TAMIS_DEVICE_LOST;
+    }
+}
+
+tamis_status tms_cl_submit(void *queue, int flight, const Dispatch *dispatches, int count,
+                           bool *is_running)
 {
     ClQueue *self = queue;
     ClFlight *events = &self->flights[flight];
@@ -133,11 +150,9 @@ tamis_status tms_cl_submit(void *queue, int flight, const Dispatch *dispatches, 
         status = enqueue(self, &dispatches[i],
                          i == 0 && self->device->facts->is_timed ? &events->started : NULL,
                          i == count - 1 ? &events->done : NULL);
-    for (uint64_t since = 0;
-         status != TAMIS_OK && self->cl->clFinish(self->handle) != CL_SUCCESS;) {
-        if (!keeps_trying(&since))
-            return TAMIS_DEVICE_LOST;
-    }
+    if (status != TAMIS_OK && close_flight(self, events) != TAMIS_OK)
+        return TAMIS_DEVICE_LOST;
+    *is_running = true;
     return status;
 }
 
@@ -160,23 +175,25 @@ tamis_status tms_cl_elapsed(void *queue, int flight, uint64_t *nanoseconds)
 // and on some drivers its context, in an unknown state: that is a lost device.
 tamis_status tms_cl_wait(void *queue, int flight, uint64_t timeout_ns)
 {
-    const ClQueue *self = queue;
-    cl_event done = self->flights[flight].done;
-    for (uint64_t start = tms_now_ns(), since = 0;;) {
+    ClQueue *self = queue;
+    ClFlight *events = &self->flights[flight];
+    for (uint64_t start = tms_now_ns();; tms_sleep_briefly()) {
         cl_int state = CL_COMPLETE;
-        // After a wait that failed, only the state says whether the work did.
-        cl_int code = timeout_ns == TAMIS_FOREVER && !since
-                          ? self->cl->clWaitForEvents(1, &done)
-                          : self->cl->clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                                     sizeof state, &state, NULL);
+        cl_int code =
+            timeout_ns == TAMIS_FOREVER && !events->is_in_doubt
+                ? self->cl->clWaitForEvents(1, &events->done)
+                : self->cl->clGetEventInfo(events->done, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                           sizeof state, &state, NULL);
         bool has_no_room = code == CL_OUT_OF_HOST_MEMORY || code == CL_OUT_OF_RESOURCES;
-        if (code == CL_SUCCESS && state == CL_COMPLETE)
-            return TAMIS_OK;
-        if (has_no_room ? !keeps_trying(&since) : code != CL_SUCCESS || state < 0)
+        events->is_in_doubt |= has_no_room;
+        if (!has_no_room)
+            self->failing_since = 0;
+        if (has_no_room ? !keeps_trying(&self->failing_since) : code != CL_SUCCESS || state < 0)
             return FAIL(TAMIS_DEVICE_LOST, "a kernel failed with OpenCL error %d",
                         code != CL_SUCCESS ? code : state);
+        if (code == CL_SUCCESS && state == CL_COMPLETE)
+            return TAMIS_OK;
         if (tms_now_ns() - start >= timeout_ns)
             return TAMIS_TIMEOUT;
-        tms_sleep_briefly();
     }
 }

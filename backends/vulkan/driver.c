@@ -46,7 +46,7 @@ tamis_status tms_vk_find_extension(const VulkanDriver *driver, VkPhysicalDevice 
         return OUT_OF_MEMORY();
     VkResult result = list_extensions(driver, device, &count, extensions);
     *found = false;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; result >= VK_SUCCESS && i < count; i++)
         *found |= strcmp(extensions[i].extensionName, name) == 0;
     free(extensions);
     return tms_vk_check(result == VK_INCOMPLETE ? VK_SUCCESS : result, call);
@@ -188,19 +188,18 @@ static tamis_status describe(const VulkanDriver *driver, VkPhysicalDevice device
     return TAMIS_OK;
 }
 
-static tamis_status list_devices(VulkanDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES],
-                                 int *count)
+// Lists all that it can. It fails if a device was left out for want of memory.
+static tamis_status list_once(VulkanDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES],
+                              int *count)
 {
     VkPhysicalDevice devices[MAX_DRIVER_DEVICES];
     uint32_t found = MAX_DRIVER_DEVICES;
     VkResult result =
         driver->vk.vkEnumeratePhysicalDevices(driver->application.instance, &found, devices);
-    // That is the loader's answer where no driver has a device.
-    if (result == VK_ERROR_INITIALIZATION_FAILED)
-        found = 0;
-    else if (result != VK_INCOMPLETE)
-        TRY(tms_vk_check(result, "vkEnumeratePhysicalDevices"));
     *count = 0;
+    if (result != VK_INCOMPLETE)
+        TRY(tms_vk_check(result, "vkEnumeratePhysicalDevices"));
+    tamis_status shortage = TAMIS_OK;
     for (uint32_t i = 0; i < found; i++) {
         uint32_t family = 0;
         while (family < MAX_QUEUE_FAMILIES && !can_compute(driver, devices[i], family))
@@ -209,9 +208,22 @@ static tamis_status list_devices(VulkanDriver *driver, DeviceFacts facts[MAX_DRI
             continue;
         driver->queue_families[*count] = family;
         driver->devices[*count] = devices[i];
-        TRY(describe(driver, devices[i], &facts[(*count)++]));
+        tamis_status status = describe(driver, devices[i], &facts[*count]);
+        shortage = is_out_of_memory(status) ? status : shortage;
+        *count += status == TAMIS_OK;
     }
-    return *count > 0 ? TAMIS_OK : FAIL(TAMIS_NO_DEVICE, "no driver offers a Vulkan 1.1 device");
+    return shortage;
+}
+
+static tamis_status list_devices(VulkanDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES],
+                                 int *count)
+{
+    tamis_status status = TAMIS_OUT_OF_HOST_MEMORY;
+    for (int i = 0; i < LISTING_TRIES && is_out_of_memory(status); i++)
+        status = list_once(driver, facts, count);
+    return *count > 0 ? TAMIS_OK
+                      : FAIL(TAMIS_NO_DEVICE, "no driver offers a Vulkan 1.1 device%s",
+                             is_out_of_memory(status) ? ", but one is out of memory" : "");
 }
 
 tamis_status tms_vk_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)

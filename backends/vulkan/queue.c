@@ -126,32 +126,20 @@ static tamis_status submit_batch(VulkanDevice *device, const VkSubmitInfo *info,
     return status;
 }
 
-static tamis_status wait_for_fence(const VulkanDevice *device, VkFence fence, uint64_t timeout_ns)
-{
-    for (uint64_t start = tms_now_ns(), since = 0;;) {
-        tamis_status status =
-            VK_CALL(device, vkWaitForFences, device->handle, 1, &fence, VK_TRUE, timeout_ns);
-        if (status == TAMIS_OK || status == TAMIS_TIMEOUT)
-            return status;
-        if (status == TAMIS_DEVICE_LOST || !keeps_trying(&since))
-            return TAMIS_DEVICE_LOST;
-        if (tms_now_ns() - start >= timeout_ns)
-            return TAMIS_TIMEOUT;
-    }
-}
-
-// After a batch has failed, those before it must end before their buffers can go.
-static tamis_status finish_earlier_batches(VulkanDevice *device, VkFence fence)
+// Puts the fence after the batches that went before one that failed. Waiting for them here could
+// deadlock, as they may be behind a semaphore that the caller has yet to signal.
+static tamis_status close_flight(VulkanDevice *device, VkFence fence)
 {
     const VkSubmitInfo nothing = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO};
     tamis_status status = submit_batch(device, &nothing, fence);
     for (uint64_t since = 0; is_out_of_memory(status) && keeps_trying(&since);)
         status = submit_batch(device, &nothing, fence);
-    return status == TAMIS_OK ? wait_for_fence(device, fence, TAMIS_FOREVER) : status;
+    return status;
 }
 
 // `info` may name semaphores. The one fence covers the earlier batches too.
-static tamis_status submit_flight(VulkanDevice *device, VulkanFlight *flight, VkSubmitInfo info)
+static tamis_status submit_flight(VulkanDevice *device, VulkanFlight *flight, VkSubmitInfo info,
+                                  bool *is_running)
 {
     // A fence does not make the device's writes visible to the host; this barrier does.
     VkCommandBuffer last = flight->batches[flight->batch_count - 1];
@@ -164,15 +152,16 @@ static tamis_status submit_flight(VulkanDevice *device, VulkanFlight *flight, Vk
         info.pCommandBuffers = &flight->batches[i];
         tamis_status status =
             submit_batch(device, &info, flight->batches[i] == last ? flight->done : VK_NULL_HANDLE);
-        if (status != TAMIS_OK)
-            return i == 0 || finish_earlier_batches(device, flight->done) == TAMIS_OK
-                       ? status
-                       : TAMIS_DEVICE_LOST;
+        if (status != TAMIS_OK && i > 0 && close_flight(device, flight->done) != TAMIS_OK)
+            return TAMIS_DEVICE_LOST;
+        *is_running |= status == TAMIS_OK;
+        TRY(status);
     }
     return TAMIS_OK;
 }
 
-tamis_status tms_vk_submit(void *queue, int flight, const Dispatch *dispatches, int count)
+tamis_status tms_vk_submit(void *queue, int flight, const Dispatch *dispatches, int count,
+                           bool *is_running)
 {
     VulkanQueue *self = queue;
     VulkanDevice *device = self->device;
@@ -196,7 +185,7 @@ tamis_status tms_vk_submit(void *queue, int flight, const Dispatch *dispatches, 
     if (next->timestamps)
         device->vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                                        next->timestamps, 1);
-    return submit_flight(device, next, (VkSubmitInfo){0});
+    return submit_flight(device, next, (VkSubmitInfo){0}, is_running);
 }
 
 tamis_status tms_vk_submit_semaphore(VulkanQueue *queue, int flight, VkSemaphore semaphore,
@@ -215,13 +204,27 @@ tamis_status tms_vk_submit_semaphore(VulkanQueue *queue, int flight, VkSemaphore
     };
     VkCommandBuffer commands;
     TRY(begin_flight(queue->device, &queue->flights[flight], &commands));
-    return submit_flight(queue->device, &queue->flights[flight], info);
+    return submit_flight(queue->device, &queue->flights[flight], info, &(bool){false});
 }
 
 tamis_status tms_vk_wait(void *queue, int flight, uint64_t timeout_ns)
 {
-    const VulkanQueue *self = queue;
-    return wait_for_fence(self->device, self->flights[flight].done, timeout_ns);
+    VulkanQueue *self = queue;
+    const VulkanDevice *device = self->device;
+    for (uint64_t start = tms_now_ns(), left = timeout_ns;;) {
+        tamis_status status = VK_CALL(device, vkWaitForFences, device->handle, 1,
+                                      &self->flights[flight].done, VK_TRUE, left);
+        if (status == TAMIS_OK || status == TAMIS_TIMEOUT || status == TAMIS_DEVICE_LOST) {
+            self->failing_since = 0;
+            return status;
+        }
+        if (!keeps_trying(&self->failing_since))
+            return TAMIS_DEVICE_LOST;
+        uint64_t spent = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns() - start;
+        if (spent >= timeout_ns)
+            return TAMIS_TIMEOUT;
+        left = timeout_ns - spent;
+    }
 }
 
 tamis_status tms_vk_elapsed(void *queue, int flight, uint64_t *nanoseconds)
@@ -244,6 +247,6 @@ tamis_status tms_vk_copy(VulkanQueue *queue, VkBuffer from, VkBuffer to, VkBuffe
     VkCommandBuffer commands;
     TRY(begin_flight(queue->device, &queue->flights[0], &commands));
     queue->device->vk.vkCmdCopyBuffer(commands, from, to, 1, &region);
-    TRY(submit_flight(queue->device, &queue->flights[0], (VkSubmitInfo){0}));
+    TRY(submit_flight(queue->device, &queue->flights[0], (VkSubmitInfo){0}, &(bool){false}));
     return tms_vk_wait(queue, 0, TAMIS_FOREVER);
 }

@@ -83,6 +83,7 @@ typedef struct {
     VulkanFlight flights[MAX_FLIGHTS];
     VulkanBuffer *staging;
     size_t staging_bytes;
+    uint64_t failing_since; // see keeps_trying()
 } VulkanQueue;
 
 // As shaders/dialect/glsl/bindings.h declares them.
@@ -132,7 +133,8 @@ void tms_vk_record(const VulkanDevice *device, VkCommandBuffer commands, VkDescr
 
 tamis_status tms_vk_queue_create(void *device, void **queue);
 void tms_vk_queue_destroy(void *queue);
-tamis_status tms_vk_submit(void *queue, int flight, const Dispatch *dispatches, int count);
+tamis_status tms_vk_submit(void *queue, int flight, const Dispatch *dispatches, int count,
+                           bool *is_running);
 tamis_status tms_vk_wait(void *queue, int flight, uint64_t timeout_ns);
 tamis_status tms_vk_elapsed(void *queue, int flight, uint64_t *nanoseconds);
 tamis_status tms_vk_submit_semaphore(VulkanQueue *queue, int flight, VkSemaphore semaphore,

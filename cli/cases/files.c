@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,16 +81,35 @@ bool read_lines(const char *path, bool (*take)(void *user, char *line, Failure *
     return taken;
 }
 
+// NULL where a file must be written through: a pipe, a device, the target of standard output, or
+// that of a link into a folder where nothing can be created. A link is followed, not replaced.
+static char *path_to_replace(const char *path)
+{
+    struct stat found, output;
+    if (lstat(path, &found) != 0 || S_ISREG(found.st_mode))
+        return format_text("%s", path);
+    if (stat(path, &found) != 0 || !S_ISREG(found.st_mode))
+        return NULL;
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fstat(stream, &output) == 0 && output.st_dev == found.st_dev &&
+            output.st_ino == found.st_ino)
+            return NULL;
+    }
+    char *target = realpath(path, NULL), *folder = target ? format_text("%s", target) : NULL;
+    if (folder && access(dirname(folder), W_OK) != 0) {
+        free(target);
+        target = NULL;
+    }
+    free(folder);
+    return target;
+}
+
 bool write_whole_file(const char *path, const void *header, size_t header_size, const void *body,
                       size_t body_size, Failure *failure)
 {
-    // Renaming would replace a link, so it is followed; a pipe or a device is written through.
-    // That includes /dev/stdout, even where it leads to a file, which is open already.
-    char *followed = strncmp(path, "/dev/", 5) == 0 ? NULL : realpath(path, NULL);
-    const char *target = followed ? followed : path;
-    struct stat found;
-    bool is_direct = lstat(target, &found) == 0 && !S_ISREG(found.st_mode);
-    char *partial = format_text("%s.%ld.partial", target, (long)getpid());
+    char *target = path_to_replace(path);
+    bool is_direct = !target;
+    char *partial = format_text("%s.%ld.partial", is_direct ? path : target, (long)getpid());
     FILE *file = fopen(is_direct ? path : partial, "wb");
     bool written = file && fwrite(header, 1, header_size, file) == header_size &&
                    fwrite(body, 1, body_size, file) == body_size;
@@ -101,6 +121,6 @@ bool write_whole_file(const char *path, const void *header, size_t header_size, 
         remove(partial);
     }
     free(partial);
-    free(followed);
+    free(target);
     return written;
 }

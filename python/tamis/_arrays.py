@@ -90,6 +90,8 @@ class _Exported:
     def __init__(self, tensor: Any) -> None:
         if tensor.__dlpack_device__()[0] not in (self.CPU, self.PINNED):
             raise InvalidError("a DLPack tensor is on another device: copy it to the CPU first")
+        if hasattr(tensor, "resolve_neg"):  # PyTorch negates lazily, which DLPack cannot say
+            tensor = tensor.resolve_neg()
         try:
             self.capsule = tensor.__dlpack__()
         except BufferError:  # as for a read-only tensor, which only the later protocol can export
@@ -117,7 +119,11 @@ def view_on_host(value: Any, plain_dtype: DTypeLike | None = None) -> Array:
         exported = _Exported(value)
         array = np.from_dlpack(exported)
         return array.view(BFLOAT16) if exported.is_bfloat16 else array
-    return np.asarray(value, None if hasattr(value, "__array__") else plain_dtype)
+    if hasattr(value, "__array__"):
+        return np.asarray(value)
+    array = np.asarray(value, plain_dtype)
+    # An empty list has no type, and is most often indices.
+    return array.astype(np.int64) if plain_dtype is None and array.size == 0 else array
 
 
 def ready_to_upload(array: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._arrays import Array, ready_to_upload, view_on_host
 from ._descriptions import AVG_POOL, LOCAL_PEAKS, MAX_POOL, Operation
-from ._devices import Device
+from ._devices import Device, DeviceInfo
 from ._errors import InvalidError
 from ._tensors import Tensor
 
@@ -25,7 +25,7 @@ class Call(NamedTuple):
     operation: Operation
     attributes: dict[str, Any]
     operands: list[Operand]
-    device: str | Device | None
+    device: str | Device | DeviceInfo | None
 
 
 def as_operands(operation: Operation, inputs: Sequence[Any]) -> list[Operand]:
@@ -45,7 +45,11 @@ def index_dtype_name(dtype: Any) -> Any:
     if dtype in ("i32", "i64"):
         return dtype
     return (
-        "i32" if dtype in (np.int32, "int32") else "i64" if dtype in (np.int64, "int64") else dtype
+        "i32"
+        if dtype in (np.int32, "int32")
+        else "i64"
+        if dtype in (np.int64, "int64", int)
+        else dtype
     )
 
 

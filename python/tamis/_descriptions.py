@@ -15,7 +15,7 @@ class Kind:
     expected: str
     pack: Callable[[Any], bytes]
     absent: bytes
-    is_required: bool = False
+    refuses_none: bool = False  # as an axis must, where NumPy would take it to mean all
 
 
 def _number(expected: str, code: str) -> Kind:
@@ -75,8 +75,8 @@ _POOL = {
 }
 _TOPK = {
     "largest": _choice({True: 0, False: 1}),
-    "k": replace(INT64, is_required=True),
-    "axis": OPTIONAL_INT,
+    "k": replace(INT64, refuses_none=True),
+    "axis": replace(OPTIONAL_INT, refuses_none=True),
     "partitions": OPTIONAL_INT,
     "first_index": INT64,
     "order": _words("numeric", "total"),
@@ -117,7 +117,7 @@ _POLICIES = {
     "wrap_negative": _choice({True: 1, False: 2}),
     "out_of_range": _words("error", "clamp", "fill", first=1),
 }
-_GATHER = {"axis": INT32, "batch_dims": INT32} | _POLICIES
+_GATHER = {"axis": replace(INT32, refuses_none=True), "batch_dims": INT32} | _POLICIES
 _GATHER_SLICES = {
     "index_vector_dim": INT32,
     "offset_dims": LIST,
@@ -143,7 +143,7 @@ class Operation:
         for name, kind in self.fields.items():
             value = attributes.get(name)
             try:
-                is_absent = value is None and not kind.is_required
+                is_absent = value is None and not (kind.refuses_none and name in attributes)
                 parts.append(kind.absent if is_absent else kind.pack(value))
             except (struct.error, KeyError, TypeError, OverflowError):
                 raise InvalidError(

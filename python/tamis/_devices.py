@@ -1,17 +1,26 @@
 """Devices: finding them, opening each once, and recycling their buffers."""
 
 import ctypes
+import math
 import os
 import threading
 import time
+import weakref
 from collections import OrderedDict
 from collections.abc import Hashable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import count, takewhile
 from typing import Any, Literal
 
 from . import _c
-from ._errors import InvalidError, OutOfDeviceMemoryError, OutOfHostMemoryError
+from ._errors import (
+    InvalidError,
+    OutOfDeviceMemoryError,
+    OutOfHostMemoryError,
+    OutOfRangeError,
+    UnsupportedError,
+)
 
 
 @dataclass(frozen=True)
@@ -101,6 +110,42 @@ def _c_text(text: "str | os.PathLike[str] | None") -> bytes | None:
     return encoded
 
 
+class Doubt:
+    """Whether some gathers met a bad index, which only the device's next wait can tell.
+
+    Their results carry it, as do the results of those, so the error reaches whoever reads them.
+    """
+
+    def __init__(self) -> None:
+        self.thread = threading.get_ident()
+        self.error: str | None = None
+
+
+class _AfterFork:
+    """Takes the place of a lock in a forked process, where a driver's threads are gone."""
+
+    def __enter__(self) -> None:
+        raise UnsupportedError("drivers do not survive a fork: start this process with 'spawn'")
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+
+_with_drivers: "weakref.WeakSet[Device]" = weakref.WeakSet()
+_start_up: AbstractContextManager[object] = nullcontext()
+
+
+def _disable_drivers() -> None:
+    global _start_up
+    for device in _with_drivers:
+        device._lock = _start_up = _AfterFork()
+        device._stream = ctypes.c_void_p()  # as destroying it would wait
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disable_drivers)
+
+
 class Device:
     """An open device. Its work runs in order, and any thread may add to it.
 
@@ -127,26 +172,45 @@ class Device:
             cache_folder=_c_text(cache),
             tuning_file=_c_text(tuning),
         )
-        _c.device_open(ctypes.byref(desc), ctypes.byref(self._handle))
+        with nullcontext() if selector == "host" else _start_up:
+            _c.device_open(ctypes.byref(desc), ctypes.byref(self._handle))
         _c.stream_create(self._handle, ctypes.byref(self._stream))
         self.info = _read_info(_c.device_get_info(self._handle).contents)
-        self._lock = threading.RLock()  # a stream belongs to one thread at a time
+        # A stream belongs to one thread at a time.
+        self._lock: AbstractContextManager[object] = threading.RLock()
+        self._doubt: Doubt | None = None
         self._buffers = BufferPool(self._handle)
         self._plans: OrderedDict[Hashable, Any] = OrderedDict()  # the least recently used first
+        if self.info.type != "host":
+            _with_drivers.add(self)
 
     def wait(self, timeout: float | None = None) -> None:
         """Waits for the device's work, for at most `timeout` seconds.
 
         Raises `OutOfRangeError` if a gather on device tensors met a bad index since the last wait.
         """
-        if timeout is None:
-            with self._lock:
-                _c.stream_wait(self._stream, _c.FOREVER)
-            return
-        end = time.monotonic() + timeout
+        start = time.monotonic()
         with self._lock:
-            left = max(end - time.monotonic(), 0)
-            _c.stream_wait(self._stream, int(min(left * 1e9, _c.FOREVER)))
+            left = math.inf if timeout is None else max(start + timeout - time.monotonic(), 0)
+            if error := self._settle(int(min(left * 1e9, _c.FOREVER))):
+                raise OutOfRangeError(error)
+
+    def _settle(self, timeout_ns: int = _c.FOREVER) -> str | None:
+        """Waits with the lock held, and ends the doubt. Returns the message of a bad index."""
+        doubt = self._doubt or Doubt()
+        try:
+            _c.stream_wait(self._stream, timeout_ns)
+        except OutOfRangeError as error:
+            doubt.error = str(error)
+        self._doubt = None
+        return doubt.error
+
+    def _open_doubt(self) -> Doubt:
+        """For a gather that is about to start. Those of different threads do not share one."""
+        if self._doubt and self._doubt.thread != threading.get_ident():
+            self._settle()
+        self._doubt = self._doubt or Doubt()
+        return self._doubt
 
     def __del__(self) -> None:
         _c.stream_destroy(self._stream)
@@ -164,11 +228,13 @@ _opening = threading.Lock()
 _default: str | Device = "auto"
 
 
-def get_device(device: str | Device | None = None) -> Device:
+def get_device(device: str | Device | DeviceInfo | None = None) -> Device:
     """The device that `device=` means. Selectors of the same device give the same object."""
     device = _default if device is None else device
     if isinstance(device, Device):
         return device
+    if isinstance(device, DeviceInfo):
+        device = device.id
     if not isinstance(device, str):
         raise InvalidError(f'device is {device!r}, but must be a Device or a text like "vulkan"')
     if device not in _opened:

@@ -1,19 +1,19 @@
 """A function for each operation. Every rule is the library's; these only pass the arguments on."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, SupportsFloat, SupportsIndex, TypeAlias
 
 from numpy.typing import DTypeLike
 
 from . import _descriptions as ops
-from ._devices import Device
+from ._devices import Device, DeviceInfo
 from ._plans import Outputs, run
 
 # A NumPy array, a DLPack tensor on the CPU, a Tensor, or nested lists.
 Input: TypeAlias = Any
 # A NumPy array, or a Tensor if any input is one; or several of those.
 Result: TypeAlias = Any
-Where: TypeAlias = str | Device | None
+Where: TypeAlias = str | Device | DeviceInfo | None
 Sizes: TypeAlias = int | Sequence[int]
 ChannelLayout = Literal["channels_first", "channels_last"]
 Padding = Literal["explicit", "valid", "same_upper", "same_lower"]
@@ -80,12 +80,12 @@ def local_peaks(
 
 def topk(
     x: Input,
-    k: int,
+    k: SupportsIndex,
     axis: int = -1,
     *,
     largest: bool = True,
     order: Literal["numeric", "total"] = "numeric",
-    threshold: float | None = None,
+    threshold: SupportsFloat | None = None,
     valid_count: Input = None,
     partitions: int | None = None,
     first_index: int = 0,
@@ -107,10 +107,10 @@ def topk(
 def nms(
     boxes: Input,
     scores: Input,
-    iou_threshold: float | None = None,
+    iou_threshold: SupportsFloat | None = None,
     *,
     groups: Input = None,
-    score_threshold: float | None = None,
+    score_threshold: SupportsFloat | None = None,
     max_output: int | None = None,
     box_format: BoxFormat = "corners",
     iou_inclusive: bool = False,
@@ -138,11 +138,11 @@ def nms(
 def multiclass_nms(
     boxes: Input,
     scores: Input,
-    iou_threshold: float | None = None,
+    iou_threshold: SupportsFloat | None = None,
     *,
     max_output: int,
     objectness: Input = None,
-    score_threshold: float | None = None,
+    score_threshold: SupportsFloat | None = None,
     box_format: BoxFormat = "corners",
     candidates: Literal["all", "best"] = "all",
     background_class: int | None = None,

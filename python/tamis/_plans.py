@@ -40,6 +40,7 @@ class Outputs(tuple[Any, ...]):
         return f"Outputs({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
 
     if TYPE_CHECKING:
+        count: Any  # the output, where there is one, and not the tuple's method
 
         def __getattr__(self, name: str) -> Any: ...
 
@@ -80,7 +81,7 @@ class _Launches:
 
     def __init__(self, call: Call, device: Device, description: bytes, layouts: bytes) -> None:
         self.handle = ctypes.c_void_p()
-        self.operation = call.operation
+        self.operation, self.is_gather = call.operation, call.operation.name.startswith("gather")
         inputs = (_c.Layout * len(call.operands)).from_buffer_copy(layouts)
         desc = _c.PlanDesc(
             ctypes.sizeof(_c.PlanDesc), call.operation.code, description, inputs, len(inputs)
@@ -109,7 +110,12 @@ class _Launches:
 
     def start(self, device: Device, tensors: Sequence[Any]) -> Any:
         """On device tensors, with the device's lock held."""
-        buffer = Buffer(device, self.output_bytes)
+        doubt = device._open_doubt() if self.is_gather else None
+        for each in tensors:
+            inherited = None if each is None else each._buffer.doubt
+            if inherited and (inherited.error or (not doubt and inherited is device._doubt)):
+                doubt = inherited
+        buffer = Buffer(device, self.output_bytes, doubt)
         _c.plan_run(
             self.handle,
             device._stream,
@@ -122,14 +128,16 @@ class _Launches:
         return outputs[0] if len(outputs) == 1 else Outputs._named(self.outputs, outputs)
 
     def run(self, device: Device, operands: list[Operand]) -> Any:
-        # One hold of the lock, so that the bad index that a wait reports is this call's.
         with device._lock:
+            stays = Tensor in map(type, operands)
+            if device._doubt and not stays:  # an earlier gather's error is not this call's
+                device._settle()
             tensors = [
                 upload(operand, device) if isinstance(operand, np.ndarray) else operand
                 for operand in operands
             ]
             results = self.start(device, tensors)
-            if Tensor in map(type, operands):
+            if stays:
                 return results
             if isinstance(results, Tensor):
                 return results.numpy()
@@ -175,7 +183,7 @@ def _run_afresh(operation: Operation, arguments: dict[str, Any], key: Hashable) 
         raise _Captured(call)
     device = _find_device(call)
     launches = _find_launches(call, device)
-    if key and all(map(_is_constant, arguments.values())):
+    if key:
         _remember(device, key, launches)
     return launches.run(device, call.operands)
 
@@ -184,7 +192,7 @@ def _is_constant(value: object) -> bool:
     if type(value) is tuple:
         return all(type(item) is int for item in value)
     return value is None or isinstance(
-        value, Tensor | Device | str | int | float | type | np.dtype | np.generic
+        value, bytes | str | int | float | type | np.dtype | np.generic
     )
 
 
@@ -215,7 +223,9 @@ def run(operation: Operation, arguments: dict[str, Any]) -> Any:
             launches = None
         if launches:
             return launches.start(device, tensors)
-    return _run_afresh(operation, arguments, key)
+    return _run_afresh(
+        operation, arguments, key if all(map(_is_constant, given.values())) else None
+    )
 
 
 def capture(function: Callable[[], object]) -> Call:
@@ -277,4 +287,7 @@ def plan(operation: Callable[_P, object], /, *args: _P.args, **kwargs: _P.kwargs
     >>> top5 = tamis.plan(tamis.topk, logits, 5, device="vulkan")
     >>> values, indices = top5(next_logits)
     """
+    # Of any other function, a plan would keep only the first operation.
+    if getattr(operation, "__module__", None) != f"{__package__}._operations":
+        raise InvalidError(f"{operation!r} is not one of the operations, such as tamis.topk")
     return Plan(capture(lambda: operation(*args, **kwargs)))

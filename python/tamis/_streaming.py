@@ -43,7 +43,7 @@ class RunningTopK:
         index_dtype = index_dtype_name(index_dtype) or "i64"
         self._description = TOPK.describe(locals())
         self._index_dtype = np.int32 if index_dtype == "i32" else np.int64
-        self._axis = -1 if axis is None else axis
+        self._axis = axis
         self._piece: tuple[np.dtype[Any], tuple[int, ...]] | None = None
         self.device = get_device(device)
         _c.running_topk_create(self.device._stream, self._description, ctypes.byref(self._handle))
@@ -52,6 +52,7 @@ class RunningTopK:
         """Takes the next piece. If that fails, the result so far stays as it was."""
         with self.device._lock:
             if isinstance(piece, Tensor):
+                piece._require_sound()
                 _c.running_topk_feed_tensor(self._handle, piece._packed)
             else:
                 piece = ready_to_upload(view_on_host(piece))

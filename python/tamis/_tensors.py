@@ -3,6 +3,7 @@
 import math
 import operator
 import struct
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from numpy.typing import DTypeLike
 
 from . import _c
 from ._arrays import Array, Layout, dense_layout, layout_of, ready_to_upload, view_on_host
-from ._devices import Device, get_device
-from ._errors import InvalidError
+from ._devices import Device, DeviceInfo, Doubt, get_device
+from ._errors import InvalidError, OutOfRangeError
 
 # The two fields of a tamis_tensor after its layout, padded as C pads them.
 pack_offset = struct.Struct("Q").pack
@@ -19,10 +20,10 @@ _pack_buffer = struct.Struct("P0Q").pack
 
 
 class Buffer:
-    __slots__ = ("device", "handle", "packed", "size")
+    __slots__ = ("device", "doubt", "handle", "packed", "size")
 
-    def __init__(self, device: Device, size: int) -> None:
-        self.device, self.size, self.handle = device, size, 0
+    def __init__(self, device: Device, size: int, doubt: Doubt | None = None) -> None:
+        self.device, self.size, self.handle, self.doubt = device, size, 0, doubt
         self.handle = device._buffers.take(size)
         self.packed = _pack_buffer(self.handle)
 
@@ -65,12 +66,23 @@ class Tensor:
         """The device that holds it."""
         return self._buffer.device
 
+    def _require_sound(self) -> None:
+        """With the device's lock held."""
+        doubt, device = self._buffer.doubt, self._buffer.device
+        if doubt and doubt is device._doubt:
+            device._settle()
+        if doubt and doubt.error:
+            raise OutOfRangeError(doubt.error)
+
     def numpy(self) -> Array:
-        """Waits for the device, as `Device.wait` does, and copies the tensor to the host."""
+        """Waits for the device, and copies the tensor to the host.
+
+        Raises `OutOfRangeError` if it stems from a gather that met a bad index.
+        """
         layout, device = self._layout, self._buffer.device
         span = np.empty(layout.span_bytes // layout.dtype.itemsize, layout.dtype)
         with device._lock:
-            device.wait()
+            self._require_sound()
             _c.tensor_download(self._packed, device._stream, span.ctypes.data)
         strides = [stride * layout.dtype.itemsize for stride in layout.strides]
         return np.asarray(np.ndarray(layout.shape, layout.dtype, span, 0, strides), order="C")
@@ -80,17 +92,19 @@ class Tensor:
             raise ValueError("a tensor on a device cannot become an array without a copy")
         return np.asarray(self.numpy(), dtype)
 
-    def transpose(self, *axes: int) -> "Tensor":
+    def transpose(self, *axes: Any) -> "Tensor":
         """A view with the axes in this order, or with none given, reversed."""
         order = np.empty(range(self.ndim)).transpose(*axes).shape
         shape = tuple(self.shape[axis] for axis in order)
         return self._view(shape, tuple(self._layout.strides[axis] for axis in order), 0)
 
-    def reshape(self, *shape: int | tuple[int, ...]) -> "Tensor":
+    def reshape(self, *shape: Any) -> "Tensor":
         """A view of a dense tensor with another shape, in which one size may be -1."""
         if self._layout.packed != dense_layout(self.dtype, self.shape).packed:
-            raise InvalidError("only a dense tensor can be reshaped without a copy")
-        sizes = np.broadcast_to(0, math.prod(self.shape)).reshape(*shape).shape  # type: ignore[arg-type]
+            raise InvalidError(
+                "only a dense tensor can be reshaped: reshape before taking this view"
+            )
+        sizes = np.broadcast_to(0, math.prod(self.shape)).reshape(*shape).shape
         return Tensor(self._buffer, dense_layout(self.dtype, sizes), self._offset)
 
     def __getitem__(self, index: Any) -> "Tensor":
@@ -120,8 +134,30 @@ class Tensor:
             raise TypeError("a tensor with no axes has no length")
         return self.shape[0]
 
+    def __iter__(self) -> Iterator["Tensor"]:
+        return (self[index] for index in range(len(self)))
+
+    # These read the values, and so wait.
+
+    def __eq__(self, other: object) -> Any:
+        return self.numpy() == other
+
+    def __ne__(self, other: object) -> Any:
+        return self.numpy() != other
+
     def __bool__(self) -> bool:
         return bool(self.numpy())
+
+    def __int__(self) -> int:
+        return int(self.numpy().item())
+
+    def __float__(self) -> float:
+        return float(self.numpy().item())
+
+    def __index__(self) -> int:
+        if self.shape:  # NumPy tries this before it tries __array__
+            raise TypeError("only a tensor with no axes can stand for a number")
+        return operator.index(self.numpy().item())
 
     def __copy__(self) -> "Tensor":
         return self
@@ -148,11 +184,11 @@ def upload(array: Array, device: Device) -> Tensor:
     return tensor
 
 
-def to_device(x: Any, device: str | Device | None = None) -> Tensor:
-    """Copies a NumPy array or a DLPack tensor to a device.
+def to_device(x: Any, device: str | Device | DeviceInfo | None = None) -> Tensor:
+    """Copies a NumPy array or a DLPack tensor to a device, where it is dense.
 
     A `Tensor` is returned as it is, unless `device` names another.
     """
     if isinstance(x, Tensor) and (device is None or get_device(device) is x.device):
         return x
-    return upload(ready_to_upload(view_on_host(x)), get_device(device))
+    return upload(np.asarray(ready_to_upload(view_on_host(x)), order="C"), get_device(device))

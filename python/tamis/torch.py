@@ -1,11 +1,12 @@
 """Stand-ins for functions of PyTorch and torchvision, for inference on CPU tensors.
 
 Each has its original's arguments, and `device` for the tamis device that does the work. Results
-are the same, but that the lowest index wins a tie, and the first NaN a window.
+are the same, but that the lowest index wins a tie, the first NaN wins a window, and a window of
+only padding has the index -1. Types are those of the operations: no float64 in pooling or NMS.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -18,6 +19,11 @@ from ._operations import Where
 __all__ = ["avg_pool2d", "batched_nms", "gather", "max_pool2d", "nms", "topk"]
 
 _WORDS = {1: torch.uint8, 2: torch.float16, 4: torch.int32, 8: torch.int64}
+
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+# torch.compile cannot follow a call into the library.
+_untraced: Callable[[_Function], _Function] = torch.compiler.disable
 
 
 class _NoGradient(torch.autograd.Function):  # type: ignore[misc]
@@ -49,6 +55,7 @@ def _into(out: torch.Tensor, result: torch.Tensor) -> torch.Tensor:
     return out.resize_(result.shape).copy_(result)
 
 
+@_untraced
 def topk(
     input: torch.Tensor,
     k: int,
@@ -61,7 +68,9 @@ def topk(
 ) -> Any:
     """`torch.topk`. The result is always sorted."""
     x, axis = torch.atleast_1d(input.detach()), -1 if dim is None else dim
-    best = ops.topk(x, k, axis, largest=largest, index_dtype="i64", device=device)
+    best = ops.topk(
+        x, k if input.ndim else max(k, 1), axis, largest=largest, index_dtype="i64", device=device
+    )
     values, indices = (_tensor(array if input.ndim else array.reshape(())) for array in best)
     values = _result(input, values)
     if out is not None:
@@ -69,6 +78,7 @@ def topk(
     return torch.return_types.topk((values, indices))
 
 
+@_untraced
 def gather(
     input: torch.Tensor,
     dim: int,
@@ -80,8 +90,10 @@ def gather(
 ) -> torch.Tensor:
     """`torch.gather`."""
     # Only bits are copied, so any type of the same size will do.
-    x = torch.atleast_1d(input.detach()).view(_WORDS.get(input.element_size(), input.dtype))
-    y = ops.gather_elements(x, torch.atleast_1d(index), dim, wrap_negative=False, device=device)
+    x = torch.atleast_1d(input.detach().resolve_conj().resolve_neg())
+    x = x.view(_WORDS.get(input.element_size(), input.dtype))
+    indices = torch.atleast_1d(index) if index.numel() else index.reshape([0] * x.ndim)
+    y = ops.gather_elements(x, indices, dim, wrap_negative=False, device=device)
     result = _result(input, _tensor(y).view(input.dtype).reshape(index.shape))
     return result if out is None else _into(out, result)
 
@@ -107,10 +119,13 @@ def _pool(function: Any, input: torch.Tensor, **attributes: Any) -> list[torch.T
 
 def _windows(kernel_size: Any, stride: Any, padding: Any) -> dict[str, Any]:
     kernel, pads = _pair(kernel_size), _pair(padding)
+    if any(2 * pad > size for pad, size in zip(pads, kernel, strict=False)):
+        raise InvalidError(f"padding is {padding}, but must be at most half of {kernel_size}")
     strides = kernel if stride is None else _pair(stride) or kernel
     return {"kernel": kernel, "strides": strides, "pads_begin": pads, "pads_end": pads}
 
 
+@_untraced
 def max_pool2d(
     input: torch.Tensor,
     kernel_size: int | Sequence[int],
@@ -130,6 +145,7 @@ def max_pool2d(
     return (_result(input, y), *indices) if return_indices else _result(input, y)
 
 
+@_untraced
 def avg_pool2d(
     input: torch.Tensor,
     kernel_size: int | Sequence[int],
@@ -149,7 +165,8 @@ def avg_pool2d(
     if divisor_override == 0:
         raise InvalidError("divisor_override is 0")
     # The library has no sums, but an average of input cells times their number is one.
-    (y,) = _pool(ops.avg_pool, input.float(), count_include_pad=False, **windows)
+    x = input.float() if input.dtype in (torch.float16, torch.bfloat16) else input
+    (y,) = _pool(ops.avg_pool, x, count_include_pad=False, **windows)
     cells = torch.outer(*(_cells_in_windows(input, y, windows, axis) for axis in (-2, -1)))
     return _result(input, (y * cells / divisor_override).to(input.dtype))
 
@@ -162,8 +179,14 @@ def _cells_in_windows(x: torch.Tensor, y: torch.Tensor, windows: Any, axis: int)
 def _suppress(
     boxes: torch.Tensor, scores: torch.Tensor, iou_threshold: float, **attributes: Any
 ) -> torch.Tensor:
-    if boxes.ndim != 2:
-        raise InvalidError(f"boxes has {boxes.ndim} axes, but must have 2")
+    if boxes.numel() == 0:
+        return torch.empty(0, dtype=torch.int64)
+    if boxes.ndim != 2 or boxes.shape[1] != 4:
+        raise InvalidError(f"boxes has shape {list(boxes.shape)}, but must be [N, 4]")
+    # For torchvision, a box with its corners swapped meets no other, and a NaN is the best score.
+    boxes = boxes.masked_fill((boxes[:, 2:] < boxes[:, :2]).any(1, keepdim=True), 0)
+    if scores.isnan().any():
+        scores = -scores.argsort(descending=True, stable=True).argsort().float()
     # An f32 IoU is above a double exactly when it is above the f32 at or below that double.
     wanted = min(float(iou_threshold), 1)
     limit = np.float32(wanted)
@@ -172,6 +195,7 @@ def _suppress(
     return _tensor(kept)
 
 
+@_untraced
 def nms(
     boxes: torch.Tensor, scores: torch.Tensor, iou_threshold: float, *, device: Where = None
 ) -> torch.Tensor:
@@ -179,6 +203,7 @@ def nms(
     return _suppress(boxes, scores, iou_threshold, device=device)
 
 
+@_untraced
 def batched_nms(
     boxes: torch.Tensor,
     scores: torch.Tensor,

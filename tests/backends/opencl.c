@@ -190,3 +190,20 @@ Test(opencl, faults_in_adopting)
     adopt(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     sweep_faults(NULL, adopt_and_run, guest.stream->queue);
 }
+
+Test(opencl, a_run_that_fails_does_not_wait_for_its_list)
+{
+    adopt(0);
+    const Sample sample = sample_create(&guest);
+    cl_event gate = clCreateUserEvent(lender->context, NULL);
+    faults.kind = FAULT_HOST_MEMORY;
+    faults.countdown = 15; // after the first launch
+    EXPECT_ERROR(tamis_opencl_plan_run(sample.plan, guest.stream, &sample.x, 1, sample.best, 2, 1,
+                                       &gate, NULL),
+                 TAMIS_OUT_OF_HOST_MEMORY, "clSetKernelArg");
+    EXPECT_ERROR(tamis_stream_wait(guest.stream, 0), TAMIS_TIMEOUT, "in flight");
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clReleaseEvent(gate);
+    ASSERT_OK(sample_run(&sample, guest.stream));
+    sample_check_and_free(&sample, guest.stream);
+}

@@ -9,7 +9,8 @@ static bool is_right_status(tamis_status status, const tamis_device *device)
     case FAULT_ALLOCATION:
         // The host device's memory is allocations too.
         return status == TAMIS_OUT_OF_HOST_MEMORY ||
-               (status == TAMIS_OUT_OF_DEVICE_MEMORY && device && is_host(device));
+               (status == TAMIS_OUT_OF_DEVICE_MEMORY && device && is_host(device)) ||
+               (status == TAMIS_NO_DEVICE && strstr(tamis_last_error(), "out of memory"));
     case FAULT_HOST_MEMORY:
         return status == TAMIS_OUT_OF_HOST_MEMORY;
     case FAULT_DEVICE_MEMORY:

@@ -594,7 +594,8 @@ TAMIS_API tamis_status tamis_running_topk_feed_tensor(tamis_running_topk *runnin
                                                       const tamis_tensor *piece);
 /* The length of the result on the axis: k, or all that was fed if that is less. */
 TAMIS_API int64_t tamis_running_topk_count(const tamis_running_topk *running);
-/* The result so far, at any time after the first piece. Either output may be NULL. */
+/* The result so far, at any time after the first piece. Either output may be NULL. They may not
+ * overlap. */
 TAMIS_API tamis_status tamis_running_topk_read(tamis_running_topk *running,
                                                const tamis_array *values,
                                                const tamis_array *indices);

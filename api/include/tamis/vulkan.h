@@ -44,7 +44,8 @@ TAMIS_API tamis_status tamis_vulkan_buffer_wrap(tamis_device *device, VkBuffer h
 
 /* Later work on the stream waits for the semaphore, or the semaphore is signalled after all earlier
  * work on it. value is 0 for a binary semaphore; a timeline semaphore needs timeline_semaphores.
- * Each call counts as one of the runs that a stream can have in flight. */
+ * Each call counts as one of the runs that a stream can have in flight. Streams share the
+ * one queue, so a wait holds back the later work of them all. */
 TAMIS_API tamis_status tamis_vulkan_stream_wait_for(tamis_stream *stream, VkSemaphore semaphore,
                                                     uint64_t value);
 TAMIS_API tamis_status tamis_vulkan_stream_signal(tamis_stream *stream, VkSemaphore semaphore,

@@ -93,8 +93,8 @@ static tamis_status open_the_best(tamis_device *none, void *best_id)
     TRY(tamis_device_open(NULL, &none));
     bool is_best = strcmp(tamis_device_get_info(none)->id, best_id) == 0;
     tamis_device_close(none);
-    cr_assert(is_best || faults.kind == FAULT_UNKNOWN, "auto fell back after %s failed",
-              faults.struck);
+    cr_assert(is_best || faults.kind == FAULT_UNKNOWN || faults.repeats > 0,
+              "auto fell back after %s failed", faults.struck);
     return TAMIS_OK;
 }
 
@@ -277,7 +277,10 @@ TEST_ON_EACH_DRIVER(faults, a_driver_that_stays_out_of_memory_is_lost)
     faults.kind = FAULT_HOST_MEMORY;
     faults.countdown = 1;
     faults.repeats = INT32_MAX;
-    cr_expect_eq(tamis_stream_wait(target.stream, TAMIS_FOREVER), TAMIS_DEVICE_LOST);
+    tamis_status status;
+    while ((status = tamis_stream_wait(target.stream, 1000000)) == TAMIS_TIMEOUT)
+        continue;
+    cr_expect_eq(status, TAMIS_DEVICE_LOST);
     EXPECT_ERROR(sample_run(&sample, target.stream), TAMIS_DEVICE_LOST, "has been lost");
     sample_free(&sample);
     target_close(&target);

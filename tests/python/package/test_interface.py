@@ -69,7 +69,7 @@ def test_a_plan_takes_new_inputs_of_the_same_layout(device):
     with pytest.raises(tamis.InvalidError, match="a plan takes boxes"):
         plan(BOXES, SCORES, iou_threshold=0.3)
     with pytest.raises(tamis.InvalidError, match="not one of the operations"):
-        tamis.plan(np.sort, SCORES)
+        tamis.plan(lambda x: tamis.topk(x, 1), SCORES)
 
 
 def test_a_plan_takes_any_array_of_its_type_and_shape(device):
@@ -128,6 +128,7 @@ def test_a_recycled_buffer_does_not_change_a_live_tensor(device):
         (lambda: tamis.topk(SCORES, 5), ValueError, "topk: k is 5, but axis 0 of x has 3 elements"),
         (lambda: tamis.topk(SCORES, 2**64 + 1), ValueError, "k is 18446744073709551617"),
         (lambda: tamis.topk(SCORES, 1.0), ValueError, "k is 1.0, but must be a whole number"),
+        (lambda: tamis.gather(BOXES, [], axis=None), ValueError, "axis is None"),
         (lambda: tamis.topk(SCORES, None), ValueError, "k is None"),
         (lambda: tamis.topk(SCORES, 1, order="x"), ValueError, "must be 'numeric' or 'total'"),
         (lambda: tamis.topk(SCORES, 1, index_dtype=np.int8), ValueError, "index_dtype"),
@@ -150,14 +151,49 @@ def test_a_mistake_is_an_exception_that_names_it(call, error, words):
         call()
 
 
-def test_a_bad_index_is_raised_once(device):
+def test_a_bad_index_reaches_all_that_stems_from_it_and_nothing_else(device):
     with pytest.raises(IndexError, match="out of range") as raised:
         tamis.gather(SCORES, [3], device=device)
     assert raised.value.status == "index"
-    y = tamis.gather(tamis.to_device(SCORES, device), [3, 1])
+    x = tamis.to_device(SCORES, device)
+    y = tamis.gather(x, [3, 1])
+    early = tamis.topk(y, 1).values
+    with ThreadPoolExecutor(1) as other_thread:
+        assert other_thread.submit(lambda: tamis.gather(x, [1]).numpy()).result() == SCORES[1]
+    assert tamis.gather(SCORES, [0], device=device) == SCORES[0]
+    for spoilt in y, y[1:], early, tamis.gather(y, [0]):
+        with pytest.raises(tamis.OutOfRangeError):
+            spoilt.numpy()
+    tamis.gather(x, [-4])
     with pytest.raises(tamis.OutOfRangeError):
-        y.device.wait()
-    assert_array_equal(y, np.array([0, 0.9], "f"))
+        x.device.wait()
+    x.device.wait()
+
+
+def test_a_tensor_can_stand_for_its_values(device):
+    indices, count = tamis.nms(tamis.to_device(BOXES, device), SCORES, 0.5)
+    assert count == 2
+    assert [int(index) for index in indices[:count]] == [1, 2]
+    assert tamis.topk(tamis.to_device(BOXES.T, device).reshape(-1), count).values.shape == (2,)
+
+
+def test_a_forked_process_is_told_so_and_does_not_hang():
+    program = """
+import os, tamis
+tamis.topk([1], 1, device="opencl")
+if os.fork() == 0:
+    print(tamis.topk([1], 1, device="host").values)
+    for device in "opencl", "vulkan":
+        try:
+            tamis.topk([1], 1, device=device)
+        except tamis.UnsupportedError as error:
+            print(error, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=100)
+    assert printed.startswith("[1]")
+    assert printed.count("'spawn'") == 2
 
 
 def test_bfloat16_comes_back_as_it_was_spelt(device):

@@ -86,3 +86,19 @@ def test_a_model_runs_with_gradients_on_but_cannot_train():
     y = ours.max_pool2d(torch.nn.Conv2d(1, 1, 1)(torch.ones(1, 1, 4, 4)), 2)
     with pytest.raises(RuntimeError, match="for inference"):
         y.relu_().sum().backward()
+
+
+def test_unusual_tensors_give_the_originals_results():
+    negated = torch.tensor([1 + 1j, 2 + 3j, 2j]).conj().imag
+    assert_same(ours.topk(negated, 1), torch.topk(negated, 1))
+    for index in torch.tensor([1]), torch.empty(0, 0).long():
+        assert_same(ours.gather(negated, 0, index), torch.gather(negated, 0, index))
+    boxes = torch.tensor([[0.0, 0, 4, 4], [0, 0, 4, 5], [4, 5, 0, 0]])
+    for scores in torch.tensor([[0.8, torch.nan, 0.1], [0.1, 0.8, 0.9]]):
+        assert_same(ours.nms(boxes, scores, 0.5), torchvision.ops.nms(boxes, scores, 0.5))
+    assert ours.batched_nms(*torch.empty(3, 0), 0.5).tolist() == []
+
+
+def test_a_compiled_model_can_call_them():
+    compiled = torch.compile(lambda x: ours.max_pool2d(x + 1, 2), backend="eager")
+    assert compiled(torch.ones(1, 1, 2, 2)).item() == 2
