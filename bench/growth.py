@@ -7,6 +7,7 @@ import argparse
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -56,10 +57,12 @@ def timing(tamis: Tamis, workload: Workload) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="*", help="workloads to run (all)")
     add_tamis_options(parser)
-    tamis = Tamis(parser.parse_args())
+    options = parser.parse_args()
+    tamis = Tamis(options)
     print("| at ten times the size | time | scratch |\n|---|---|---|")
-    for make in SCALABLE:
+    for make in (make for make in SCALABLE if fnmatch(make(1).name, options.pattern)):
         small, large = (timing(tamis, make(n)) for n in (1, 10))
         cells = (
             f"{large[key] / small[key]:.1f}x" if small[key] else "none"
@@ -67,6 +70,8 @@ def main() -> None:
         )
         print(f"| {make(1).name} | {' | '.join(cells)} |", flush=True)
 
+    if not fnmatch("topk.order", options.pattern):
+        return
     print(f"\n| top-k, against random data | {' | '.join(ORDERS)} |\n{'|---' * (len(ORDERS) + 1)}|")
     for rows, length, k in (1, 2**22, 100), (8, 201_600, 2000), (4096, 256, 8):
         random, *others = (

@@ -19,7 +19,7 @@ typedef struct {
 static Request drawn_request(int number)
 {
     static Request drawn[DRAWS];
-    static int ops;
+    int ops = 1;
     while (tamis_op_name(ops + 1))
         ops++;
     if (!drawn[number].op) {
