@@ -110,19 +110,19 @@ typedef struct {
     tamis_status (*map)(void *queue, void *buffer, size_t bytes, void **data);
     tamis_status (*unmap)(void *queue, void *buffer, void **data);
 
-    // Starts dispatches in order. The core reuses a flight only after its wait has ended with
-    // TAMIS_OK or TAMIS_DEVICE_LOST; the only other answer is TAMIS_TIMEOUT. A submit that fails
-    // may have started part of the work. It sets `is_running`, as one that succeeds does, if the
-    // flight must be waited for.
+    // Starts dispatches in order. One that fails may have started some. It sets `is_running`, as
+    // one that succeeds does, if the flight must be waited for.
     tamis_status (*submit)(void *queue, int flight, const Dispatch *dispatches, int count,
                            bool *is_running);
+    // The work has ended after TAMIS_OK or TAMIS_DEVICE_LOST, and only then is the flight reused.
+    // Any other failure but TAMIS_TIMEOUT means that the driver will not say.
     tamis_status (*wait)(void *queue, int flight, uint64_t timeout_ns);
     // Of a flight that has finished, on a device that is timed.
     tamis_status (*elapsed)(void *queue, int flight, uint64_t *nanoseconds);
 } Backend;
 
 // A wait may itself run out of memory, which says nothing of the work. Freeing what that still uses
-// could crash the driver, so the wait is tried again for a second before the device counts as lost.
+// could crash the driver, so the wait is tried again for a second before it gives up.
 // `since` is 0 unless the last try failed too.
 static inline bool keeps_trying(uint64_t *since)
 {

@@ -100,6 +100,9 @@ static tamis_status wait_for_oldest(tamis_stream *stream, uint64_t timeout_ns)
         backend_of(stream->device)->wait(stream->queue, stream->oldest, timeout_ns);
     if (status == TAMIS_TIMEOUT)
         return FAIL(TAMIS_TIMEOUT, "the stream still has work in flight");
+    // The work may still be running, so the flight keeps what it uses.
+    if (status != TAMIS_OK && status != TAMIS_DEVICE_LOST)
+        return tms_device_note(stream->device, TAMIS_DEVICE_LOST);
     if (status == TAMIS_OK && stream->flights[stream->oldest].plan) {
         add_device_time(stream);
         tms_device_save_kernels(stream->flights[stream->oldest].plan);
@@ -156,8 +159,11 @@ void tamis_stream_destroy(tamis_stream *stream)
 {
     if (!stream || !tms_release(stream->device, &stream->references))
         return;
-    while (stream->in_flight > 0)
+    for (int left = stream->in_flight; left > 0; left--) {
         wait_for_oldest(stream, TAMIS_FOREVER);
+        if (stream->in_flight == left)
+            return; // a leak is better than freeing what the device may be using
+    }
     if (stream->status_queue != stream->queue)
         backend_of(stream->device)->queue_destroy(stream->status_queue);
     backend_of(stream->device)->queue_destroy(stream->queue);

@@ -219,7 +219,7 @@ tamis_status tms_vk_wait(void *queue, int flight, uint64_t timeout_ns)
             return status;
         }
         if (!keeps_trying(&self->failing_since))
-            return TAMIS_DEVICE_LOST;
+            return status;
         uint64_t spent = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns() - start;
         if (spent >= timeout_ns)
             return TAMIS_TIMEOUT;
@@ -248,5 +248,5 @@ tamis_status tms_vk_copy(VulkanQueue *queue, VkBuffer from, VkBuffer to, VkBuffe
     TRY(begin_flight(queue->device, &queue->flights[0], &commands));
     queue->device->vk.vkCmdCopyBuffer(commands, from, to, 1, &region);
     TRY(submit_flight(queue->device, &queue->flights[0], (VkSubmitInfo){0}, &(bool){false}));
-    return tms_vk_wait(queue, 0, TAMIS_FOREVER);
+    return tms_vk_wait(queue, 0, TAMIS_FOREVER) == TAMIS_OK ? TAMIS_OK : TAMIS_DEVICE_LOST;
 }

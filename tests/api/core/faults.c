@@ -282,6 +282,7 @@ TEST_ON_EACH_DRIVER(faults, a_driver_that_stays_out_of_memory_is_lost)
         continue;
     cr_expect_eq(status, TAMIS_DEVICE_LOST);
     EXPECT_ERROR(sample_run(&sample, target.stream), TAMIS_DEVICE_LOST, "has been lost");
+    faults.countdown = 0;
     sample_free(&sample);
     target_close(&target);
     cr_expect_eq(faults.objects_held, 0);
