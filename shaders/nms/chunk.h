@@ -34,7 +34,6 @@ FUNCTION uint2 test_word(ENV, NmsRound current, Box box, uint first, uint wanted
         return UINT2(0u, 0u);
     uint touching = 0u;
     uint kin = 0u;
-    UNROLL
     for (uint bit = 0u; bit < 32u; bit++) {
         Box other = staged_box(env, first + bit);
         float4 a = other.corners;
