@@ -104,6 +104,7 @@ FUNCTION bool bin_suppresses(ENV, NmsRound current, Box box, uint bin)
 }
 
 // A candidate has BIN_SHARES invocations on each axis, which take its rivals' levels in turn.
+// Each loop covers both axes, as AMD's compiler runs out of scalar registers in deeper ones.
 FUNCTION bool bins_suppress(ENV, NmsRound current, Box box, uint2 share)
 {
     float4 ends = box.corners;
@@ -115,16 +116,17 @@ FUNCTION bool bins_suppress(ENV, NmsRound current, Box box, uint2 share)
     uint2 last =
         UINT2(min(level_of(width / t), HIGHEST_LEVEL), min(level_of(height / t), HIGHEST_LEVEL));
     bool is_struck = false;
-    for (uint x = first.x; x <= last.x; x += BIN_SHARES) {
+    for (uint x = first.x, y = first.y; x <= last.x && y <= last.y;) {
         Cells across = cells_in_reach(ends.x, ends.z, x, t);
-        for (uint y = first.y; y <= last.y; y += BIN_SHARES) {
-            Cells down = cells_in_reach(ends.y, ends.w, y, t);
-            for (int column = across.first; column <= across.last; column++) {
-                for (int row = down.first; row <= down.last && !is_struck; row++)
-                    is_struck = bin_suppresses(
-                        env, current, box, find_bin(env, current, box, UINT2(x, y), column, row));
-            }
+        Cells down = cells_in_reach(ends.y, ends.w, y, t);
+        for (int column = across.first, row = down.first; column <= across.last;) {
+            uint bin = find_bin(env, current, box, UINT2(x, y), column, row);
+            is_struck = bin_suppresses(env, current, box, bin) || is_struck;
+            column += row < down.last ? 0 : 1;
+            row = row < down.last ? row + 1 : down.first;
         }
+        x += y + BIN_SHARES <= last.y ? 0u : BIN_SHARES;
+        y = y + BIN_SHARES <= last.y ? y + BIN_SHARES : first.y;
     }
     return is_struck;
 }
