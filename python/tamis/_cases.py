@@ -12,7 +12,7 @@ from typing import Any, ParamSpec
 import numpy as np
 
 from . import _c
-from ._arrays import BFLOAT16, layout_of
+from ._arrays import BFLOAT16, dense_layout, layout_of
 from ._calls import Operand
 from ._descriptions import FLOAT, LIST, OPTIONAL_FLOAT, Kind
 from ._plans import capture
@@ -37,7 +37,7 @@ def _save_input(operand: Operand, path: Path) -> dict[str, object]:
     assert array is not None
     layout = operand._layout if isinstance(operand, Tensor) else layout_of(array)
     array = array.view(BFLOAT16) if array.dtype.kind == "V" else array
-    if layout.packed == layout_of(array.copy(order="C")).packed:
+    if layout.packed == dense_layout(layout.dtype, layout.shape).packed:
         np.save(path, array)
         return {"file": path.name}
     span = np.zeros(layout.span_bytes // array.itemsize, array.dtype)
