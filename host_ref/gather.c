@@ -10,25 +10,29 @@ typedef struct {
     const tamis_gather_slices_desc *slices;
     const tamis_array *x, *indices;
     int axis;
-    bool wraps;
+    bool wraps, has_padding;
     int32_t policy;
 } Gathering;
 
-// Adds the start that `index` gives on an axis of x. False if it is out of range.
-static bool add_start(const Gathering *g, const Point *index, int axis, int64_t slice,
-                      Point *source)
+typedef enum { FOUND, PADDING, OUT_OF_RANGE } Lookup;
+
+// Adds the start that `index` gives on an axis of x.
+static Lookup add_start(const Gathering *g, const Point *index, int axis, int64_t slice,
+                        Point *source)
 {
     int64_t start = load_integer(g->indices->layout.dtype, element_at(g->indices, index));
     int64_t size = g->x->layout.shape[axis];
+    if (g->has_padding && start == -1)
+        return PADDING;
     if (g->wraps && start < 0)
         start += size;
     if (start < 0 || start > size - slice) {
         if (g->policy != TAMIS_OUT_OF_RANGE_CLAMP)
-            return false;
+            return OUT_OF_RANGE;
         start = start < 0 ? 0 : size - slice;
     }
     source->at[axis] += start;
-    return true;
+    return FOUND;
 }
 
 static void copy_axes(int64_t *to, const int64_t *from, int count)
@@ -37,7 +41,7 @@ static void copy_axes(int64_t *to, const int64_t *from, int count)
 }
 
 // y[b, p, i, q] = x[b, p, indices[b, i], q]
-static bool source_for_gather(const Gathering *g, const Point *y, Point *source)
+static Lookup source_for_gather(const Gathering *g, const Point *y, Point *source)
 {
     int batch = g->desc->batch_dims, own = g->indices->layout.rank - batch;
     Point index = *y;
@@ -48,7 +52,7 @@ static bool source_for_gather(const Gathering *g, const Point *y, Point *source)
 }
 
 // y[p, i, q] = x[p, indices[p, i, q], q]
-static bool source_for_elements(const Gathering *g, const Point *y, Point *source)
+static Lookup source_for_elements(const Gathering *g, const Point *y, Point *source)
 {
     *source = *y;
     source->at[g->axis] = 0;
@@ -56,18 +60,17 @@ static bool source_for_elements(const Gathering *g, const Point *y, Point *sourc
 }
 
 // y[b, i, q] = x[b, indices[b, i, :], q]
-static bool source_for_nd(const Gathering *g, const Point *y, Point *source)
+static Lookup source_for_nd(const Gathering *g, const Point *y, Point *source)
 {
     int batch = g->desc->batch_dims, last = g->indices->layout.rank - 1;
     int depth = (int)g->indices->layout.shape[last];
     copy_axes(source->at, y->at, batch);
     copy_axes(source->at + batch + depth, y->at + last, g->x->layout.rank - batch - depth);
     Point index = *y;
-    for (index.at[last] = 0; index.at[last] < depth; index.at[last]++) {
-        if (!add_start(g, &index, batch + (int)index.at[last], 1, source))
-            return false;
-    }
-    return true;
+    Lookup lookup = FOUND;
+    for (index.at[last] = 0; index.at[last] < depth && lookup == FOUND; index.at[last]++)
+        lookup = add_start(g, &index, batch + (int)index.at[last], 1, source);
+    return lookup;
 }
 
 static bool lists(const tamis_list *list, int64_t axis)
@@ -86,7 +89,7 @@ static bool slice_keeps(const tamis_gather_slices_desc *desc, int x_axis)
 }
 
 // As StableHLO defines it: the start, plus the batching index, plus the offset in the slice.
-static bool source_for_slices(const Gathering *g, const Point *y, Point *source)
+static Lookup source_for_slices(const Gathering *g, const Point *y, Point *source)
 {
     const tamis_gather_slices_desc *desc = g->slices;
     Point index = {{0}};
@@ -104,14 +107,14 @@ static bool source_for_slices(const Gathering *g, const Point *y, Point *source)
     for (int i = 0; i < desc->operand_batching_dims.count; i++)
         source->at[desc->operand_batching_dims.at[i]] =
             index.at[desc->start_indices_batching_dims.at[i]];
-    for (int i = 0; i < desc->start_index_map.count; i++) {
+    Lookup lookup = FOUND;
+    for (int i = 0; i < desc->start_index_map.count && lookup == FOUND; i++) {
         int axis = (int)desc->start_index_map.at[i];
         if (desc->index_vector_dim < g->indices->layout.rank)
             index.at[desc->index_vector_dim] = i;
-        if (!add_start(g, &index, axis, desc->slice_sizes.at[axis], source))
-            return false;
+        lookup = add_start(g, &index, axis, desc->slice_sizes.at[axis], source);
     }
-    return true;
+    return lookup;
 }
 
 static int append(int64_t *shape, int rank, const tamis_layout *from, int begin, int end)
@@ -160,7 +163,7 @@ static int shape_of_y(const Gathering *g, int64_t *shape)
 ReferenceResult tms_reference_gather(tamis_op op, const void *desc, const tamis_array *inputs,
                                      const tamis_array *y)
 {
-    static bool (*const source_for[])(const Gathering *, const Point *, Point *) = {
+    static Lookup (*const source_for[])(const Gathering *, const Point *, Point *) = {
         [TAMIS_OP_GATHER] = source_for_gather,
         [TAMIS_OP_GATHER_ELEMENTS] = source_for_elements,
         [TAMIS_OP_GATHER_ND] = source_for_nd,
@@ -169,10 +172,12 @@ ReferenceResult tms_reference_gather(tamis_op op, const void *desc, const tamis_
     Gathering g = {op, desc, desc, &inputs[0], &inputs[1]};
     if (op == TAMIS_OP_GATHER_SLICES) {
         g.wraps = g.slices->wrap_negative == TAMIS_WRAP_ON;
+        g.has_padding = g.slices->wrap_negative == TAMIS_WRAP_PADDING;
         g.policy = g.slices->out_of_range ? g.slices->out_of_range : TAMIS_OUT_OF_RANGE_CLAMP;
     } else {
         g.axis = g.desc->axis < 0 ? g.desc->axis + g.x->layout.rank : g.desc->axis;
         g.wraps = g.desc->wrap_negative != TAMIS_WRAP_OFF;
+        g.has_padding = g.desc->wrap_negative == TAMIS_WRAP_PADDING;
         g.policy = g.desc->out_of_range ? g.desc->out_of_range : TAMIS_OUT_OF_RANGE_ERROR;
     }
     int64_t shape[TAMIS_MAX_RANK] = {0};
@@ -184,12 +189,12 @@ ReferenceResult tms_reference_gather(tamis_op op, const void *desc, const tamis_
     Point point = {{0}};
     for (bool more = !is_empty(&y->layout); more; more = next_point(&point, &y->layout)) {
         Point source = {{0}};
-        if (source_for[op](&g, &point, &source)) {
+        Lookup lookup = source_for[op](&g, &point, &source);
+        if (lookup == FOUND)
             memcpy(element_at(y, &point), element_at(g.x, &source), size);
-        } else {
+        else
             memset(element_at(y, &point), 0, size);
-            all_in_range = false;
-        }
+        all_in_range &= lookup != OUT_OF_RANGE;
     }
     return all_in_range || g.policy != TAMIS_OUT_OF_RANGE_ERROR ? REFERENCE_DONE
                                                                 : REFERENCE_BAD_INDEX;

@@ -139,7 +139,7 @@ void draw_gather(Random *random, Case *c)
                    : c->op == TAMIS_OP_GATHER_ND ? draw_nd(random, c, &x, &indices)
                                                  : draw_along_axis(random, c, &x, &indices);
     *(slices ? &c->desc.slices.wrap_negative : &c->desc.gather.wrap_negative) =
-        (int32_t)random_between(random, 0, TAMIS_WRAP_OFF);
+        (int32_t)random_between(random, 0, TAMIS_WRAP_PADDING);
     *(slices ? &c->desc.slices.out_of_range : &c->desc.gather.out_of_range) =
         (int32_t)random_between(random, 0, TAMIS_OUT_OF_RANGE_FILL);
     case_set_input(c, 0, random_array(random, x, VALUES_ANY_BITS));

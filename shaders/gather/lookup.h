@@ -13,12 +13,16 @@
 #define FILL_WITH_ZERO 0xffffffffu
 #define OTHER_WINDOW 0xfffffffeu
 
-// The start on one axis, or NO_INDEX. All 64 bits of an index count.
+#define PADDING 0xfffffffeu // in place of a start, which is below this
+
+// The start on one axis, PADDING or NO_INDEX. All 64 bits of an index count.
 FUNCTION uint find_start(ENV, GatherComponent axis, uint index_at)
 {
     uint at = (index_at + axis.offset) * params.index_words;
     uint low = WORD(indices, at);
     uint high = params.index_words == 2u ? WORD(indices, at + 1u) : spread_sign(low);
+    if (params.has_padding != 0u && (low & high) == 0xffffffffu)
+        return PADDING;
     if (params.wraps != 0u && high >= 0x80000000u) {
         low += axis.size;
         high += to_uint(low < axis.size);
@@ -36,8 +40,8 @@ FUNCTION uint look_up(ENV, uint x_at, uint index_at)
     for (uint i = 0u; i < params.component_count; i++) {
         GatherComponent axis = params.components[i];
         uint start = find_start(env, axis, index_at);
-        if (start == NO_INDEX) {
-            if (params.reports != 0u)
+        if (start >= PADDING) {
+            if (start == NO_INDEX && params.reports != 0u)
                 atomic_or_with(WORD(fault, 0u), 1u);
             return params.window_begin == 0u ? FILL_WITH_ZERO : OTHER_WINDOW;
         }

@@ -28,6 +28,7 @@ STRUCT(GatherParams)
     uint component_count;
     uint index_words;
     uint wraps;
+    uint has_padding;
     uint clamps;
     uint reports;
 

@@ -302,10 +302,16 @@ typedef struct tamis_multiclass_nms_desc {
     int64_t logits; /* scores and objectness come before their sigmoid */
 } tamis_multiclass_nms_desc;
 
-/* The defaults are wrap and error, but no wrap and clamp for gather_slices. */
-enum { TAMIS_WRAP_DEFAULT = 0, TAMIS_WRAP_ON = 1, TAMIS_WRAP_OFF = 2 };
 enum {
-    TAMIS_OUT_OF_RANGE_DEFAULT = 0,
+    /* As TAMIS_WRAP_PADDING for indices that a run of tamis has padded, else as TAMIS_WRAP_ON; for
+       gather_slices, else as TAMIS_WRAP_OFF. */
+    TAMIS_WRAP_DEFAULT = 0,
+    TAMIS_WRAP_ON = 1,     /* add the axis length to a negative index, once */
+    TAMIS_WRAP_OFF = 2,    /* a negative index is out of range */
+    TAMIS_WRAP_PADDING = 3 /* -1 gives a slice of zero bits; any other index is as by default */
+};
+enum {
+    TAMIS_OUT_OF_RANGE_DEFAULT = 0, /* error; but clamp for gather_slices */
     TAMIS_OUT_OF_RANGE_ERROR = 1, /* as fill, and the run reports TAMIS_INDEX */
     TAMIS_OUT_OF_RANGE_CLAMP = 2, /* move the start so that the slice fits */
     TAMIS_OUT_OF_RANGE_FILL = 3   /* the whole slice is zero bits */
@@ -315,7 +321,7 @@ typedef struct tamis_gather_desc {
     uint32_t struct_size;
     int32_t axis;          /* gather and gather_elements only */
     int32_t batch_dims;    /* gather and gather_nd only */
-    int32_t wrap_negative; /* TAMIS_WRAP_*: add the axis length to a negative index, once */
+    int32_t wrap_negative; /* TAMIS_WRAP_* */
     int32_t out_of_range;  /* TAMIS_OUT_OF_RANGE_* */
 } tamis_gather_desc;
 

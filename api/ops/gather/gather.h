@@ -25,6 +25,7 @@ typedef struct {
     IndexedAxis axes[TAMIS_MAX_RANK];
     int64_t vector_stride; // between the components of an index vector
     bool wraps;
+    bool has_padding;     // an index of -1 gives zeros
     int32_t out_of_range; // TAMIS_OUT_OF_RANGE_*, resolved
 } GatherJob;
 

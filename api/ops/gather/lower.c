@@ -233,9 +233,10 @@ static tamis_status resolve_policy(const Problem *problem, GatherJob *job)
     bool slices = problem->op == TAMIS_OP_GATHER_SLICES;
     int32_t wrap = slices ? problem->desc.slices.wrap_negative : problem->desc.gather.wrap_negative;
     int32_t policy = slices ? problem->desc.slices.out_of_range : problem->desc.gather.out_of_range;
-    TRY(tms_require_range("wrap_negative", wrap, 0, TAMIS_WRAP_OFF));
+    TRY(tms_require_range("wrap_negative", wrap, 0, TAMIS_WRAP_PADDING));
     TRY(tms_require_range("out_of_range", policy, 0, TAMIS_OUT_OF_RANGE_FILL));
-    job->wraps = wrap == TAMIS_WRAP_DEFAULT ? !slices : wrap == TAMIS_WRAP_ON;
+    job->wraps = slices ? wrap == TAMIS_WRAP_ON : wrap != TAMIS_WRAP_OFF;
+    job->has_padding = wrap == TAMIS_WRAP_PADDING;
     if (policy == TAMIS_OUT_OF_RANGE_DEFAULT)
         policy = slices ? TAMIS_OUT_OF_RANGE_CLAMP : TAMIS_OUT_OF_RANGE_ERROR;
     job->out_of_range = policy;

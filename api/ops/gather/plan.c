@@ -35,6 +35,7 @@ static GatherParams describe_tile(const GatherJob *job, const Tiling *tile, int6
         .component_count = (uint)job->axis_count,
         .index_words = (uint)(job->index_bytes / 4),
         .wraps = job->wraps,
+        .has_padding = job->has_padding,
         .clamps = job->out_of_range == TAMIS_OUT_OF_RANGE_CLAMP,
         .reports = job->out_of_range == TAMIS_OUT_OF_RANGE_ERROR,
         .chunk = (uint)chunk,
