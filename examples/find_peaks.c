@@ -9,6 +9,7 @@
 #include <stb_image_write.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <tamis/tamis.h>
 
 enum { SMOOTHING = 5, CELL = 8, CANDIDATES = 600, MOST_PEAKS = 60, BOX_RADIUS = 16 };
@@ -176,11 +177,22 @@ static int mark_picture(Pipeline *pipeline, const Picture *picture, const char *
     return EXIT_SUCCESS;
 }
 
+static int is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 3 || argc > 4) {
         fputs("Usage: find_peaks PICTURE OUT.png [DEVICE]\n", stderr);
         return 2;
+    }
+    if (is_same_file(argv[1], argv[2])) {
+        fprintf(stderr, "find_peaks: cannot write %s: that would replace the picture\n", argv[2]);
+        return EXIT_FAILURE;
     }
     Picture picture;
     picture.rgb = stbi_load(argv[1], &picture.width, &picture.height, NULL, 3);
