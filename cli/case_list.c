@@ -12,6 +12,7 @@ CaseList case_list_open(const Arguments *arguments)
             case_list_close(&list);
             exit(report(&failure));
         }
+        case_file_protect(&list.files[list.file_count]);
     }
     return list;
 }
@@ -38,9 +39,9 @@ void case_list_print(const CaseList *list, const Case *c, FILE *out, const char 
                      const char *text)
 {
     if (c->name[0])
-        fprintf(out, "%s %s: %s\n", prefix, c->name, text);
+        print_line(out, "%s %s: %s", prefix, c->name, text);
     else
-        fprintf(out, "%s case %zu of %s: %s\n", prefix, list->next, list->files[list->file].path,
-                text);
+        print_line(out, "%s case %zu of %s: %s", prefix, list->next, list->files[list->file].path,
+                   text);
     fflush(out);
 }

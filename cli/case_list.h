@@ -11,7 +11,8 @@ typedef struct {
     size_t next; // one past its index there
 } CaseList;
 
-// Parses every file first, and exits if one cannot be read: no work is done on half a list.
+// Parses every file first, and exits if one cannot be read: no work is done on half a list. From
+// then on, all that the cases read is protected.
 CaseList case_list_open(const Arguments *arguments);
 void case_list_close(CaseList *list);
 

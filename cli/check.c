@@ -16,21 +16,6 @@ typedef struct {
     const char *deqp_case, *deqp_caselist, *deqp_log;
 } Flags;
 
-static uint64_t parse_whole(const char *option, const char *text, uint64_t otherwise,
-                            uint64_t least, uint64_t most)
-{
-    if (!text)
-        return otherwise;
-    char *end;
-    errno = 0;
-    uint64_t number = strtoull(text, &end, 10);
-    if (end == text || *end || errno || strchr(text, '-') || number < least || number > most)
-        usage_error("check",
-                    "--%s is \"%s\", but must be a whole number from %" PRIu64 " to %" PRIu64,
-                    option, text, least, most);
-    return number;
-}
-
 static Filter parse_filter(const Flags *flags)
 {
     Filter filter = {flags->deqp_case ? flags->deqp_case : flags->include,
@@ -220,16 +205,18 @@ int check_command(int argc, char **argv)
     Selection selection;
     Checker checker = {
         .session = {arguments.device, flags.variant,
-                    (uint32_t)parse_whole("max-group-size", flags.max_group_size, 0, 1, UINT32_MAX),
-                    (int)parse_whole("repeat", flags.repeat, 1, 1, INT_MAX), &selection},
+                    (uint32_t)parse_whole("check", "max-group-size", flags.max_group_size, 0, 1,
+                                          UINT32_MAX),
+                    (int)parse_whole("check", "repeat", flags.repeat, 1, 1, INT_MAX), &selection},
         .console = {speaks_deqp, NULL, !speaks_deqp && isatty(STDERR_FILENO)},
-        .seed = parse_whole("seed", flags.seed, flags.soak ? (uint64_t)time(NULL) * 1000 : 0, 0,
-                            UINT64_MAX),
-        .soak_seconds = (int)parse_whole("soak", flags.soak, 0, 1, INT_MAX),
+        .seed = parse_whole("check", "seed", flags.seed,
+                            flags.soak ? (uint64_t)time(NULL) * 1000 : 0, 0, UINT64_MAX),
+        .soak_seconds = (int)parse_whole("check", "soak", flags.soak, 0, 1, INT_MAX),
         .shows_probes = flags.probes != NULL,
         .reproducers = flags.reproduce,
     };
-    session_init(&checker.session, (int)parse_whole("timeout", flags.timeout, 120, 1, WEEK));
+    session_init(&checker.session,
+                 (int)parse_whole("check", "timeout", flags.timeout, 120, 1, WEEK));
 
     CaseList files = case_list_open(&arguments);
     Failure failure;

@@ -19,8 +19,8 @@ ShortText dashed(const char *name);
 json_t *device_as_json(const tamis_device_info *info);
 // Prints and frees a JSON document.
 void print_json(json_t *document);
-// Writes FOLDER/OUTPUT.npy for each output that the outcome has.
-bool save_outputs(const char *folder, tamis_op op, const Outcome *outcome, Failure *failure);
 void print_outputs(const Case *c, const Outcome *outcome);
+// For NMS, whose outcome may hold more boxes than `cap`. It then says that they were cut.
+void print_kept_boxes(const Case *c, const Outcome *outcome, int64_t cap);
 
 #endif

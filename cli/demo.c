@@ -90,7 +90,7 @@ static bool run_row(const tamis_device_info *info, tamis_device_desc desc, Case 
     Failure why[JOBS] = {{0}};
     desc.selector = info->id;
     if (!target_open(&target, &desc, why)) {
-        printf("%-10scannot be opened: %s\n", info->id, why->text);
+        print_line(stdout, "%-10scannot be opened: %s", info->id, why->text);
         return false;
     }
     bool agrees[JOBS], all_agree = true;
@@ -107,10 +107,10 @@ static bool run_row(const tamis_device_info *info, tamis_device_desc desc, Case 
         fflush(stdout);
         all_agree = all_agree && agrees[i];
     }
-    printf("%s\n", info->name);
+    print_line(stdout, "%s", info->name);
     for (int i = 0; i < JOBS; i++) {
         if (!agrees[i])
-            printf("  %s: %s\n", titles[i], why[i].text);
+            print_line(stdout, "  %s: %s", titles[i], why[i].text);
     }
     target_close(&target);
     return all_agree;
@@ -141,7 +141,7 @@ static int print_table(const Arguments *arguments, Case *jobs)
             all_agree = run_row(info, arguments->device, jobs) && all_agree;
     }
     for (size_t i = 0; tamis_device_list_note(list, i); i++)
-        printf("%s\n", tamis_device_list_note(list, i));
+        print_line(stdout, "%s", tamis_device_list_note(list, i));
     printf("\n\"same\" means equal to the host reference. Times run from submit to completion.\n");
     tamis_device_list_destroy(list);
     target_close(&only);

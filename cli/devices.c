@@ -43,12 +43,13 @@ int devices_command(int argc, char **argv)
             break;
         json_array_append_new(rows, device_as_json(info));
         if (!json)
-            printf("%-10s%-6s%s (%s)\n", info->id, type_name(info), info->name, info->driver);
+            print_line(stdout, "%-10s%-6s%s (%s)", info->id, type_name(info), info->name,
+                       info->driver);
     }
     if (json)
         print_json(json_incref(rows));
     for (size_t i = 0; !json && tamis_device_list_note(list, i); i++)
-        printf("%s\n", tamis_device_list_note(list, i));
+        print_line(stdout, "%s", tamis_device_list_note(list, i));
     json_decref(rows);
     tamis_device_list_destroy(list);
     target_close(&only);

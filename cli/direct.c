@@ -1,9 +1,12 @@
 // An operation as a command: its inputs are .npy files, and its attributes are options.
 #include "cli/commands.h"
 
+#include "cli/cases/files.h"
+#include "cli/cases/head.h"
 #include "cli/cases/judge.h"
-#include "cli/cases/npy.h"
-#include "cli/head.h"
+#include "cli/cases/paths.h"
+#include "cli/kept.h"
+#include "cli/results.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -25,8 +28,9 @@ typedef struct {
     AttributeOption attributes[MAX_ATTRIBUTES];
     ShortText input_options[MAX_CASE_TENSORS];
     const char *paths[MAX_CASE_TENSORS];
-    const char *out, *verify, *head;
-    bool is_head; // one file holds boxes and scores
+    const char *out, *verify, *head, *classes;
+    const HeadKind *head_kind; // NULL unless one file holds boxes and scores
+    int64_t class_count;
 } Request;
 
 static bool has_opposite(const Attribute *attribute)
@@ -123,8 +127,8 @@ static bool read_attributes(const Request *request, Case *c, Failure *failure)
                                 parse_value(attribute, option, c->inputs[0].view.rank - 2)) != 0)
             read = REJECT(failure, "--%s is not valid text", option->name.text);
     }
-    if (request->is_head)
-        add_head_defaults(c, attributes);
+    if (request->head_kind)
+        add_head_defaults(request->head_kind, c, attributes);
     read = read && parse_attributes(request->syntax, attributes, inputs, &c->desc, failure);
     json_decref(attributes);
     json_decref(inputs);
@@ -168,6 +172,19 @@ static bool is_valid(const Case *c, unsigned narrowing)
            TAMIS_OK;
 }
 
+static bool narrow_input(const Request *request, Case *c, size_t index, Failure *failure)
+{
+    Input *input = &c->inputs[index];
+    tamis_dtype dtype = narrowed(c, index);
+    if (dtype == input->view.dtype)
+        return true;
+    print_line(stderr, "tamis: %s is %s, which %s does not take: converting it to %s",
+               request->paths[index], tamis_dtype_name(input->view.dtype), tamis_op_name(c->op),
+               tamis_dtype_name(dtype));
+    input->view.dtype = dtype;
+    return array_convert(&input->data, dtype, failure);
+}
+
 // Narrows only those inputs that the operation does not take as they are.
 static bool convert_wide_inputs(const Request *request, Case *c, Failure *failure)
 {
@@ -180,13 +197,8 @@ static bool convert_wide_inputs(const Request *request, Case *c, Failure *failur
         tamis_dtype dtype = narrowed(c, i);
         if (i == 0 && dtype == TAMIS_I32 && !require_i32_range(&input->data, failure))
             return BLAME(failure, request->paths[i]);
-        if (request->paths[i])
-            fprintf(stderr, "tamis: %s is %s, which %s does not take: converting it to %s\n",
-                    request->paths[i], tamis_dtype_name(input->view.dtype), tamis_op_name(c->op),
-                    tamis_dtype_name(dtype));
-        if (!array_convert(&input->data, dtype, failure))
+        if (!narrow_input(request, c, i, failure))
             return false;
-        input->view.dtype = dtype;
     }
     return true;
 }
@@ -194,48 +206,77 @@ static bool convert_wide_inputs(const Request *request, Case *c, Failure *failur
 static bool read_inputs(const Request *request, Case *c, Failure *failure)
 {
     for (int i = 0; i < MAX_CASE_TENSORS; i++) {
-        tamis_array array;
-        if (!request->paths[i])
-            continue;
-        if (!npy_read(request->paths[i], &array, failure))
+        protect_input(request->paths[i]);
+        if (request->paths[i] && !case_load_input(c, i, request->paths[i], failure))
             return false;
-        case_set_input(c, i, array);
     }
-    return !request->is_head || split_head(request->head, c, failure) ||
-           BLAME(failure, request->paths[0]);
-}
-
-// A name that ends in .npy gets the first output; any other is a folder for them all.
-static bool save(const char *out, const Case *c, const Outcome *outcome, Failure *failure)
-{
-    size_t length = strlen(out);
-    bool is_file = length >= 4 && strcmp(out + length - 4, ".npy") == 0;
-    if (!(is_file ? npy_write(out, &outcome->outputs[0], failure)
-                  : save_outputs(out, c->op, outcome, failure)))
-        return false;
-    printf("saved %s to %s\n", is_file ? tamis_op_output_name(c->op, 0) : "the outputs", out);
     return true;
 }
 
-static bool run_and_show(const Arguments *arguments, Case *c, const char *out, bool verify,
-                         Failure *failure)
+static bool prepare_inputs(const Request *request, Case *c, Failure *failure)
 {
+    case_respect_padding(c);
+    if (request->head_kind && !(narrow_input(request, c, 0, failure) &&
+                                split_head(request->head_kind, request->class_count, c, failure)))
+        return BLAME(failure, request->paths[0]);
+    return convert_wide_inputs(request, c, failure);
+}
+
+// A name that ends in .npy gets the first output; any other is a folder for them all.
+static bool names_one_file(const char *out)
+{
+    size_t length = strlen(out);
+    return length >= 4 && strcmp(out + length - 4, ".npy") == 0;
+}
+
+static bool reserve(const char *out, const Case *c, Failure *failure)
+{
+    return names_one_file(out) ? reserve_file("--out", out, failure)
+                               : claim_outputs(out, c, failure);
+}
+
+static bool save(const char *out, const Case *c, const Outcome *outcome, Failure *failure)
+{
+    bool is_file = names_one_file(out);
+    if (!(is_file ? save_first_output : save_outputs)(out, c, outcome, failure))
+        return false;
+    print_line(stdout, "saved %s to %s", is_file ? tamis_op_output_name(c->op, 0) : "the outputs",
+               out);
+    return true;
+}
+
+// Leaves in the outcome only what was kept.
+static bool verify_and_show(const Request *request, Case *c, int64_t cap, Outcome *outcome,
+                            Failure *failure)
+{
+    bool agrees = !request->verify || judge(c, outcome, failure) == PASSED;
+    if (is_nms(c->op))
+        print_kept_boxes(c, outcome, cap);
+    drop_padding(c, cap, outcome);
+    if (!is_nms(c->op))
+        print_outputs(c, outcome);
+    if (request->verify && agrees)
+        puts("verified: the host reference agrees");
+    return agrees || BLAME(failure, "the host reference disagrees");
+}
+
+static bool run_request(const Request *request, const Arguments *arguments, Case *c,
+                        Failure *failure)
+{
+    int64_t cap = take_cap(c);
+    if (!prepare_inputs(request, c, failure) ||
+        (request->out && !reserve(request->out, c, failure)))
+        return false;
     Target target = open_target(arguments);
     Outcome outcome;
-    execute(&target, c, &outcome);
+    execute_past_cap(&target, c, cap, &outcome);
     *failure = outcome.failure;
     bool done = failure->status == TAMIS_OK;
     if (done) {
         const tamis_device_info *info = tamis_device_get_info(target.device);
-        printf("device %s: %s\n", info->id, info->name);
-        print_outputs(c, &outcome);
-        done = !out || save(out, c, &outcome, failure);
-    }
-    if (done && verify) {
-        done =
-            judge(c, &outcome, failure) == PASSED || BLAME(failure, "the host reference disagrees");
-        if (done)
-            puts("verified: the host reference agrees");
+        print_line(stdout, "device %s: %s", info->id, info->name);
+        done = verify_and_show(request, c, cap, &outcome, failure) &&
+               (!request->out || save(request->out, c, &outcome, failure));
     }
     outcome_free(&outcome);
     target_close(&target);
@@ -276,13 +317,18 @@ static void add_options(Request *request, Option *next)
         *next++ = (Option){request->input_options[i].text, "FILE", "this optional input",
                            &request->paths[i]};
     }
-    if (syntax->op == TAMIS_OP_MULTICLASS_NMS)
+    if (syntax->op == TAMIS_OP_MULTICLASS_NMS) {
         *next++ = (Option){
             "head", HEAD_KINDS,
-            "HEAD.npy is [B,4+C,N] (yolov8) or [B,N,5+C]. A head has the defaults\n"
+            "HEAD.npy is [B,4+C,N] (yolov8), [B,N,4+C], [B,4+C+1,N],\n"
+            "                            [B,N,5+C] or [B,N,6]. A head has the defaults\n"
             "                            --box-format center --candidates best --score 0.25\n"
             "                            --iou 0.45 --max-output 300",
             &request->head};
+        *next++ =
+            (Option){"classes", "N", "the head's C, where masks or keypoints follow the scores",
+                     &request->classes};
+    }
     *next++ = (Option){"out", "PATH", "save the first output as PATH.npy, or all in folder PATH",
                        &request->out, 'o'};
     *next =
@@ -297,13 +343,18 @@ static void accept_arguments(Request *request, const char *command, const Argume
             usage_error(command, "--%s is given twice", request->input_options[i].text);
         request->paths[i] = arguments->operands[i];
     }
-    request->is_head = arguments->operand_count < request->syntax->required_inputs;
-    if (request->head && (!request->is_head || !is_head_kind(request->head)))
+    bool is_head = arguments->operand_count < request->syntax->required_inputs;
+    request->head_kind = is_head ? head_kind_named(request->head) : NULL;
+    if (request->head && !request->head_kind)
         usage_error(command, "--head must be " HEAD_KINDS ", and needs the head as the one file");
-    if (request->is_head && request->paths[2])
+    if (request->classes && !is_head)
+        usage_error(command, "--classes needs a head as the one file");
+    request->class_count =
+        (int64_t)parse_whole(command, "classes", request->classes, 0, 1, INT32_MAX);
+    if (is_head && request->paths[2])
         usage_error(command, "a head holds its own objectness, if it has any");
     json_t *inputs = given_inputs(request);
-    for (int i = 0; request->syntax->attributes[i] && !request->is_head; i++) {
+    for (int i = 0; request->syntax->attributes[i] && !is_head; i++) {
         if (is_required(request->syntax->attributes[i], inputs) && !request->attributes[i].value)
             usage_error(command, "it needs --%s", request->attributes[i].name.text);
     }
@@ -331,8 +382,7 @@ int direct_command(const OpSyntax *syntax, int argc, char **argv)
     if (read_inputs(&request, &c, &failure)) {
         if (!read_attributes(&request, &c, &failure))
             status = EXIT_USAGE;
-        else if (convert_wide_inputs(&request, &c, &failure) &&
-                 run_and_show(&arguments, &c, request.out, request.verify != NULL, &failure))
+        else if (run_request(&request, &arguments, &c, &failure))
             status = EXIT_SUCCESS;
     }
     if (status != EXIT_SUCCESS)

@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 
+#include "cli/warnings.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -63,7 +65,8 @@ static int dispatch(int argc, char **argv)
         if (strcmp(dashed(name).text, dashed(tamis_op_name(op_syntax_at(i)->op)).text) == 0)
             return direct_command(op_syntax_at(i), argc, argv);
     }
-    fprintf(stderr, "tamis: there is no command \"%s\"\nTry 'tamis --help'.\n", name);
+    print_line(stderr, "tamis: there is no command \"%s\"", name);
+    fputs("Try 'tamis --help'.\n", stderr);
     return EXIT_USAGE;
 }
 
@@ -80,5 +83,5 @@ int main(int argc, char **argv)
         fprintf(stderr, "tamis: cannot write the output: %s\n", strerror(errno));
         return EXIT_FAILURE;
     }
-    return status;
+    return status == EXIT_SUCCESS && has_warned_of_unwritten_file() ? EXIT_FAILURE : status;
 }

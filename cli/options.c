@@ -1,5 +1,9 @@
 #include "cli/options.h"
 
+#include "cli/cases/paths.h"
+#include "cli/warnings.h"
+
+#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -8,20 +12,37 @@
 
 void usage_error(const char *command, const char *format, ...)
 {
+    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    fprintf(stderr, "tamis %s: ", command);
-    vfprintf(stderr, format, arguments);
-    fprintf(stderr, "\nTry 'tamis %s --help'.\n", command);
+    append_formatted(&text, format, arguments);
     va_end(arguments);
+    print_line(stderr, "tamis %s: %s", command, text);
+    fprintf(stderr, "Try 'tamis %s --help'.\n", command);
+    free(text);
     exit(EXIT_USAGE);
 }
 
 int report(const Failure *failure)
 {
     fflush(stdout);
-    fprintf(stderr, "tamis: %s\n", failure->text);
+    print_line(stderr, "tamis: %s", failure->text);
     return EXIT_FAILURE;
+}
+
+uint64_t parse_whole(const char *command, const char *option, const char *text, uint64_t otherwise,
+                     uint64_t least, uint64_t most)
+{
+    if (!text)
+        return otherwise;
+    char *end;
+    errno = 0;
+    uint64_t number = strtoull(text, &end, 10);
+    if (end == text || *end || errno || strchr(text, '-') || number < least || number > most)
+        usage_error(command,
+                    "--%s is \"%s\", but must be a whole number from %" PRIu64 " to %" PRIu64,
+                    option, text, least, most);
+    return number;
 }
 
 Target open_target(const Arguments *arguments)
@@ -121,7 +142,8 @@ Arguments parse_arguments(const Usage *usage, int argc, char **argv)
 
     Arguments arguments = {argv + optind, argc - optind,
                            TAMIS_DESC(tamis_device_desc, .selector = device, .cache_folder = cache,
-                                      .tuning_file = tuning)};
+                                      .tuning_file = tuning, .log = log_warning)};
+    protect_input(tuning);
     if (arguments.operand_count < usage->least_operands)
         usage_error(usage->command, "it needs %s", usage->operands);
     if (arguments.operand_count > usage->most_operands)

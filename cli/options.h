@@ -38,6 +38,10 @@ _Noreturn void usage_error(const char *command, const char *format, ...) PRINTF_
 // Prints the failure and returns EXIT_FAILURE.
 int report(const Failure *failure);
 
+// An option's number, or `otherwise` if `text` is NULL. Exits on wrong usage.
+uint64_t parse_whole(const char *command, const char *option, const char *text, uint64_t otherwise,
+                     uint64_t least, uint64_t most);
+
 // Exits if the device cannot be opened: as wrong usage if the selector is malformed.
 Target open_target(const Arguments *arguments);
 

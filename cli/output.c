@@ -1,8 +1,5 @@
-// Results, as files and as text for people.
+// Results, as text for people.
 #include "cli/commands.h"
-
-#include "cli/cases/files.h"
-#include "cli/cases/npy.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,19 +11,6 @@ void print_json(json_t *document)
     json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     putchar('\n');
     json_decref(document);
-}
-
-bool save_outputs(const char *folder, tamis_op op, const Outcome *outcome, Failure *failure)
-{
-    bool saved = make_folders(folder, failure);
-    for (size_t i = 0; i < MAX_CASE_TENSORS && saved; i++) {
-        if (!outcome->outputs[i].data)
-            continue;
-        char *path = format_text("%s/%s.npy", folder, tamis_op_output_name(op, i));
-        saved = npy_write(path, &outcome->outputs[i], failure);
-        free(path);
-    }
-    return saved;
 }
 
 // A line for each row of the last axis, cut short where there are many.
@@ -70,18 +54,24 @@ static void print_kept_box(const Case *c, const tamis_array *outputs, int64_t at
     putchar('\n');
 }
 
-static void print_kept_boxes(const Case *c, const tamis_array *outputs)
+void print_kept_boxes(const Case *c, const Outcome *outcome, int64_t cap)
 {
+    const tamis_array *outputs = outcome->outputs;
     int box_axis = outputs[COUNT].layout.rank;
     int64_t box_count = c->inputs[1].view.shape[box_axis],
             pitch = outputs[INDICES].layout.shape[box_axis];
     for (int64_t image = 0; image < element_count(&outputs[COUNT].layout); image++) {
-        int64_t kept = (int64_t)nth_number(&outputs[COUNT], image);
+        int64_t found = (int64_t)nth_number(&outputs[COUNT], image),
+                kept = found < cap ? found : cap;
         bool is_truncated = outputs[TRUNCATED].data && nth_number(&outputs[TRUNCATED], image) != 0;
         if (box_axis > 0)
             printf("image %" PRId64 ": ", image);
-        printf("kept %" PRId64 " of %" PRId64 " boxes%s\n", kept, box_count,
-               is_truncated ? ", with the candidates cut short" : "");
+        printf("kept %" PRId64 " of %" PRId64 " boxes", kept, box_count);
+        if (is_truncated)
+            printf(", with the candidates cut short by --max-candidates");
+        if (found > cap)
+            printf("; --max-output %" PRId64 " cut the rest", cap);
+        putchar('\n');
         if (kept > 0)
             printf("  %8s%s %10s   box\n", "index", outputs[CLASSES].data ? "  class" : "",
                    "score");
@@ -94,10 +84,6 @@ static void print_kept_boxes(const Case *c, const tamis_array *outputs)
 
 void print_outputs(const Case *c, const Outcome *outcome)
 {
-    if (c->op == TAMIS_OP_NMS || c->op == TAMIS_OP_MULTICLASS_NMS) {
-        print_kept_boxes(c, outcome->outputs);
-        return;
-    }
     for (size_t i = 0; i < MAX_CASE_TENSORS; i++) {
         if (outcome->outputs[i].data)
             print_array(tamis_op_output_name(c->op, i), &outcome->outputs[i]);

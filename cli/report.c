@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/cases/paths.h"
 #include "cli/conformance/report.h"
 
 #include <limits.h>
@@ -13,7 +14,8 @@ int report_command(int argc, char **argv)
         "RUN.json...",
         1,
         INT_MAX,
-        "Merges reports of tamis check --json, from any machines, into one HTML page.",
+        "Merges reports of tamis check --json, from any machines, into one HTML page. The\n"
+        "shards of a check share a column. Two checks of one device get a list of what changed.",
         "intel.json mali.json --out report.html",
         {{"out", "FILE", "the page to write", &out, 'o'}},
     };
@@ -23,12 +25,14 @@ int report_command(int argc, char **argv)
     json_t *runs = json_array();
     Failure failure;
     bool done = true;
-    for (int i = 0; i < arguments.operand_count && done; i++)
+    for (int i = 0; i < arguments.operand_count && done; i++) {
+        protect_input(arguments.operands[i]);
         done = report_read(arguments.operands[i], runs, &failure);
+    }
     done = done && (json_array_size(runs) > 0 || REJECT(&failure, "the reports hold no run")) &&
            write_printed(out, print_html, runs, &failure);
     if (done)
-        printf("saved to %s\n", out);
+        print_line(stdout, "saved to %s", out);
     json_decref(runs);
     return done ? EXIT_SUCCESS : report(&failure);
 }

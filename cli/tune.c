@@ -5,6 +5,7 @@
 #include "cli/cases/files.h"
 #include "cli/cases/judge.h"
 #include "cli/suite/typical.h"
+#include "cli/tuning_file.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -23,7 +24,7 @@ typedef struct {
 
 typedef struct {
     Target target;
-    char *text; // of the file
+    json_t *rules; // see tuning_file_update()
     bool has_failed;
 } Tuner;
 
@@ -37,7 +38,7 @@ static bool time_choice(Tuner *tuner, const Case *c, Choice *choice, double seco
         return true;
     }
     if (failure.status != TAMIS_UNSUPPORTED || !choice->variant) {
-        fprintf(stderr, "tamis: %s: %s\n", c->name, failure.text);
+        print_line(stderr, "tamis: %s: %s", c->name, failure.text);
         tuner->has_failed = true;
     }
     return false;
@@ -52,8 +53,8 @@ static bool try_choice(Tuner *tuner, Case *c, Choice *choice)
         return false;
     if (check_case(&tuner->target, c, &why) == PASSED)
         return true;
-    fprintf(stderr, "tamis: %s is wrong with %s, so that is left out: %s\n", c->name,
-            choice->variant, why.text);
+    print_line(stderr, "tamis: %s is wrong with %s, so that is left out: %s", c->name,
+               choice->variant, why.text);
     tuner->has_failed = true;
     return false;
 }
@@ -97,10 +98,24 @@ static void tune_case(Tuner *tuner, Case *c)
             snprintf(size.text, sizeof size.text, "%" PRIu32, best.max_group_size);
         printf(" -> %9.3f ms  %s, groups of %s", best.ms, best.variant,
                best.max_group_size ? size.text : "any size");
-        append_text(&tuner->text, "%s %s %s\n", timing.shape_class.text, best.variant, size.text);
+        json_object_set_new(tuner->rules, timing.shape_class.text,
+                            json_sprintf("%s %s", best.variant, size.text));
+    } else if (!json_object_get(tuner->rules, timing.shape_class.text)) {
+        json_object_set_new(tuner->rules, timing.shape_class.text, json_null());
     }
     putchar('\n');
     fflush(stdout);
+}
+
+static bool save_rules(const Tuner *tuner, const char *out, Failure *failure)
+{
+    if (tuner->has_failed && (has_contents(out) || json_object_size(tuner->rules) == 0))
+        return REJECT(failure, "%s is left as it was, since a case failed", out);
+    if (!tuning_file_update(out, tamis_device_get_info(tuner->target.device), tuner->rules,
+                            failure))
+        return false;
+    print_line(stdout, "saved to %s", out);
+    return true;
 }
 
 int tune_command(int argc, char **argv)
@@ -115,21 +130,21 @@ int tune_command(int argc, char **argv)
         "reference, and writes those that beat the default to a file for --tuning or tuning_file.\n"
         "With no case file, it takes shapes from common networks. It exits 1 if any was wrong.",
         "--device vulkan --out my-gpu.tuning",
-        {{"out", "FILE", "the tuning file to write", &out, 'o'}},
+        {{"out", "FILE", "the tuning file to write, or to update", &out, 'o'}},
         .takes_device = true,
     };
     const Arguments arguments = parse_arguments(&usage, argc, argv);
     if (!out || !out[0])
         usage_error("tune", "it needs --out");
     CaseList list = case_list_open(&arguments);
-    Tuner tuner = {open_target(&arguments)};
+    Tuner tuner = {.target = open_target(&arguments), .rules = json_object()};
     const tamis_device_info *info = tamis_device_get_info(tuner.target.device);
     if (info->type == TAMIS_DEVICE_HOST)
         usage_error("tune", "the host device has nothing to tune");
-    printf("device %s: %s (%s)\n", info->id, info->name, info->driver);
-    tuner.text =
-        format_text("tamis tuning 1\n# %.*s\ndevice %s %.*s\n", (int)strcspn(info->driver, "\r\n"),
-                    info->driver, info->backend, (int)strcspn(info->name, "\r\n"), info->name);
+    Failure failure;
+    if (!reserve_file("--out", out, &failure) || !require_tuning_file(out, &failure))
+        exit(report(&failure));
+    print_line(stdout, "device %s: %s (%s)", info->id, info->name, info->driver);
 
     Case c;
     for (int i = 0; arguments.operand_count ? case_list_next(&list, &c) : typical_case(i, &c);
@@ -137,13 +152,10 @@ int tune_command(int argc, char **argv)
         tune_case(&tuner, &c);
         case_free(&c);
     }
-    Failure failure;
     int status = tuner.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
-    if (write_whole_file(out, tuner.text, strlen(tuner.text), "", 0, &failure))
-        printf("saved to %s\n", out);
-    else
+    if (!save_rules(&tuner, out, &failure))
         status = report(&failure);
-    free(tuner.text);
+    json_decref(tuner.rules);
     target_close(&tuner.target);
     case_list_close(&list);
     return status;

@@ -2,17 +2,24 @@
 // The head is a .npy file [B, 4 + C, N] of f32, f16 or bf16, as YOLOv8 and YOLO11 give it.
 #include "check.h"
 
+#include "cli/cases/head.h"
 #include "cli/cases/npy.h"
 
-enum { MOST = 300, OUTPUTS = 6 };
+// There is room for one more than is shown, which tells a list that is cut from one that is full.
+enum { MOST = 300, ROOM = MOST + 1, OUTPUTS = 6 };
+
+static const tamis_multiclass_nms_desc nms =
+    TAMIS_DESC(tamis_multiclass_nms_desc, .iou_threshold = 0.45f,
+               .score_threshold = TAMIS_SET(0.25f), .max_output = TAMIS_SET(ROOM),
+               .box_format = TAMIS_BOX_CENTER, .candidates = TAMIS_CANDIDATES_BEST);
 
 // The outputs for one image, side by side so that they share a buffer.
 typedef struct {
-    int32_t indices[MOST];
+    int32_t indices[ROOM];
     int32_t count;
-    float scores[MOST];
-    int32_t classes[MOST];
-    float boxes[MOST][4];
+    float scores[ROOM];
+    int32_t classes[ROOM];
+    float boxes[ROOM][4];
     int32_t truncated;
 } Detections;
 
@@ -28,8 +35,10 @@ static tamis_tensor view_rows(const tamis_tensor *head, int64_t first, int64_t c
 
 static void print_detections(int64_t image, const Detections *found)
 {
-    printf("image %d: %d detections\n", (int)image, found->count);
-    for (int i = 0; i < found->count; i++)
+    int count = found->count < MOST ? found->count : MOST;
+    printf("image %d: %d detections%s\n", (int)image, count,
+           found->count > MOST ? "; max_output cut the rest" : "");
+    for (int i = 0; i < count; i++)
         printf("  class %3d  score %.3f  box %7.1f %7.1f %7.1f %7.1f\n", found->classes[i],
                found->scores[i], found->boxes[i][0], found->boxes[i][1], found->boxes[i][2],
                found->boxes[i][3]);
@@ -40,10 +49,6 @@ static void detect(tamis_device *device, tamis_stream *stream, const tamis_tenso
     const int64_t *shape = head->layout.shape;
     tamis_tensor inputs[] = {view_rows(head, 0, 4), view_rows(head, 4, shape[1] - 4)};
     const tamis_layout layouts[] = {inputs[0].layout, inputs[1].layout};
-    const tamis_multiclass_nms_desc nms =
-        TAMIS_DESC(tamis_multiclass_nms_desc, .iou_threshold = 0.45f,
-                   .score_threshold = TAMIS_SET(0.25f), .max_output = TAMIS_SET(MOST),
-                   .box_format = TAMIS_BOX_CENTER, .candidates = TAMIS_CANDIDATES_BEST);
     const tamis_plan_desc wanted =
         TAMIS_DESC(tamis_plan_desc, TAMIS_OP_MULTICLASS_NMS, &nms, layouts, 2, NULL);
     tamis_plan *plan;
@@ -87,6 +92,13 @@ int main(int argc, char **argv)
     if (array.layout.rank != 3 || array.layout.shape[1] <= 4 || array.layout.dtype > TAMIS_BF16) {
         fprintf(stderr, "%s is %s, but must be [B, 4 + C, N] of f32, f16 or bf16\n", argv[1],
                 layout_text(&array.layout).text);
+        array_free(&array);
+        return EXIT_FAILURE;
+    }
+    const Head plain = {.array = array, .kind = head_kind_named("yolov8"), .desc = &nms};
+    if (!require_fitting_head(&plain, &failure)) {
+        fprintf(stderr, "%s is not a plain YOLOv8 head, so it needs tamis multiclass-nms: %s\n",
+                argv[1], failure.text);
         array_free(&array);
         return EXIT_FAILURE;
     }

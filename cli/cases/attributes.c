@@ -39,6 +39,16 @@ static bool parse_choice(const Attribute *attribute, const json_t *value, int32_
     return false;
 }
 
+static bool parse_wrap(const json_t *value, int32_t *field)
+{
+    if (json_is_boolean(value)) {
+        *field = json_is_true(value) ? TAMIS_WRAP_ON : TAMIS_WRAP_OFF;
+        return true;
+    }
+    *field = TAMIS_WRAP_PADDING;
+    return json_is_string(value) && strcmp(json_string_value(value), "padding") == 0;
+}
+
 // Stores the value, or returns what it should have been.
 static const char *store(const Attribute *attribute, const json_t *value, void *field)
 {
@@ -74,8 +84,7 @@ static const char *store(const Attribute *attribute, const json_t *value, void *
         *(int64_t *)field = json_is_true(value);
         break;
     case KIND_WRAP:
-        *(int32_t *)field = json_is_true(value) ? TAMIS_WRAP_ON : TAMIS_WRAP_OFF;
-        break;
+        return parse_wrap(value, field) ? NULL : "true, false or \"padding\"";
     default:
         *(int32_t *)field = json_is_true(value) == (attribute->kind == KIND_FLAG);
     }
@@ -153,19 +162,6 @@ json_t *list_as_json(const int64_t *values, int64_t count)
     return list;
 }
 
-json_t *text_as_json(const char *text)
-{
-    json_t *string = json_string(text);
-    if (string)
-        return string;
-    char *ascii = format_text("%s", text);
-    for (char *at = ascii; *at; at++)
-        *at = (char)((unsigned char)*at < 128 ? *at : '?');
-    string = json_string(ascii);
-    free(ascii);
-    return string;
-}
-
 // NULL for the default.
 static json_t *load(const Attribute *attribute, const void *field)
 {
@@ -190,6 +186,8 @@ static json_t *load(const Attribute *attribute, const void *field)
     case KIND_LIST:
         return list->count || attribute->required ? list_as_json(list->at, list->count) : NULL;
     case KIND_WRAP:
+        if (*word == TAMIS_WRAP_PADDING)
+            return json_string("padding");
         return *word ? json_boolean(*word == TAMIS_WRAP_ON) : NULL;
     case KIND_WIDE_FLAG:
         return *wide ? json_true() : NULL;

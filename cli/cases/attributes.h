@@ -3,9 +3,7 @@
 #ifndef CLI_CASES_ATTRIBUTES_H
 #define CLI_CASES_ATTRIBUTES_H
 
-#include "cli/cases/failure.h"
-
-#include <jansson.h>
+#include "cli/cases/text.h"
 
 typedef union {
     uint32_t struct_size;
@@ -27,7 +25,7 @@ typedef enum {
     KIND_FLAG,         // true is 1
     KIND_WIDE_FLAG,    // likewise, in 64 bits
     KIND_NEGATED_FLAG, // true is 0
-    KIND_WRAP,         // true is TAMIS_WRAP_ON
+    KIND_WRAP,         // true is TAMIS_WRAP_ON, and "padding" TAMIS_WRAP_PADDING
     KIND_CHOICE,       // a word, stored as its position in `choices`
     KIND_SPATIAL_LIST, // never empty
     KIND_LIST,
@@ -67,8 +65,6 @@ bool parse_attributes(const OpSyntax *syntax, json_t *attributes, const json_t *
 json_t *attributes_as_json(const OpSyntax *syntax, const AnyDesc *desc);
 json_t *number_as_json(double number);
 json_t *list_as_json(const int64_t *values, int64_t count);
-// Drivers and paths may give any bytes. In text that is not UTF-8, those past ASCII become '?'.
-json_t *text_as_json(const char *text);
 
 // A JSON number, or one of the strings inf, -inf, nan and -nan.
 bool parse_number(const json_t *value, double *number);

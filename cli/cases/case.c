@@ -1,14 +1,48 @@
 // Reads case files.
 #include "cli/cases/case.h"
 
-#include "cli/cases/files.h"
 #include "cli/cases/npy.h"
+#include "cli/cases/paths.h"
+#include "cli/cases/text_files.h"
 
 #include <stdlib.h>
 
 void case_set_input(Case *c, int index, tamis_array data)
 {
-    c->inputs[index] = (Input){data, data.layout, 0};
+    c->inputs[index] = (Input){.data = data, .view = data.layout};
+}
+
+bool case_load_input(Case *c, int index, const char *path, Failure *failure)
+{
+    tamis_array array;
+    NpyMarks marks;
+    if (!npy_read_marked(path, &array, &marks, failure))
+        return false;
+    case_set_input(c, index, array);
+    c->inputs[index].is_padded = marks.is_padded;
+    return true;
+}
+
+void case_respect_padding(Case *c)
+{
+    enum { INDICES = 1 };
+    if (!c->inputs[INDICES].is_padded)
+        return;
+    for (const Attribute *const *attribute = op_syntax_named(tamis_op_name(c->op))->attributes;
+         *attribute; attribute++) {
+        int32_t *field = (int32_t *)((char *)&c->desc + (*attribute)->offset);
+        if ((*attribute)->kind == KIND_WRAP && *field == 0)
+            *field = TAMIS_WRAP_PADDING;
+    }
+}
+
+bool case_infer(const Case *c, tamis_layout outputs[MAX_CASE_TENSORS])
+{
+    tamis_layout inputs[MAX_CASE_TENSORS];
+    for (int i = 0; i < MAX_CASE_TENSORS; i++)
+        inputs[i] = c->inputs[i].view;
+    return c->malformed.status == TAMIS_OK && tamis_infer(c->op, &c->desc, inputs, MAX_CASE_TENSORS,
+                                                          outputs, MAX_CASE_TENSORS) == TAMIS_OK;
 }
 
 void outcome_free(Outcome *outcome)
@@ -19,8 +53,10 @@ void outcome_free(Outcome *outcome)
 
 void case_free(Case *c)
 {
-    for (int i = 0; i < MAX_CASE_TENSORS; i++)
-        array_free(&c->inputs[i].data);
+    for (int i = 0; i < MAX_CASE_TENSORS; i++) {
+        if (!c->inputs[i].is_borrowed)
+            array_free(&c->inputs[i].data);
+    }
     outcome_free(&c->expected.outcome);
 }
 
@@ -92,16 +128,41 @@ static bool read_inline_tensor(const json_t *tensor, tamis_array *array, Failure
     return true;
 }
 
-static bool read_tensor(const CaseFile *file, const json_t *tensor, tamis_array *array,
-                        Failure *failure)
+// NULL for a tensor that is written in the case file.
+static char *path_of_tensor(const CaseFile *file, const json_t *tensor)
 {
     const char *name = json_string_value(json_object_get(tensor, "file"));
     if (!name)
+        return NULL;
+    int folder_length = name[0] == '/' ? 0 : (int)(file_name_of(file->path) - file->path);
+    return format_text("%.*s%s", folder_length, file->path, name);
+}
+
+static void protect_tensors(const CaseFile *file, json_t *tensors)
+{
+    for (void *at = json_object_iter(tensors); at; at = json_object_iter_next(tensors, at)) {
+        char *path = path_of_tensor(file, json_object_iter_value(at));
+        protect_input(path);
+        free(path);
+    }
+}
+
+void case_file_protect(const CaseFile *file)
+{
+    protect_input(file->path);
+    for (size_t i = 0; i < file->count; i++) {
+        protect_tensors(file, json_object_get(json_array_get(file->cases, i), "inputs"));
+        protect_tensors(file, json_object_get(json_array_get(file->cases, i), "expect"));
+    }
+}
+
+static bool read_tensor(const CaseFile *file, const json_t *tensor, tamis_array *array,
+                        NpyMarks *marks, Failure *failure)
+{
+    char *path = path_of_tensor(file, tensor);
+    if (!path)
         return read_inline_tensor(tensor, array, failure);
-    const char *slash = strrchr(file->path, '/');
-    int folder_length = slash && name[0] != '/' ? (int)(slash - file->path) + 1 : 0;
-    char *path = format_text("%.*s%s", folder_length, file->path, name);
-    bool read = npy_read(path, array, failure);
+    bool read = npy_read_marked(path, array, marks, failure);
     free(path);
     return read;
 }
@@ -156,12 +217,15 @@ static bool read_inputs(const CaseFile *file, json_t *inputs, Case *c, Failure *
         if (index < 0)
             return REJECT(failure, "there is no input \"%s\"", name);
         Input *input = &c->inputs[index];
-        if (!read_tensor(file, tensor, &input->data, failure))
+        NpyMarks marks = {0};
+        if (!read_tensor(file, tensor, &input->data, &marks, failure))
             return BLAME(failure, name);
         input->view = input->data.layout;
+        input->is_padded = marks.is_padded;
         if (view && !read_view(view, input, failure))
             return BLAME(failure, name);
     }
+    case_respect_padding(c);
     return true;
 }
 
@@ -187,6 +251,13 @@ const char *case_file_name(const CaseFile *file, size_t index)
         json_string_value(json_object_get(json_array_get(file->cases, index), "name"));
     Failure failure;
     return check_name(name, &failure) ? name : NULL;
+}
+
+tamis_op case_file_op(const CaseFile *file, size_t index)
+{
+    const char *op = json_string_value(json_object_get(json_array_get(file->cases, index), "op"));
+    const OpSyntax *syntax = op ? op_syntax_named(op) : NULL;
+    return syntax ? syntax->op : 0;
 }
 
 static bool read_case(const CaseFile *file, json_t *json, Case *c, Failure *failure)
@@ -221,7 +292,7 @@ static bool read_expected_outputs(const CaseFile *file, json_t *outputs, Case *c
         if (index < 0)
             return REJECT(failure, "there is no output \"%s\"", name);
         if (!read_tensor(file, json_object_iter_value(at), &c->expected.outcome.outputs[index],
-                         failure))
+                         &(NpyMarks){0}, failure))
             return BLAME(failure, name);
     }
     return true;

@@ -12,6 +12,8 @@ typedef struct {
     tamis_array data;
     tamis_layout view;
     int64_t offset;
+    bool is_padded;   // tamis saved it with -1 for no index
+    bool is_borrowed; // the data is that of the first input
 } Input;
 
 // What running a case gave. The outputs are there if the status is TAMIS_OK or TAMIS_INDEX.
@@ -42,6 +44,12 @@ typedef struct {
 
 // Takes over a dense array as one of the inputs.
 void case_set_input(Case *c, int index, tamis_array data);
+// Reads one from a .npy file.
+bool case_load_input(Case *c, int index, const char *path, Failure *failure);
+// Makes a gather give zeros for the padding in its indices, unless wrap_negative is given.
+void case_respect_padding(Case *c);
+// False if the case is not valid. An output that it does not give has the type TAMIS_NONE.
+bool case_infer(const Case *c, tamis_layout outputs[MAX_CASE_TENSORS]);
 void case_free(Case *c);
 void outcome_free(Outcome *outcome);
 
@@ -53,8 +61,12 @@ typedef struct {
 
 bool case_file_open(CaseFile *file, const char *path, Failure *failure);
 void case_file_close(CaseFile *file);
+// Protects the file, and every file that its cases name: see paths.h.
+void case_file_protect(const CaseFile *file);
 // NULL if it has none that is legal.
 const char *case_file_name(const CaseFile *file, size_t index);
+// 0 if it names none that is known.
+tamis_op case_file_op(const CaseFile *file, size_t index);
 // Always gives a case, to be freed; see Case.malformed.
 void case_file_read(const CaseFile *file, size_t index, Case *c);
 bool case_file_read_expectation(const CaseFile *file, size_t index, Case *c, Failure *failure);

@@ -96,11 +96,14 @@ static bool stage(const Target *target, const Case *c, Staged *staged, Failure *
     const tamis_plan_info *info = tamis_plan_get_info(staged->plan);
     for (size_t i = 0; i < MAX_CASE_TENSORS; i++) {
         const Input *input = &c->inputs[i];
-        if (input->data.data &&
-            !stage_tensor(target, &input->data, GUARD_ELEMENTS, &staged->inputs[i], failure))
+        if (input->is_borrowed)
+            staged->inputs[i] = staged->inputs[0];
+        else if (input->data.data &&
+                 !stage_tensor(target, &input->data, GUARD_ELEMENTS, &staged->inputs[i], failure))
             return false;
         staged->inputs[i].layout = input->view;
-        staged->inputs[i].offset += (uint64_t)input->offset;
+        staged->inputs[i].offset =
+            (uint64_t)input->offset + (target->guarded && input->data.data ? GUARD_ELEMENTS : 0);
         if (i < info->output_count && info->outputs[i].dtype != TAMIS_NONE &&
             !stage_tensor(target, &(tamis_array){info->outputs[i], NULL}, guarded_offset(c),
                           &staged->outputs[i], failure))
@@ -113,7 +116,8 @@ static void unstage(Staged *staged)
 {
     tamis_plan_destroy(staged->plan);
     for (int i = 0; i < MAX_CASE_TENSORS; i++) {
-        tamis_buffer_destroy(staged->inputs[i].buffer);
+        if (i == 0 || staged->inputs[i].buffer != staged->inputs[0].buffer)
+            tamis_buffer_destroy(staged->inputs[i].buffer);
         tamis_buffer_destroy(staged->outputs[i].buffer);
     }
 }

@@ -15,7 +15,7 @@ void set_failure(Failure *failure, tamis_status status, const char *format, ...)
     *failure = described;
 }
 
-static void *or_exit(void *memory)
+void *or_exit(void *memory)
 {
     if (!memory) {
         fputs("tamis: out of memory\n", stderr);
@@ -34,7 +34,7 @@ void *resize(void *memory, size_t bytes)
     return or_exit(realloc(memory, bytes + 1));
 }
 
-static void append(char **text, const char *format, va_list arguments)
+void append_formatted(char **text, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
@@ -49,7 +49,7 @@ char *format_text(const char *format, ...)
     char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    append(&text, format, arguments);
+    append_formatted(&text, format, arguments);
     va_end(arguments);
     return text;
 }
@@ -58,6 +58,6 @@ void append_text(char **text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    append(text, format, arguments);
+    append_formatted(text, format, arguments);
     va_end(arguments);
 }

@@ -3,6 +3,7 @@
 #define CLI_CASES_FAILURE_H
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include "api/base/count_of.h"
 
@@ -34,11 +35,14 @@ static inline bool succeeded(tamis_status status, Failure *failure)
     return status == TAMIS_OK;
 }
 
-// Zeroed memory for the tool's own small needs. Without it, the tool says so and exits.
+// Without memory for its own small needs, the tool says so and exits.
+void *or_exit(void *memory);
+// Zeroed.
 void *allocate(size_t bytes);
 void *resize(void *memory, size_t bytes);
 char *format_text(const char *format, ...) PRINTF_LIKE(1);
 // `*text` may be NULL.
 void append_text(char **text, const char *format, ...) PRINTF_LIKE(2);
+void append_formatted(char **text, const char *format, va_list arguments);
 
 #endif

@@ -1,13 +1,21 @@
+#define _GNU_SOURCE // NOLINT: for O_TMPFILE and flock
 #include "cli/cases/files.h"
 
-#include <ctype.h>
+#include "cli/cases/paths.h"
+
 #include <errno.h>
-#include <libgen.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static bool cannot_write(const char *path, Failure *failure)
+{
+    return REJECT(failure, "cannot write %s: %s", path, strerror(errno));
+}
 
 bool make_folders(const char *path, Failure *failure)
 {
@@ -27,100 +35,216 @@ bool make_folders(const char *path, Failure *failure)
     return made;
 }
 
-// Windows editors start UTF-8 with a byte order mark, which is skipped.
-static FILE *open_text(const char *path, Failure *failure)
+// The descriptor that a link such as /dev/stdout leads to, or -1.
+static int standard_stream_at(const char *path)
 {
-    FILE *stream = fopen(path, "rb");
-    int first = stream ? fgetc(stream) : EOF;
-    if (!stream)
-        set_failure(failure, TAMIS_INVALID, "cannot read %s: %s", path, strerror(errno));
-    else if (first != 0xef || fgetc(stream) != 0xbb || fgetc(stream) != 0xbf)
-        ungetc(first, stream);
-    return stream;
+    struct stat link, found, stream;
+    if (lstat(path, &link) != 0 || !S_ISLNK(link.st_mode) || stat(path, &found) != 0)
+        return -1;
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+        if (fstat(descriptor, &stream) == 0 && stream.st_dev == found.st_dev &&
+            stream.st_ino == found.st_ino)
+            return descriptor;
+    }
+    return -1;
 }
 
-json_t *read_json(const char *path, Failure *failure)
+bool is_stream(const char *path)
 {
-    FILE *stream = open_text(path, failure);
-    if (!stream)
-        return NULL;
-    json_error_t error;
-    json_t *root = json_loadf(stream, JSON_REJECT_DUPLICATES, &error);
-    if (!root && ferror(stream))
-        set_failure(failure, TAMIS_INVALID, "cannot read %s: %s", path, strerror(errno));
-    else if (!root)
-        set_failure(failure, TAMIS_INVALID, "%s:%d:%d: not valid JSON in UTF-8: %s", path,
-                    error.line, error.column, error.text);
-    fclose(stream);
-    return root;
+    struct stat found;
+    return stat(path, &found) == 0 && !S_ISDIR(found.st_mode) &&
+           (!S_ISREG(found.st_mode) || standard_stream_at(path) >= 0);
 }
 
-bool read_lines(const char *path, bool (*take)(void *user, char *line, Failure *failure),
-                void *user, Failure *failure)
+bool has_contents(const char *path)
 {
-    FILE *stream = open_text(path, failure);
-    if (!stream)
+    struct stat found;
+    return stat(path, &found) == 0 && found.st_size > 0 && !is_stream(path);
+}
+
+// Renaming asks only the folder's permission, and root needs none, so the file is asked here.
+static bool require_replaceable(const char *path, Failure *failure)
+{
+    struct stat found;
+    if (!require_no_input(path, failure))
         return false;
-    char *line = NULL;
-    size_t room = 0;
-    bool taken = true;
-    for (ssize_t length, number = 1; taken && (length = getline(&line, &room, stream)) >= 0;
-         number++) {
-        taken = strlen(line) == (size_t)length || REJECT(failure, "this is not text in UTF-8");
-        while (length > 0 && isspace((unsigned char)line[length - 1]))
-            line[--length] = '\0';
-        char *start = line + strspn(line, " \t");
-        taken = taken && (!*start || *start == '#' || take(user, start, failure));
-        if (!taken)
-            set_failure(failure, TAMIS_INVALID, "%s:%zd: %s", path, number, failure->text);
-    }
-    taken =
-        taken && (!ferror(stream) || REJECT(failure, "cannot read %s: %s", path, strerror(errno)));
-    free(line);
-    fclose(stream);
-    return taken;
+    if (!file_name_of(path)[0])
+        return REJECT(failure, "cannot write \"%s\": it is not a file's name", path);
+    if (stat(path, &found) != 0)
+        return errno == ENOENT || cannot_write(path, failure);
+    if (S_ISDIR(found.st_mode))
+        return REJECT(failure, "cannot write %s: it is a folder", path);
+    if (!(found.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
+        return REJECT(failure, "cannot write %s: it is read-only", path);
+    return access(path, W_OK) == 0 || cannot_write(path, failure);
 }
 
-// NULL where a file must be written through: a pipe, a device, the target of standard output, or
-// that of a link into a folder where nothing can be created. A link is followed, not replaced.
-static char *path_to_replace(const char *path)
+bool remove_file(const char *path, Failure *failure)
 {
-    struct stat found, output;
-    if (lstat(path, &found) != 0 || S_ISREG(found.st_mode))
-        return format_text("%s", path);
-    if (stat(path, &found) != 0 || !S_ISREG(found.st_mode))
-        return NULL;
-    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
-        if (fstat(stream, &output) == 0 && output.st_dev == found.st_dev &&
-            output.st_ino == found.st_ino)
-            return NULL;
-    }
-    char *target = realpath(path, NULL), *folder = target ? format_text("%s", target) : NULL;
-    if (folder && access(dirname(folder), W_OK) != 0) {
-        free(target);
-        target = NULL;
-    }
+    if (access(path, F_OK) != 0)
+        return true;
+    return require_replaceable(path, failure) &&
+           (unlink(path) == 0 || REJECT(failure, "cannot remove %s: %s", path, strerror(errno)));
+}
+
+static char *temporary_name(const char *target)
+{
+    static unsigned serial;
+    int folder_length = (int)(file_name_of(target) - target);
+    return format_text("%.*s.tamis.%ld.%u", folder_length, target, (long)getpid(), serial++);
+}
+
+// A file with no name leaves nothing behind if the process is killed. Not every system has them.
+static void create_beside_target(NewFile *file, mode_t mode)
+{
+#ifdef O_TMPFILE
+    char *folder = folder_of(file->target);
+    file->descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
     free(folder);
-    return target;
+    if (file->descriptor >= 0)
+        return;
+#endif
+    char *name = temporary_name(file->target);
+    file->descriptor = open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    if (file->descriptor >= 0)
+        file->temporary = name;
+    else
+        free(name);
+}
+
+// Only root can give a file away. Where not even the group can be kept, its rights do not pass to
+// another.
+static bool copy_permissions(int descriptor, const struct stat *old)
+{
+    bool keeps_group = fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
+                       fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+    mode_t kept = S_IRWXU | S_IRWXO | (keeps_group ? S_IRWXG : 0);
+    return fchmod(descriptor, old->st_mode & kept) == 0;
+}
+
+static bool open_stream(NewFile *file)
+{
+    int standard = standard_stream_at(file->path);
+    fflush(stdout);
+    file->descriptor = standard >= 0 ? dup(standard) : open(file->path, O_WRONLY | O_CLOEXEC);
+    return file->descriptor >= 0;
+}
+
+static bool open_replacement(NewFile *file)
+{
+    struct stat old;
+    file->target = resolved_path(file->path);
+    bool exists = stat(file->target, &old) == 0;
+    create_beside_target(file, exists ? old.st_mode & S_IRWXU : 0666);
+    return file->descriptor >= 0 && (!exists || copy_permissions(file->descriptor, &old));
+}
+
+static bool write_all(int descriptor, const char *bytes, size_t count)
+{
+    for (size_t done = 0; done < count;) {
+        ssize_t written = write(descriptor, bytes + done, count - done);
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+bool file_set_add(FileSet *set, const char *path, const void *header, size_t header_size,
+                  const void *body, size_t body_size, Failure *failure)
+{
+    if (!require_replaceable(path, failure))
+        return false;
+    set->files = resize(set->files, (size_t)(set->count + 1) * sizeof *set->files);
+    NewFile *file = &set->files[set->count++];
+    *file = (NewFile){.path = format_text("%s", path), .descriptor = -1};
+    bool is_open = is_stream(path) ? open_stream(file) : open_replacement(file);
+    // A network file system reports a full disk only when a descriptor is closed.
+    bool written = is_open && write_all(file->descriptor, header, header_size) &&
+                   write_all(file->descriptor, body, body_size) &&
+                   close(dup(file->descriptor)) == 0;
+    return written || cannot_write(path, failure);
+}
+
+// A link cannot replace a file, so one with no name gets a name first.
+static bool put_in_place(NewFile *file)
+{
+    if (!file->temporary) {
+        char own[32];
+        snprintf(own, sizeof own, "/proc/self/fd/%d", file->descriptor);
+        file->temporary = temporary_name(file->target);
+        if (linkat(AT_FDCWD, own, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) != 0)
+            return false;
+    }
+    if (rename(file->temporary, file->target) != 0)
+        return false;
+    free(file->temporary);
+    file->temporary = NULL;
+    return true;
+}
+
+bool file_set_commit(FileSet *set, Failure *failure)
+{
+    for (int i = 0; i < set->count; i++) {
+        if (set->files[i].target && !put_in_place(&set->files[i]))
+            return cannot_write(set->files[i].path, failure);
+    }
+    return true;
+}
+
+void file_set_free(FileSet *set)
+{
+    for (int i = 0; i < set->count; i++) {
+        NewFile *file = &set->files[i];
+        if (file->temporary)
+            unlink(file->temporary);
+        if (file->descriptor >= 0)
+            close(file->descriptor);
+        free(file->path);
+        free(file->target);
+        free(file->temporary);
+    }
+    free(set->files);
+    *set = (FileSet){0};
+}
+
+bool require_writable(const char *path, Failure *failure)
+{
+    if (is_stream(path)) // opening a pipe would end its reader
+        return require_no_input(path, failure);
+    FileSet trial = {0};
+    bool is_writable = file_set_add(&trial, path, "", 0, "", 0, failure);
+    file_set_free(&trial);
+    return is_writable;
+}
+
+bool reserve_file(const char *option, const char *path, Failure *failure)
+{
+    return !path || (claim_output(option, path, failure) && require_writable(path, failure));
 }
 
 bool write_whole_file(const char *path, const void *header, size_t header_size, const void *body,
                       size_t body_size, Failure *failure)
 {
-    char *target = path_to_replace(path);
-    bool is_direct = !target;
-    char *partial = format_text("%s.%ld.partial", is_direct ? path : target, (long)getpid());
-    FILE *file = fopen(is_direct ? path : partial, "wb");
-    bool written = file && fwrite(header, 1, header_size, file) == header_size &&
-                   fwrite(body, 1, body_size, file) == body_size;
-    if (file)
-        written = fclose(file) == 0 && written;
-    written = written && (is_direct || rename(partial, target) == 0);
-    if (!written) {
-        set_failure(failure, TAMIS_INVALID, "cannot write %s: %s", path, strerror(errno));
-        remove(partial);
-    }
-    free(partial);
+    FileSet set = {0};
+    bool written = file_set_add(&set, path, header, header_size, body, body_size, failure) &&
+                   file_set_commit(&set, failure);
+    file_set_free(&set);
+    return written;
+}
+
+// The lock is on the folder, since each update makes the file another one.
+bool update_file(const char *path, char *(*revise)(const char *path, void *user, Failure *failure),
+                 void *user, Failure *failure)
+{
+    char *target = resolved_path(path), *folder = folder_of(target);
+    int lock = open(folder, O_RDONLY | O_CLOEXEC);
+    flock(lock, LOCK_EX);
+    char *text = revise(path, user, failure);
+    bool written = text && write_whole_file(path, text, strlen(text), "", 0, failure);
+    close(lock);
+    free(text);
+    free(folder);
     free(target);
     return written;
 }

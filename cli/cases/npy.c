@@ -1,6 +1,6 @@
 #include "cli/cases/npy.h"
 
-#include "cli/cases/files.h"
+#include "cli/cases/paths.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -19,7 +19,35 @@ enum { MAGIC_SIZE = sizeof magic - 1, MAX_HEADER_SIZE = 1 << 16 };
 typedef struct {
     tamis_layout layout;
     bool big_endian, fortran_order;
+    int extra_spaces;
 } Header;
+
+// The extra spaces are 1 for padding, plus for an output twice a number from 1 to NAME_CODES that
+// its name gives. So a file that its owner has renamed is an output no longer. The outputs
+// have codes that all differ.
+enum { NAME_CODES = 29 };
+
+static int name_code(const char *path)
+{
+    int code = 0;
+    for (const char *letter = file_name_of(path); *letter; letter++)
+        code = (11 * code + (unsigned char)*letter) % NAME_CODES;
+    return 1 + code;
+}
+
+static NpyMarks marks_of(const Header *header, const char *path)
+{
+    return (NpyMarks){.is_padded = header->extra_spaces % 2 == 1,
+                      .is_output = header->extra_spaces / 2 == name_code(path)};
+}
+
+// NumPy ends its header with "), }".
+static int count_extra_spaces(const char *dictionary)
+{
+    const char *end = strstr(dictionary, "), ");
+    size_t spaces = end ? strspn(end + 3, " ") : 0;
+    return end && end[3 + spaces] == '}' ? (int)spaces : 0;
+}
 
 // The header is a Python dictionary. This gives the text of a key's value, or "".
 static const char *value_of(const char *dictionary, const char *key)
@@ -87,6 +115,7 @@ static bool read_header(FILE *file, Header *header, Failure *failure)
                             parse_shape(value_of(text, "shape"), &header->layout, failure)
                       : REJECT(failure, "it ends within its header");
     header->fortran_order = value_of(text, "fortran_order")[0] == 'T';
+    header->extra_spaces = count_extra_spaces(text);
     free(text);
     return parsed;
 }
@@ -124,57 +153,89 @@ static bool to_row_major(tamis_array *array, Failure *failure)
     return true;
 }
 
-static bool read_array(FILE *file, tamis_array *array, Failure *failure)
+static bool read_array(FILE *file, Header *header, tamis_array *array, Failure *failure)
 {
-    Header header = {0};
     uint64_t bytes;
-    if (!read_header(file, &header, failure) ||
-        !succeeded(tamis_layout_bytes(&header.layout, &bytes), failure))
+    if (!read_header(file, header, failure) ||
+        !succeeded(tamis_layout_bytes(&header->layout, &bytes), failure))
         return false;
     // Checked first, so that a damaged header cannot make us allocate what it claims.
     struct stat about;
     bool too_short = fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode) &&
                      (uint64_t)(about.st_size - ftell(file)) < bytes;
-    if (!too_short && !array_create(array, &header.layout, failure))
+    if (!too_short && !array_create(array, &header->layout, failure))
         return false;
     if (too_short || fread(array->data, 1, (size_t)bytes, file) != bytes)
         return REJECT(failure, "it is truncated: %s needs %" PRIu64 " bytes of data",
-                      layout_text(&header.layout).text, bytes);
-    if (header.big_endian)
+                      layout_text(&header->layout).text, bytes);
+    if (header->big_endian)
         swap_bytes(array);
-    return !header.fortran_order || to_row_major(array, failure);
+    return !header->fortran_order || to_row_major(array, failure);
 }
 
-bool npy_read(const char *path, tamis_array *array, Failure *failure)
+bool npy_read_marked(const char *path, tamis_array *array, NpyMarks *marks, Failure *failure)
 {
+    Header header = {0};
     *array = (tamis_array){0};
     FILE *file = fopen(path, "rb");
-    bool read = file ? read_array(file, array, failure) : REJECT(failure, "%s", strerror(errno));
+    bool read =
+        file ? read_array(file, &header, array, failure) : REJECT(failure, "%s", strerror(errno));
     if (file)
         fclose(file);
     if (!read) {
         array_free(array);
         set_failure(failure, failure->status, "cannot read %s: %s", path, failure->text);
     }
+    *marks = marks_of(&header, path);
     return read;
 }
 
-bool npy_write(const char *path, const tamis_array *array, Failure *failure)
+bool npy_read(const char *path, tamis_array *array, Failure *failure)
+{
+    return npy_read_marked(path, array, &(NpyMarks){0}, failure);
+}
+
+bool npy_is_output(const char *path)
+{
+    struct stat found;
+    FILE *file = lstat(path, &found) == 0 && S_ISREG(found.st_mode) ? fopen(path, "rb") : NULL;
+    if (!file)
+        return false;
+    Header header = {0};
+    bool is_read = read_header(file, &header, &(Failure){0});
+    fclose(file);
+    return is_read && marks_of(&header, path).is_output;
+}
+
+bool npy_add(FileSet *files, const char *path, const tamis_array *array, NpyMarks marks,
+             Failure *failure)
 {
     enum { PREFIX_SIZE = MAGIC_SIZE + 4, ALIGNMENT = 64 };
     const tamis_layout *layout = &array->layout;
     const ShortText shape = list_text(layout->shape, layout->rank);
     bool has_order = tamis_dtype_size(layout->dtype) > 1 && layout->dtype != TAMIS_BF16;
-    char header[6 * ALIGNMENT];
-    int used = snprintf(header, sizeof header,
-                        "%s....{'descr': '%c%s', 'fortran_order': False, 'shape': (%.*s%s), }",
-                        magic, has_order ? '<' : '|', type_codes[layout->dtype],
-                        (int)strlen(shape.text) - 2, shape.text + 1, layout->rank == 1 ? "," : "");
+    int extra_spaces = marks.is_padded + (marks.is_output ? 2 * name_code(path) : 0);
+    char header[7 * ALIGNMENT];
+    int used =
+        snprintf(header, sizeof header,
+                 "%s....{'descr': '%c%s', 'fortran_order': False, 'shape': (%.*s%s), %*s}", magic,
+                 has_order ? '<' : '|', type_codes[layout->dtype], (int)strlen(shape.text) - 2,
+                 shape.text + 1, layout->rank == 1 ? "," : "", extra_spaces, "");
     int size = (used + ALIGNMENT) / ALIGNMENT * ALIGNMENT;
     memset(header + used, ' ', (size_t)(size - used));
     header[size - 1] = '\n';
     const unsigned char version_and_size[] = {1, 0, (unsigned char)(size - PREFIX_SIZE),
                                               (unsigned char)((size - PREFIX_SIZE) >> 8)};
     memcpy(header + MAGIC_SIZE, version_and_size, sizeof version_and_size);
-    return write_whole_file(path, header, (size_t)size, array->data, array_bytes(array), failure);
+    return file_set_add(files, path, header, (size_t)size, array->data, array_bytes(array),
+                        failure);
+}
+
+bool npy_write(const char *path, const tamis_array *array, Failure *failure)
+{
+    FileSet files = {0};
+    bool written =
+        npy_add(&files, path, array, (NpyMarks){0}, failure) && file_set_commit(&files, failure);
+    file_set_free(&files);
+    return written;
 }

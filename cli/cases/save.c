@@ -31,7 +31,8 @@ static json_t *inline_tensor(const tamis_array *array)
                      list_as_json(array->layout.shape, array->layout.rank), "data", data);
 }
 
-static json_t *save_input(const Case *c, size_t index, const char *folder, Failure *failure)
+static json_t *save_input(const Case *c, size_t index, const char *folder, FileSet *files,
+                          Failure *failure)
 {
     const Input *input = &c->inputs[index];
     const tamis_layout *view = &input->view;
@@ -46,7 +47,7 @@ static json_t *save_input(const Case *c, size_t index, const char *folder, Failu
     if (!tensor) {
         char *path =
             format_text("%s/%s.%s.npy", folder, c->name, tamis_op_input_name(c->op, index));
-        tensor = npy_write(path, &data, failure)
+        tensor = npy_add(files, path, &data, (NpyMarks){0}, failure)
                      ? json_pack("{ss}", "file", path + strlen(folder) + 1)
                      : NULL;
         free(path);
@@ -61,19 +62,22 @@ static json_t *save_input(const Case *c, size_t index, const char *folder, Failu
 
 bool case_save(const Case *c, const char *folder, const char *note, Failure *failure)
 {
+    FileSet files = {0};
     json_t *inputs = json_object();
     bool saved = make_folders(folder, failure);
     for (size_t i = 0; i < MAX_CASE_TENSORS && saved; i++) {
         if (c->inputs[i].data.data)
             saved = json_object_set_new(inputs, tamis_op_input_name(c->op, i),
-                                        save_input(c, i, folder, failure)) == 0;
+                                        save_input(c, i, folder, &files, failure)) == 0;
     }
     const char *op = tamis_op_name(c->op);
     json_t *json =
         json_pack("{ss, ss, so, so, so}", "name", c->name, "op", op, "source", text_as_json(note),
                   "attrs", attributes_as_json(op_syntax_named(op), &c->desc), "inputs", inputs);
     char *path = format_text("%s/%s.json", folder, c->name), *text = json_dumps(json, 0);
-    saved = saved && write_whole_file(path, text, strlen(text), "\n", 1, failure);
+    saved = saved && file_set_add(&files, path, text, strlen(text), "\n", 1, failure) &&
+            file_set_commit(&files, failure);
+    file_set_free(&files);
     free(path);
     free(text);
     json_decref(json);

@@ -1,6 +1,7 @@
 #include "cli/conformance/baseline.h"
 
 #include "cli/cases/files.h"
+#include "cli/cases/text_files.h"
 #include "cli/conformance/session.h"
 
 #include <stdlib.h>
@@ -15,6 +16,9 @@ static const char *failure_word(const json_t *result)
 
 static bool read_line(void *baseline, char *line, Failure *failure)
 {
+    line = content_of(line);
+    if (!line)
+        return true;
     line[strcspn(line, "#")] = '\0';
     char *comma = strchr(line, ',');
     char *word = comma ? comma + 1 + strspn(comma + 1, " \t") : NULL;

@@ -1,6 +1,7 @@
 #include "cli/conformance/report.h"
 
 #include "cli/cases/files.h"
+#include "cli/cases/text_files.h"
 #include "cli/conformance/session.h"
 
 #include <errno.h>
@@ -113,17 +114,6 @@ bool report_read(const char *path, json_t *runs, Failure *failure)
         json_array_extend(runs, own);
     json_decref(root);
     return is_read;
-}
-
-void print_escaped(FILE *out, const char *text)
-{
-    for (; *text; text++) {
-        unsigned char byte = (unsigned char)*text;
-        if (strchr("<>&\"'\n\t", byte))
-            fprintf(out, "&#%d;", byte);
-        else
-            fputc(byte < ' ' ? '?' : byte, out); // XML has no way to write the other controls
-    }
 }
 
 static void print_attribute(FILE *out, const char *name, const char *value)

@@ -30,9 +30,6 @@ bool report_close(ReportFile *report, const char *path, Failure *failure);
 // Adds the file's runs to a list.
 bool report_read(const char *path, json_t *runs, Failure *failure);
 
-// As text in XML or HTML, in an attribute too.
-void print_escaped(FILE *out, const char *text);
-
 void print_junit(FILE *out, const json_t *runs);
 void print_html(FILE *out, const json_t *runs);
 bool write_printed(const char *path, void (*print)(FILE *out, const json_t *runs),

@@ -1,6 +1,7 @@
 #include "cli/conformance/selection.h"
 
 #include "cli/cases/files.h"
+#include "cli/cases/text_files.h"
 #include "cli/suite/suite.h"
 
 #include <fnmatch.h>
@@ -48,7 +49,8 @@ static void offer_built_in(void *picker, const char *name)
 static bool offer_line(void *picker, char *line, Failure *failure)
 {
     (void)failure;
-    offer_built_in(picker, line);
+    if (content_of(line))
+        offer_built_in(picker, content_of(line));
     return true;
 }
 

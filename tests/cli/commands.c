@@ -228,6 +228,7 @@ Test(commands, find_peaks_finds_a_spot)
     fclose(file);
     expect_run("find_peaks spot.pgm out.png vulkan && test -s out.png", 0,
                "the brightest at (41, 13)");
+    expect_run("ln -s spot.pgm link.png; find_peaks spot.pgm link.png", 1, "replace the picture");
     expect_run("find_peaks absent.jpg out.png", 1, "cannot read absent.jpg");
 }
 
@@ -252,6 +253,35 @@ Test(commands, a_head_gives_the_same_detections_from_the_shell_and_from_c)
     expect_run("detect rows.npy", 1, "must be [B, 4 + C, N]");
 }
 
+Test(commands, detect_refuses_another_kind_of_head_and_says_when_it_cuts)
+{
+    enum { BOXES = 301 };
+    float head[6][BOXES] = {{0}};
+    for (int i = 0; i < BOXES; i++) {
+        head[0][i] = 10.0f * (float)i;
+        head[2][i] = head[3][i] = 4;
+        head[4][i] = 0.5f;
+    }
+    const tamis_array array = TAMIS_ARRAY(head, TAMIS_F32, 1, 6, BOXES);
+    save("head.npy", array);
+    expect_run("detect head.npy host", 0, "300 detections; max_output cut the rest\n");
+    head[4][0] = 0;
+    save("head.npy", array);
+    expect_run("detect head.npy host", 0, "300 detections\n");
+    head[5][7] = 640;
+    save("head.npy", array);
+    expect_run("detect head.npy host", 1, "add --classes 1");
+}
+
+Test(commands, a_result_that_fails_verification_is_not_saved)
+{
+    save_detections();
+    expect_run(
+        FAULTY(
+            "flip") "tamis topk scores.npy -k 2 --device opencl:portable --verify --out y.npy; ls",
+        0, "(1 of 2 differ)\nboxes.npy\nscores.npy\n");
+}
+
 Test(commands, optional_inputs_are_options)
 {
     save_detections();
@@ -261,7 +291,7 @@ Test(commands, optional_inputs_are_options)
                "kept 2 of 3");
     expect_run("tamis nms boxes.npy scores.npy --thresholds limits.npy --iou 0.5", 1,
                "excludes iou_threshold");
-    expect_run("tamis topk scores.npy -k 3 --valid-count two.npy", 0, "0 1 -1");
+    expect_run("tamis topk scores.npy -k 3 --valid-count two.npy", 0, "indices: i32 [2]\n   0 1\n");
 }
 
 Test(commands, tune_writes_a_file_that_the_library_loads)

@@ -3,10 +3,6 @@
 
 #include <stdlib.h>
 
-// The sanitizer's runtime would rather be the first library.
-#define FAULTY(fault)                                                               \
-    "ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 LD_PRELOAD=" FAULTY_OPENCL \
-    " TAMIS_FAULT=" fault " "
 #define CHECK "tamis check cases.json --device opencl:portable "
 
 static void set_up(void)

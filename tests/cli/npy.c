@@ -2,6 +2,9 @@
 
 #include "cli/cases/files.h"
 #include "cli/cases/npy.h"
+#include "cli/cases/text.h"
+
+#include <stdlib.h>
 
 TestSuite(npy, .init = enter_scratch_folder, .fini = leave_scratch_folder);
 
@@ -40,6 +43,33 @@ Test(npy, every_type_and_rank_comes_back)
         array_free(&written);
         array_free(&array);
     }
+}
+
+Test(npy, an_output_that_is_renamed_to_another_is_no_output)
+{
+    const tamis_array one = TAMIS_SCALAR((int32_t[]){1}, TAMIS_I32);
+    json_t *names = json_object();
+    for (tamis_op op = 1; tamis_op_name(op); op++) {
+        for (size_t i = 0; tamis_op_output_name(op, i); i++) {
+            char *path = format_text("%s.npy", tamis_op_output_name(op, i));
+            json_object_set(names, path, json_true());
+            free(path);
+        }
+    }
+    for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at)) {
+        const char *path = json_object_iter_key(at);
+        FileSet files = {0};
+        cr_assert(npy_add(&files, path, &one, (NpyMarks){.is_output = true}, &failure) &&
+                  file_set_commit(&files, &failure) && npy_is_output(path));
+        file_set_free(&files);
+        for (void *to = json_object_iter_next(names, at); to;
+             to = json_object_iter_next(names, to)) {
+            cr_assert_eq(rename(path, json_object_iter_key(to)), 0);
+            path = json_object_iter_key(to);
+            cr_expect(!npy_is_output(path), "%s passes for %s", json_object_iter_key(at), path);
+        }
+    }
+    json_decref(names);
 }
 
 Test(npy, versions_byte_orders_and_axis_orders_read_alike)

@@ -74,7 +74,10 @@ def test_numpy_s_default_types_work_in_the_direct_commands(dtype, command, input
     results = []
     for saved_as in "f4", dtype:
         for name, shape in inputs.items():
-            np.save(name, np.random.default_rng(1).integers(1, 20, shape).astype(saved_as))
+            numbers = np.random.default_rng(1).integers(1, 20, shape)
+            if name == "head":
+                numbers[:, 4:] %= 2  # scores
+            np.save(name, numbers.astype(saved_as))
         notice = tamis(*command.split(), "--out", "y.npy")
         assert ("converting it to" in notice) == (converts and saved_as == dtype)
         results.append(np.load("y.npy"))

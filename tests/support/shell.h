@@ -6,6 +6,12 @@
 
 #include <stdio.h>
 
+// Before a command, gives it a driver with this fault: see faulty_opencl.c.
+// The sanitizer's runtime would rather be the first library.
+#define FAULTY(fault)                                                               \
+    "ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 LD_PRELOAD=" FAULTY_OPENCL \
+    " TAMIS_FAULT=" fault " "
+
 enum { OUTPUT_BYTES = 1 << 16 };
 
 // Of the latest command, or of read_all().

@@ -1,0 +1,37 @@
+// Users and drivers may give any bytes as text. These keep it text, wherever it is written.
+#ifndef CLI_CASES_TEXT_H
+#define CLI_CASES_TEXT_H
+
+#include "cli/cases/failure.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+// Whether it is UTF-8 with no control character.
+bool is_printable(const char *text);
+// A copy to free, with \xNN for each byte that is not.
+char *printable(const char *text);
+// Prints one line, whatever the arguments hold.
+void print_line(FILE *out, const char *format, ...) PRINTF_LIKE(2);
+
+// As text in XML, HTML or a dEQP log, in an attribute too. What XML cannot hold becomes '?'.
+void print_escaped(FILE *out, const char *text);
+
+// A byte that is not UTF-8 becomes '?'.
+json_t *text_as_json(const char *text);
+
+// A copy to free that is one word of ASCII, with %NN for any byte that could end or split it.
+char *percent_encoded(const char *text);
+void percent_decode(char *text);
+
+// A stream into memory. Ending it gives the text, to free.
+typedef struct {
+    FILE *out;
+    char *text;
+    size_t size;
+} Draft;
+
+FILE *draft_begin(Draft *draft);
+char *draft_end(Draft *draft);
+
+#endif

@@ -1,0 +1,19 @@
+// A case's outputs as files. A folder of them holds those of one run.
+#ifndef CLI_RESULTS_H
+#define CLI_RESULTS_H
+
+#include "cli/cases/case.h"
+
+// FOLDER/OUTPUT.npy, to free.
+char *output_path(const char *folder, tamis_op op, size_t output);
+
+// Claims the file of each output that a valid case gives: see paths.h.
+bool claim_outputs(const char *folder, const Case *c, Failure *failure);
+
+// Writes each output that the outcome has, and then removes those that tamis saved there before.
+// Inputs stay, and so do files that only have an output's name.
+bool save_outputs(const char *folder, const Case *c, const Outcome *outcome, Failure *failure);
+
+bool save_first_output(const char *path, const Case *c, const Outcome *outcome, Failure *failure);
+
+#endif
