@@ -1,9 +1,10 @@
 #include "cli/commands.h"
 
-#include "cli/conformance/baseline.h"
-#include "cli/conformance/checker.h"
+#include "cli/cases/files.h"
+#include "cli/cases/paths.h"
+#include "cli/check_files.h"
+#include "cli/conformance/deqp.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <time.h>
@@ -12,18 +13,19 @@
 typedef struct {
     const char *list, *quick, *include, *exclude, *shard, *seed, *repeat, *soak, *timeout;
     const char *variant, *max_group_size, *probes;
-    const char *json, *junit, *baseline, *write_baseline, *reproduce, *export;
-    const char *deqp_case, *deqp_caselist, *deqp_log;
+    const char *label, *baseline, *export;
+    CheckFiles files;
+    const char *deqp_case, *deqp_caselist, *deqp_device, *ignored;
 } Flags;
 
 static Filter parse_filter(const Flags *flags)
 {
-    Filter filter = {flags->deqp_case ? flags->deqp_case : flags->include,
-                     flags->exclude,
-                     flags->deqp_caselist,
-                     flags->quick != NULL,
-                     0,
-                     1};
+    Filter filter = {.include = flags->include,
+                     .exclude = flags->exclude,
+                     .deqp_cases = flags->deqp_case,
+                     .names_path = flags->deqp_caselist,
+                     .is_quick = flags->quick != NULL,
+                     .shards = 1};
     if (!flags->shard)
         return filter;
     char *slash, *end = NULL;
@@ -36,16 +38,22 @@ static Filter parse_filter(const Flags *flags)
     return filter;
 }
 
-// deqp-runner always passes these, which tune things that dEQP has and we do not.
-static int drop_ignored(int argc, char **argv)
+// deqp-runner and its users pass these, which tune things that dEQP has and we do not.
+static void add_ignored_options(Usage *usage, Flags *flags)
 {
-    int kept = 0;
-    for (int i = 0; i < argc; i++) {
-        if (strstr(argv[i], "--deqp-log-flush=") != argv[i] &&
-            strstr(argv[i], "--deqp-shadercache") != argv[i])
-            argv[kept++] = argv[i];
-    }
-    return kept;
+    static const char *const names[] = {"deqp-gl-config-name",    "deqp-log-decompiled-spirv",
+                                        "deqp-log-empty-loginfo", "deqp-log-flush",
+                                        "deqp-log-images",        "deqp-log-shader-sources",
+                                        "deqp-shadercache",       "deqp-shadercache-filename",
+                                        "deqp-shadercache-ipc",   "deqp-shadercache-truncate",
+                                        "deqp-surface-height",    "deqp-surface-type",
+                                        "deqp-surface-width",     "deqp-visibility",
+                                        "deqp-watchdog"};
+    Option *next = usage->options;
+    while (next->name)
+        next++;
+    for (int i = 0; i < COUNT_OF(names); i++)
+        *next++ = (Option){.name = names[i], .argument = "VALUE", .value = &flags->ignored};
 }
 
 static bool selects_all(const tamis_device_desc *device)
@@ -55,7 +63,7 @@ static bool selects_all(const tamis_device_desc *device)
 
 static Arguments parse_flags(Flags *flags, int argc, char **argv)
 {
-    const Usage usage = {
+    Usage usage = {
         "check",
         "[CASES.json...]",
         0,
@@ -73,164 +81,176 @@ static Arguments parse_flags(Flags *flags, int argc, char **argv)
          {"seed", "N", "draw other inputs for the built-in cases (0)", &flags->seed},
          {"repeat", "N", "run each case so many times, to catch races (1)", &flags->repeat},
          {"soak", "SECONDS", "keep drawing new inputs for so long", &flags->soak},
-         {"timeout", "SECONDS", "a run that takes longer is a hang (120)", &flags->timeout},
+         {"timeout", "SECONDS", "a run that takes longer is a hang (120; 40 as dEQP)",
+          &flags->timeout},
          {"variant", "NAME", "force this algorithm, and skip cases that it does not fit",
           &flags->variant},
          {"max-group-size", "N", "keep groups within this size", &flags->max_group_size},
          {"probes", NULL, "print what the driver does with loops, rounding and so on",
           &flags->probes},
-         {"json", "FILE", "write a report as the results come", &flags->json},
-         {"junit", "FILE", "write JUnit XML at the end", &flags->junit},
+         {"json", "FILE", "write a report as the results come", &flags->files.json},
+         {"label", "TEXT", "what tamis report calls this run", &flags->label},
+         {"junit", "FILE", "write JUnit XML at the end", &flags->files.junit},
          {"baseline", "FILE", "known failures: they are skipped, and fail if they pass",
           &flags->baseline},
-         {"write-baseline", "FILE", "list this run's failures there", &flags->write_baseline},
+         {"write-baseline", "FILE", "update a baseline with the cases of this run",
+          &flags->files.write_baseline},
          {"reproduce", "DIR", "shrink the first 10 failures to case files and C files there",
-          &flags->reproduce},
+          &flags->files.reproduce},
          {"export", "FILE.c", "write the one selected case as plain C, and run nothing",
           &flags->export},
          {"deqp-case", "GLOB", "as --include, and print as dEQP does", &flags->deqp_case},
          {"deqp-caselist-file", "FILE", "run the built-in cases named there, likewise",
           &flags->deqp_caselist},
-         {"deqp-log-filename", "FILE", "write a dEQP log, likewise", &flags->deqp_log}},
+         {"deqp-log-filename", "FILE", "write a dEQP log, likewise", &flags->files.deqp_log},
+         {"deqp-vk-device-id", "N", "the Nth Vulkan device, counted from 1", &flags->deqp_device}},
         .takes_device = true,
     };
-    const Arguments arguments = parse_arguments(&usage, drop_ignored(argc, argv), argv);
-    if (selects_all(&arguments.device) &&
-        (flags->baseline || flags->write_baseline || flags->export))
+    add_ignored_options(&usage, flags);
+    return parse_arguments(&usage, argc, argv);
+}
+
+// Exits on wrong usage.
+static void accept_flags(const Flags *flags, const Arguments *arguments)
+{
+    if (selects_all(&arguments->device) &&
+        (flags->baseline || flags->files.write_baseline || flags->export))
         usage_error("check", "a baseline or an export is for one device, and not for all");
-    if (arguments.operand_count > 0 && (flags->soak || flags->deqp_caselist))
+    if (arguments->operand_count > 0 && (flags->soak || flags->deqp_caselist))
         usage_error("check", "--soak and --deqp-caselist-file are for the built-in suite");
-    if (flags->deqp_case && flags->include)
-        usage_error("check", "give --deqp-case or --include, but not both");
     tamis_op op = 1;
     while (flags->variant && tamis_op_name(op) && !find_variant(op, flags->variant))
         op++;
     if (!tamis_op_name(op))
         usage_error("check", "no operation has the variant \"%s\"", flags->variant);
-    if (flags->reproduce && !flags->reproduce[0])
+    if (flags->files.reproduce && !flags->files.reproduce[0])
         usage_error("check", "--reproduce is empty");
-    return arguments;
 }
 
-static int check_every_device(Checker *checker)
+static int list_cases(const Selection *selection)
 {
-    json_t *listed = session_list_devices(&checker->session), *ids = json_object_get(listed, "ids");
-    int status = json_array_size(ids) > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
-    if (status != EXIT_SUCCESS)
-        fprintf(stderr, "tamis: %s\n",
-                ids ? "there is no device but the host" : text_in(listed, "message"));
-    for (size_t i = 0; i < json_array_size(ids); i++) {
-        checker->session.device.selector = json_string_value(json_array_get(ids, i));
-        int own = check_device(checker);
-        status = own > status ? own : status;
-    }
-    json_decref(listed);
-    return status;
+    for (size_t i = 0; i < selection->count; i++)
+        print_line(stdout, "%s", selection->entries[i].name);
+    if (selection->count == 0)
+        fputs("tamis: no case is selected\n", stderr);
+    return selection->count > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static int export_one(Checker *checker, const char *path)
+static int export_one(Checker *checker, const Flags *flags)
 {
     if (checker->session.selection->count != 1)
         usage_error("check", "--export needs one case, but %zu are selected",
                     checker->session.selection->count);
-    json_t *answer = session_export(&checker->session, (Trial){0, checker->seed}, path);
+    Failure failure;
+    protect_input(flags->baseline);
+    if (!reserve_file("--export", flags->export, &failure))
+        return report(&failure);
+    json_t *answer =
+        session_export(&checker->session, (Trial){.seed = checker->seed}, flags->export);
     json_decref(worker_stop(&checker->session.worker));
     int status = has_status(answer, "pass") ? EXIT_SUCCESS : EXIT_FAILURE;
     if (status == EXIT_SUCCESS)
-        printf("saved to %s\n", path);
+        print_line(stdout, "saved to %s", flags->export);
     else
-        fprintf(stderr, "tamis: %s\n", text_in(answer, "message"));
+        print_line(stderr, "tamis: %s", text_in(answer, "message"));
     json_decref(answer);
     return status;
 }
 
-static bool open_files(Checker *checker, const Flags *flags, json_t *baseline, Failure *failure)
+static int check_and_write(Checker *checker, const CheckFiles *files)
 {
-    if (flags->baseline && !baseline_read(flags->baseline, baseline, failure))
-        return false;
-    if (flags->deqp_log && !(checker->console.deqp_log = fopen(flags->deqp_log, "w")))
-        return REJECT(failure, "cannot write %s: %s", flags->deqp_log, strerror(errno));
-    // This finds a bad path now, and leaves no earlier run's results if this one is killed.
-    if (flags->junit && !write_printed(flags->junit, print_junit, checker->runs, failure))
-        return false;
-    return !flags->json || report_open(&checker->report, flags->json, failure);
-}
-
-static bool close_files(Checker *checker, const Flags *flags, Failure *failure)
-{
-    if (checker->console.deqp_log)
-        fclose(checker->console.deqp_log);
-    const json_t *results = json_object_get(json_array_get(checker->runs, 0), "results");
-    return report_close(&checker->report, flags->json, failure) &&
-           (!flags->junit || write_printed(flags->junit, print_junit, checker->runs, failure)) &&
-           (!flags->write_baseline || !results ||
-            baseline_write(flags->write_baseline, results, failure));
+    report_open(&checker->report, files->json);
+    checker->deqp_log.path = files->deqp_log;
+    checker->reproducers = files->reproduce;
+    checker->session.device.cache_folder = files->cache;
+    int status =
+        selects_all(&checker->session.device) ? check_every_device(checker) : check_device(checker);
+    return check_files_finish(files, checker) ? status : EXIT_FAILURE;
 }
 
 static int run_checks(Checker *checker, const Flags *flags)
 {
-    Failure failure;
+    const Selection *selection = checker->session.selection;
+    CheckFiles wanted = flags->files;
+    // The runner's question about the driver comes with the options that are meant for its groups.
+    if (selection->info_count == selection->count) {
+        wanted = (CheckFiles){.deqp_log = wanted.deqp_log};
+        checker->shows_probes = false;
+        checker->soak_seconds = 0;
+    }
+    CheckFiles files = check_files_place(&wanted);
     json_t *baseline = json_object();
     checker->baseline = baseline;
     checker->runs = json_array();
 
+    Failure failure;
     int status = EXIT_FAILURE;
-    if (!open_files(checker, flags, baseline, &failure)) {
+    if (selection->count == 0)
+        fputs("tamis: no case is selected\n", stderr);
+    else if (!check_files_reserve(&files, flags->baseline, baseline, &failure))
         report(&failure);
-    } else {
-        if (checker->session.selection->count == 0)
-            fputs("tamis: no case is selected\n", stderr);
-        else
-            status = selects_all(&checker->session.device) ? check_every_device(checker)
-                                                           : check_device(checker);
-        if (!close_files(checker, flags, &failure))
-            status = report(&failure);
-    }
+    else
+        status = check_and_write(checker, &files);
     const size_t *counts = checker->counts;
     if (status != EXIT_USAGE)
         printf("%zu passed, %zu failed, %zu skipped\n", counts[PASSED], counts[FAILED],
                counts[SKIPPED]);
     json_decref(baseline);
     json_decref(checker->runs);
+    check_files_free(&files);
     return status == EXIT_SUCCESS && counts[FAILED] > 0 ? EXIT_FAILURE : status;
+}
+
+// Exits on wrong usage.
+static void set_up(Checker *checker, const Flags *flags)
+{
+    enum { TIMEOUT_SECONDS = 120, WEEK = 7 * 24 * 3600 };
+    bool speaks_deqp = flags->deqp_case || flags->deqp_caselist || flags->files.deqp_log;
+    uint64_t usual_seed = flags->soak ? (uint64_t)time(NULL) * 1000 : 0;
+    uint64_t usual_timeout = speaks_deqp ? DEQP_TIMEOUT_SECONDS : TIMEOUT_SECONDS;
+    checker->console =
+        (Console){.speaks_deqp = speaks_deqp, .shows_bar = !speaks_deqp && isatty(STDERR_FILENO)};
+    checker->label = flags->label;
+    checker->seed = parse_whole("check", "seed", flags->seed, usual_seed, 0, UINT64_MAX);
+    checker->soak_seconds = (int)parse_whole("check", "soak", flags->soak, 0, 1, INT_MAX);
+    checker->shows_probes = flags->probes != NULL;
+
+    Session *session = &checker->session;
+    session->variant = flags->variant;
+    session->max_group_size =
+        (uint32_t)parse_whole("check", "max-group-size", flags->max_group_size, 0, 1, UINT32_MAX);
+    session->repeats = (int)parse_whole("check", "repeat", flags->repeat, 1, 1, INT_MAX);
+    session_init(session,
+                 (int)parse_whole("check", "timeout", flags->timeout, usual_timeout, 1, WEEK));
 }
 
 int check_command(int argc, char **argv)
 {
-    enum { WEEK = 7 * 24 * 3600 };
     Flags flags = {0};
-    const Arguments arguments = parse_flags(&flags, argc, argv);
+    Arguments arguments = parse_flags(&flags, argc, argv);
+    ShortText numbered;
+    if (flags.deqp_device) {
+        snprintf(numbered.text, sizeof numbered.text, "vulkan:%" PRIu64,
+                 parse_whole("check", "deqp-vk-device-id", flags.deqp_device, 1, 1, INT_MAX) - 1);
+        arguments.device.selector = numbered.text;
+    }
+    accept_flags(&flags, &arguments);
+    flags.files.cache = arguments.device.cache_folder;
     const Filter filter = parse_filter(&flags);
-    bool speaks_deqp = flags.deqp_case || flags.deqp_caselist || flags.deqp_log;
     Selection selection;
-    Checker checker = {
-        .session = {arguments.device, flags.variant,
-                    (uint32_t)parse_whole("check", "max-group-size", flags.max_group_size, 0, 1,
-                                          UINT32_MAX),
-                    (int)parse_whole("check", "repeat", flags.repeat, 1, 1, INT_MAX), &selection},
-        .console = {speaks_deqp, NULL, !speaks_deqp && isatty(STDERR_FILENO)},
-        .seed = parse_whole("check", "seed", flags.seed,
-                            flags.soak ? (uint64_t)time(NULL) * 1000 : 0, 0, UINT64_MAX),
-        .soak_seconds = (int)parse_whole("check", "soak", flags.soak, 0, 1, INT_MAX),
-        .shows_probes = flags.probes != NULL,
-        .reproducers = flags.reproduce,
-    };
-    session_init(&checker.session,
-                 (int)parse_whole("check", "timeout", flags.timeout, 120, 1, WEEK));
+    Checker checker = {.session = {.device = arguments.device, .selection = &selection}};
+    set_up(&checker, &flags);
 
     CaseList files = case_list_open(&arguments);
+    protect_input(flags.deqp_caselist);
     Failure failure;
     int status;
-    if (!select_cases(&files, &filter, &selection, &failure)) {
+    if (!select_cases(&files, &filter, &selection, &failure))
         status = report(&failure);
-    } else if (flags.list) {
-        for (size_t i = 0; i < selection.count; i++)
-            puts(selection.entries[i].name);
-        status = selection.count > 0 || REJECT(&failure, "no case is selected") ? EXIT_SUCCESS
-                                                                                : report(&failure);
-    } else {
-        status = flags.export ? export_one(&checker, flags.export) : run_checks(&checker, &flags);
-    }
+    else if (flags.list)
+        status = list_cases(&selection);
+    else
+        status = flags.export ? export_one(&checker, &flags) : run_checks(&checker, &flags);
     selection_free(&selection);
     case_list_close(&files);
     free((char *)flags.include);

@@ -2,23 +2,18 @@
 
 #include "cli/cases/files.h"
 #include "cli/cases/text_files.h"
+#include "cli/conformance/report.h"
 #include "cli/conformance/session.h"
 
 #include <stdlib.h>
 
-// The words are those of deqp-runner's baselines. NULL for a result that is no failure.
-static const char *failure_word(const json_t *result)
-{
-    if (has_status(result, "pass") || has_status(result, "skip"))
-        return NULL;
-    return has_status(result, "crash") ? "Crash" : has_status(result, "hang") ? "Timeout" : "Fail";
-}
+typedef struct {
+    const char *name, *status;
+} Known;
 
-static bool read_line(void *baseline, char *line, Failure *failure)
+// Cuts the content of a line up in place.
+static bool parse_line(char *line, Known *known, Failure *failure)
 {
-    line = content_of(line);
-    if (!line)
-        return true;
     line[strcspn(line, "#")] = '\0';
     char *comma = strchr(line, ',');
     char *word = comma ? comma + 1 + strspn(comma + 1, " \t") : NULL;
@@ -27,11 +22,21 @@ static bool read_line(void *baseline, char *line, Failure *failure)
     const char *status = word ? word : "Fail";
 
     line[strcspn(line, ", \t")] = '\0';
-    if (strcmp(status, "Fail") != 0 && strcmp(status, "Crash") != 0 &&
-        strcmp(status, "Timeout") != 0)
-        return REJECT(failure, "the status is \"%s\", but must be Fail, Crash or Timeout", status);
-    return json_object_set_new(baseline, line, json_string(status)) == 0 ||
-           REJECT(failure, "the name is not UTF-8");
+    percent_decode(line);
+    *known = (Known){.name = line, .status = status};
+    return strcmp(status, "Fail") == 0 || strcmp(status, "Crash") == 0 ||
+           strcmp(status, "Timeout") == 0 ||
+           REJECT(failure, "the status is \"%s\", but must be Fail, Crash or Timeout", status);
+}
+
+static bool read_line(void *baseline, char *line, Failure *failure)
+{
+    Known known;
+    if (!content_of(line))
+        return true;
+    return parse_line(content_of(line), &known, failure) &&
+           (json_object_set_new(baseline, known.name, json_string(known.status)) == 0 ||
+            REJECT(failure, "the name is not UTF-8"));
 }
 
 bool baseline_read(const char *path, json_t *baseline, Failure *failure)
@@ -49,15 +54,74 @@ void baseline_apply(const json_t *baseline, json_t *result)
                                                  "it passes, but the baseline says that it fails"));
 }
 
-bool baseline_write(const char *path, const json_t *results, Failure *failure)
+typedef struct {
+    json_t *judged; // for each name, the word of a failure that has no line yet, or else null
+    FILE *out;
+} Update;
+
+// A case that was skipped was not judged. One that ran many times has failed if any run did.
+static json_t *judged_names(const json_t *results)
 {
-    char *text = format_text("# Known failures, for tamis check --baseline\n");
+    json_t *judged = json_object();
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
-        if (failure_word(result))
-            append_text(&text, "%s,%s\n", text_in(result, "name"), failure_word(result));
+        const char *name = text_in(result, "name"), *word = failure_word(result);
+        if (!has_status(result, "skip") && !json_is_string(json_object_get(judged, name)))
+            json_object_set_new(judged, name, word ? json_string(word) : json_null());
     }
-    bool written = write_whole_file(path, text, strlen(text), "", 0, failure);
+    return judged;
+}
+
+static void print_entry(FILE *out, const char *name, const char *word, const char *comment)
+{
+    char *encoded = percent_encoded(name);
+    fprintf(out, "%s,%s%s%s\n", encoded, word, comment[0] ? " " : "", comment);
+    free(encoded);
+}
+
+static bool copy_line(void *user, char *line, Failure *failure)
+{
+    Update *update = user;
+    char *copy = format_text("%s", line);
+    Known known = {.name = "", .status = ""};
+    bool is_read = !content_of(copy) || parse_line(content_of(copy), &known, failure);
+    const json_t *now = json_object_get(update->judged, known.name);
+    const char *word = json_string_value(now);
+    if (!now || (word && strcmp(word, known.status) == 0))
+        fprintf(update->out, "%s\n", line);
+    else if (word)
+        print_entry(update->out, known.name, word, line + strcspn(line, "#"));
+    if (word)
+        json_object_set_new(update->judged, known.name, json_null());
+    free(copy);
+    return is_read;
+}
+
+static char *revise(const char *path, void *judged, Failure *failure)
+{
+    Draft draft;
+    Update update = {.judged = judged, .out = draft_begin(&draft)};
+    bool is_read = true;
+    if (has_contents(path))
+        is_read = read_lines(path, copy_line, &update, failure);
+    else
+        fputs("# Known failures, for tamis check --baseline\n", update.out);
+    for (void *at = json_object_iter(judged); at; at = json_object_iter_next(judged, at)) {
+        const char *word = json_string_value(json_object_iter_value(at));
+        if (word)
+            print_entry(update.out, json_object_iter_key(at), word, "");
+    }
+    char *text = draft_end(&draft);
+    if (is_read)
+        return text;
     free(text);
+    return NULL;
+}
+
+bool baseline_update(const char *path, const json_t *results, Failure *failure)
+{
+    json_t *judged = judged_names(results);
+    bool written = update_file(path, revise, judged, failure);
+    json_decref(judged);
     return written;
 }

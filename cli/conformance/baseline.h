@@ -10,6 +10,7 @@ bool baseline_read(const char *path, json_t *baseline, Failure *failure);
 // Marks a result as `known` or as an `unexpected_pass`, if it is either.
 void baseline_apply(const json_t *baseline, json_t *result);
 
-bool baseline_write(const char *path, const json_t *results, Failure *failure);
+// Changes the lines of the cases that these results judge, and keeps every other.
+bool baseline_update(const char *path, const json_t *results, Failure *failure);
 
 #endif

@@ -10,6 +10,8 @@ typedef struct {
     Session session;
     Console console;
     ReportFile report;
+    GrowingFile deqp_log;
+    const char *label; // or NULL
     uint64_t seed;
     int soak_seconds;  // 0 runs each case once
     bool shows_probes; // they also run for a report
@@ -18,10 +20,12 @@ typedef struct {
 
     json_t *runs;
     size_t counts[SKIPPED + 1];
+    bool has_opened_device; // until then, no report or baseline is replaced
+    bool has_unwritten_file;
 } Checker;
 
-// On the session's device. Returns the exit status: not 0 if it cannot be opened, or no case
-// passed.
-int check_device(Checker *checker);
+// Each returns the exit status: not 0 if a device cannot be opened, or no case passed on it.
+int check_device(Checker *checker); // the session's
+int check_every_device(Checker *checker);
 
 #endif

@@ -2,15 +2,15 @@
 #ifndef CLI_CONFORMANCE_CONSOLE_H
 #define CLI_CONFORMANCE_CONSOLE_H
 
-#include "cli/cases/attributes.h"
-
-#include <stdio.h>
+#include "cli/cases/text.h"
 
 typedef struct {
     bool speaks_deqp;
-    FILE *deqp_log; // may be NULL
     bool shows_bar; // on standard error
 } Console;
+
+// Prints a line at once. No argument can make it pass for the start or the end of a dEQP case.
+void console_say(const char *format, ...) PRINTF_LIKE(1);
 
 // `done` is from 0 to 1.
 void console_begin_case(const Console *console, const char *name, double done, size_t failed);

@@ -3,7 +3,6 @@
 
 #include "api/core/objects.h"
 #include "backends/opencl/build_options.h"
-#include "cli/cases/files.h"
 #include "cli/cases/judge.h"
 #include "templates.h"
 
@@ -213,32 +212,31 @@ static bool print_file(Exporter *exporter, Failure *failure)
     return true;
 }
 
-bool export_case(const Worker *worker, const Target *target, Case *c, const char *path,
-                 Failure *failure)
+char *export_case(const Worker *worker, const Target *target, Case *c, Failure *failure)
 {
-    if (is_host(target->device))
-        return REJECT(failure, "the host device has no launches to export");
+    if (is_host(target->device)) {
+        set_failure(failure, TAMIS_INVALID, "the host device has no launches to export");
+        return NULL;
+    }
+    worker_begin_step(worker, "the host reference");
     if (!expect_of_reference(c, failure))
-        return false;
+        return NULL;
     tamis_plan *plan = NULL;
-    worker_set_clock(worker, true);
-    bool is_planned = plan_case(target, c, &plan, failure);
-    worker_set_clock(worker, false);
-    if (!is_planned)
-        return false;
+    worker_begin_step(worker, NULL);
+    if (!plan_case(target, c, &plan, failure))
+        return NULL;
 
-    char *text = NULL;
-    size_t size = 0;
-    Exporter exporter = {open_memstream(&text, &size), c, plan, .run.flight.plan = plan};
-    bool written = strcmp(plan->info.variant, "clblast_gemv") != 0 ||
-                   REJECT(failure, "CLBlast's kernels are not ours to export");
-    written = written && (exporter.out || REJECT(failure, "out of memory")) &&
-              print_file(&exporter, failure);
-    if (exporter.out)
-        fclose(exporter.out);
-    written = written && write_whole_file(path, text, size, "", 0, failure);
-    free(text);
+    worker_begin_step(worker, "writing the C file");
+    Draft draft;
+    Exporter exporter = {draft_begin(&draft), c, plan, .run.flight.plan = plan};
+    bool is_printed = strcmp(plan->info.variant, "clblast_gemv") != 0 ||
+                      REJECT(failure, "CLBlast's kernels are not ours to export");
+    is_printed = is_printed && print_file(&exporter, failure);
+    char *text = draft_end(&draft);
     free(exporter.table);
     tamis_plan_destroy(plan);
-    return written;
+    if (is_printed)
+        return text;
+    free(text);
+    return NULL;
 }

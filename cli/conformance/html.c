@@ -1,6 +1,7 @@
 // Runs as one page that needs no other file and no script.
 #include "cli/conformance/report.h"
 
+#include "cli/conformance/columns.h"
 #include "cli/conformance/session.h"
 
 #include <stdarg.h>
@@ -39,33 +40,17 @@ static void print_markup(FILE *out, const char *format, ...)
     va_end(arguments);
 }
 
-static bool is_same(const json_t *a, const json_t *b, const char *key)
+// A column with no label goes by its files.
+static void print_label(FILE *out, const json_t *column)
 {
-    return json_equal(json_object_get(a, key), json_object_get(b, key));
-}
-
-// Shards and repeated runs of one driver, with the same limits and release, share a column.
-static json_t *merge_runs(const json_t *runs)
-{
-    json_t *columns = json_array();
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        json_t *run = json_array_get(runs, i), *column = NULL;
-        for (size_t c = 0; c < json_array_size(columns) && !column; c++) {
-            json_t *other = json_array_get(columns, c);
-            column = is_same(run, other, "device") && is_same(run, other, "limits") &&
-                             is_same(run, other, "tamis")
-                         ? other
-                         : NULL;
-        }
-        if (!column) {
-            json_array_append_new(columns, json_deep_copy(run));
-            continue;
-        }
-        json_array_extend(json_object_get(column, "results"), json_object_get(run, "results"));
-        if (!json_object_get(run, "complete"))
-            json_object_del(column, "complete");
+    const json_t *files = json_object_get(column, "files");
+    if (text_in(column, "label")[0]) {
+        print_escaped(out, text_in(column, "label"));
+        return;
     }
-    return columns;
+    print_escaped(out, json_string_value(json_array_get(files, 0)));
+    if (json_array_size(files) > 1)
+        fprintf(out, " and %zu more", json_array_size(files) - 1);
 }
 
 // A case that crashed has no `op`, but a built-in one's name starts with it.
@@ -86,7 +71,9 @@ static void print_column_heads(FILE *out, const json_t *columns)
         const json_t *column = json_array_get(columns, c),
                      *device = json_object_get(column, "device"),
                      *limits = json_object_get(column, "limits");
-        print_markup(out, "<th>%s<br><small>%s: %s<br>%s kernels, ", text_in(device, "name"),
+        fputs("<th>", out);
+        print_label(out, column);
+        print_markup(out, "<br>%s<br><small>%s: %s<br>%s kernels, ", text_in(device, "name"),
                      text_in(device, "backend"), text_in(device, "driver"),
                      text_in(limits, "family"));
         fprintf(out, "groups up to %lld</small>%s",
@@ -141,6 +128,37 @@ static void print_matrix(FILE *out, const json_t *columns, json_t *rows)
         fputc('\n', out);
     }
     fputs("</table>\n", out);
+}
+
+static const char *class_of_status(const char *status)
+{
+    if (strcmp(status, "pass") == 0)
+        return "passed";
+    return strcmp(status, "skip") == 0 ? "skipped" : "failed";
+}
+
+static void print_changes(FILE *out, const json_t *before, const json_t *after)
+{
+    json_t *changes = changes_between(before, after);
+    fputs("<h2>What changed from ", out);
+    print_label(out, before);
+    fputs(" to ", out);
+    print_label(out, after);
+    print_markup(out, " <small>%s</small></h2>\n",
+                 text_in(json_object_get(after, "device"), "name"));
+    if (json_array_size(changes) == 0)
+        fputs("<p>No case of both runs has another status.\n", out);
+    else
+        fputs("<table><thead><tr><th>case<th>before<th>after</thead>\n", out);
+    for (size_t i = 0; i < json_array_size(changes); i++) {
+        const json_t *change = json_array_get(changes, i);
+        const char *old = text_in(change, "before"), *now = text_in(change, "after");
+        print_markup(out, "<tr><td>%s<td class=%s>%s<td class=%s>%s\n", text_in(change, "name"),
+                     class_of_status(old), old, class_of_status(now), now);
+    }
+    if (json_array_size(changes) > 0)
+        fputs("</table>\n", out);
+    json_decref(changes);
 }
 
 static void print_probes(FILE *out, const json_t *columns)
@@ -220,7 +238,8 @@ static void print_details(FILE *out, const json_t *column, size_t number, json_t
     const json_t *results = json_object_get(column, "results"),
                  *device = json_object_get(column, "device");
     fprintf(out, "<h2 id=c%zu>", number);
-    print_markup(out, "%s <small>%s, tamis %s</small></h2>\n", text_in(device, "name"),
+    print_label(out, column);
+    print_markup(out, ": %s <small>%s, tamis %s</small></h2>\n", text_in(device, "name"),
                  text_in(device, "driver"), text_in(column, "tamis"));
     print_slowest(out, results);
     for (void *at = json_object_iter(rows); at; at = json_object_iter_next(rows, at)) {
@@ -248,6 +267,10 @@ void print_html(FILE *out, const json_t *runs)
     }
     fputs(head, out);
     print_matrix(out, columns, rows);
+    for (size_t c = 0; c < json_array_size(columns); c++) {
+        if (earlier_column(columns, c))
+            print_changes(out, earlier_column(columns, c), json_array_get(columns, c));
+    }
 
     for (size_t c = 0; c < json_array_size(columns); c++)
         print_details(out, json_array_get(columns, c), c, rows);

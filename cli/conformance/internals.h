@@ -11,9 +11,8 @@ json_t *limits_as_json(const tamis_device *device);
 // A list of `name`, `finding` and `is_fault`. Only what a specification forbids is a fault.
 json_t *run_probes(const Target *target);
 
-// Writes one C file that repeats the case's launches against plain OpenCL or Vulkan, and compares
-// the result with what the case expects. It runs nothing on the device.
-bool export_case(const Worker *worker, const Target *target, Case *c, const char *path,
-                 Failure *failure);
+// One C file that repeats the case's launches against plain OpenCL or Vulkan, and compares the
+// result with what the case expects: text to free, or NULL. It runs nothing on the device.
+char *export_case(const Worker *worker, const Target *target, Case *c, Failure *failure);
 
 #endif

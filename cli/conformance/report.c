@@ -4,7 +4,6 @@
 #include "cli/cases/text_files.h"
 #include "cli/conformance/session.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 enum { VERSION = 1, FLAGS = JSON_REAL_PRECISION(4) };
@@ -18,68 +17,84 @@ Verdict verdict_of(const json_t *result)
                : FAILED;
 }
 
-// Closes the open brackets, and leaves the next write to replace that.
-static void write_ending(ReportFile *report, const char *ending)
+const char *failure_word(const json_t *result)
 {
-    report->end = ftell(report->file);
-    fputs(ending, report->file);
-    fseek(report->file, report->end, SEEK_SET);
+    if (has_status(result, "pass") || has_status(result, "skip"))
+        return NULL;
+    if (has_status(result, "crash"))
+        return "Crash";
+    return has_status(result, "hang") ? "Timeout" : "Fail";
 }
 
-bool report_open(ReportFile *report, const char *path, Failure *failure)
+// What closes the brackets that are open.
+static const char within_run[] = "]}]}\n", between_runs[] = "]}\n";
+
+// A change that growing_file_append() cannot make.
+static void rewrite(ReportFile *report, size_t kept_size, const char *text, const char *ending)
 {
-    *report = (ReportFile){fopen(path, "wb")};
-    if (!report->file || fseek(report->file, 0, SEEK_SET) != 0)
-        return REJECT(failure, "cannot write %s: %s", path, strerror(errno));
-    fprintf(report->file, "{\"format\": \"tamis-report\", \"version\": %d, \"runs\": [", VERSION);
-    write_ending(report, "]}\n");
-    return true;
+    growing_file_stage(&report->file, kept_size, text);
+    if (report->file.is_open)
+        growing_file_publish(&report->file, ending);
 }
 
-void report_begin_run(ReportFile *report, const json_t *run)
+void report_open(ReportFile *report, const char *path)
 {
-    if (!report->file)
-        return;
-    fputs(report->runs++ ? ",\n{" : "\n{", report->file);
-    json_dumpf(run, report->file, FLAGS | JSON_EMBED);
-    fputs(", \"results\": [", report->file);
+    *report = (ReportFile){.file.path = path};
+    char *start =
+        format_text("{\"format\": \"tamis-report\", \"version\": %d, \"runs\": [", VERSION);
+    growing_file_stage(&report->file, 0, start);
+    free(start);
+}
+
+void report_begin_run(ReportFile *report, const json_t *run, bool has_device)
+{
+    char *fields = or_exit(json_dumps(run, FLAGS | JSON_EMBED));
+    char *text = format_text("%s\n{%s, \"results\": [", report->runs++ ? "," : "", fields);
+    growing_file_stage(&report->file, report->file.size, text);
+    if (has_device || report->file.is_open)
+        growing_file_publish(&report->file, within_run);
     report->results = 0;
-    write_ending(report, "]}]}\n");
+    free(text);
+    free(fields);
+}
+
+// Every result but a run's first follows a comma.
+static char *text_of_result(const ReportFile *report, const json_t *result)
+{
+    char *json = or_exit(json_dumps(result, FLAGS));
+    char *text = format_text("%s\n%s", report->results > 1 ? "," : "", json);
+    free(json);
+    return text;
 }
 
 void report_add_result(ReportFile *report, const json_t *result)
 {
-    if (!report->file)
+    report->latest = report->file.size;
+    // A reader may miss a result that is added as it reads, but must not meet a comma first.
+    if (++report->results == 1) {
+        report_amend_result(report, result);
         return;
-    fputs(report->results++ ? ",\n" : "\n", report->file);
-    report->latest = ftell(report->file);
-    report_amend_result(report, result);
+    }
+    char *text = text_of_result(report, result);
+    growing_file_append(&report->file, text, within_run);
+    free(text);
 }
 
 void report_amend_result(ReportFile *report, const json_t *result)
 {
-    if (!report->file)
-        return;
-    fseek(report->file, report->latest, SEEK_SET);
-    json_dumpf(result, report->file, FLAGS);
-    write_ending(report, "]}]}\n");
+    char *text = text_of_result(report, result);
+    rewrite(report, report->latest, text, within_run);
+    free(text);
 }
 
 void report_end_run(ReportFile *report)
 {
-    if (!report->file)
-        return;
-    fputs("\n], \"complete\": true}", report->file);
-    write_ending(report, "]}\n");
+    rewrite(report, report->file.size, "\n], \"complete\": true}", between_runs);
 }
 
-bool report_close(ReportFile *report, const char *path, Failure *failure)
+bool report_close(ReportFile *report, bool is_wanted, Failure *failure)
 {
-    if (!report->file)
-        return true;
-    bool has_failed = ferror(report->file);
-    return (fclose(report->file) == 0 && !has_failed) ||
-           REJECT(failure, "cannot write %s: %s", path, strerror(errno));
+    return growing_file_close(&report->file, is_wanted ? between_runs : NULL, failure);
 }
 
 static bool is_run(json_t *run)
@@ -110,8 +125,10 @@ bool report_read(const char *path, json_t *runs, Failure *failure)
             is_run(json_array_get(own, i)) ||
             REJECT(failure, "%s: run %zu lacks a device, or a result lacks its name or status",
                    path, i + 1);
-    if (is_read)
-        json_array_extend(runs, own);
+    for (size_t i = 0; i < json_array_size(own) && is_read; i++) {
+        json_object_set_new(json_array_get(own, i), "files", json_pack("[o]", text_as_json(path)));
+        json_array_append(runs, json_array_get(own, i));
+    }
     json_decref(root);
     return is_read;
 }
@@ -160,13 +177,10 @@ void print_junit(FILE *out, const json_t *runs)
 bool write_printed(const char *path, void (*print)(FILE *out, const json_t *runs),
                    const json_t *runs, Failure *failure)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (out)
-        print(out, runs);
-    bool written = (out && fclose(out) == 0) || REJECT(failure, "out of memory");
-    written = written && write_whole_file(path, text, size, "", 0, failure);
+    Draft draft;
+    print(draft_begin(&draft), runs);
+    char *text = draft_end(&draft);
+    bool written = write_whole_file(path, text, draft.size, "", 0, failure);
     free(text);
     return written;
 }

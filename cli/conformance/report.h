@@ -3,31 +3,32 @@
 #define CLI_CONFORMANCE_REPORT_H
 
 #include "cli/cases/judge.h"
+#include "cli/conformance/growing_file.h"
 
 #include <stdio.h>
 
 // How a result counts. A known failure is skipped, and an unexpected pass has failed.
 Verdict verdict_of(const json_t *result);
+// Fail, Crash or Timeout, as deqp-runner calls them. NULL for a result that is no failure.
+const char *failure_word(const json_t *result);
 
-// A JSON report that is whole on disk after each result. With no file, the calls do nothing.
+// A JSON report that is whole on disk after each result. With no path, the calls do nothing.
 typedef struct {
-    FILE *file;
-    long end;    // of what stays
-    long latest; // where the latest result starts
-
+    GrowingFile file;
+    size_t latest; // where the latest result starts
     int runs, results;
 } ReportFile;
 
-bool report_open(ReportFile *report, const char *path, Failure *failure);
-// `run` has no results yet.
-void report_begin_run(ReportFile *report, const json_t *run);
+void report_open(ReportFile *report, const char *path);
+// `run` has no results yet. Nothing is on disk before the first run that has opened its device.
+void report_begin_run(ReportFile *report, const json_t *run, bool has_device);
 void report_add_result(ReportFile *report, const json_t *result);
-// Writes the latest result again, which may only have grown.
+// Writes the latest result again.
 void report_amend_result(ReportFile *report, const json_t *result);
 void report_end_run(ReportFile *report);
-bool report_close(ReportFile *report, const char *path, Failure *failure);
+bool report_close(ReportFile *report, bool is_wanted, Failure *failure);
 
-// Adds the file's runs to a list.
+// Adds the file's runs to a list, each with the path as its `files`.
 bool report_read(const char *path, json_t *runs, Failure *failure);
 
 void print_junit(FILE *out, const json_t *runs);

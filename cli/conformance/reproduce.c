@@ -1,9 +1,56 @@
 #include "cli/conformance/reproduce.h"
 
+#include "cli/cases/paths.h"
 #include "cli/cases/save.h"
+#include "cli/cases/text_files.h"
 #include "cli/conformance/shrink.h"
 
 #include <stdlib.h>
+
+// The time that a C file gets where shrinking has used up all that a case has.
+enum { EXPORT_SECONDS = 8 };
+
+static bool claim_file(const char *folder, const char *name, const char *ending, Failure *failure)
+{
+    char *path = format_text("%s/%s.%s", folder, name, ending);
+    bool claimed = claim_output("--reproduce", path, failure);
+    free(path);
+    return claimed;
+}
+
+bool claim_reproducers(const Selection *selection, const char *folder, Failure *failure)
+{
+    bool claimed = true;
+    for (size_t i = 0; i < selection->count && claimed; i++) {
+        const Entry *entry = &selection->entries[i];
+        claimed = claim_file(folder, entry->name, "json", failure) &&
+                  claim_file(folder, entry->name, "c", failure);
+        tamis_op op = entry->file ? case_file_op(entry->file, entry->index) : 0;
+        for (size_t input = 0; claimed && tamis_op_input_name(op, input); input++) {
+            char *ending = format_text("%s.npy", tamis_op_input_name(op, input));
+            claimed = claim_file(folder, entry->name, ending, failure);
+            free(ending);
+        }
+    }
+    return claimed;
+}
+
+static void add_quoted(char **command, const char *word)
+{
+    append_text(command, "'");
+    for (; *word; word++)
+        append_text(command, *word == '\'' ? "'\\'%c" : "%c", *word);
+    append_text(command, "'");
+}
+
+// No quotes let a terminal show such bytes, so the shell is made to print them.
+static void add_printed(char **command, const char *word)
+{
+    append_text(command, "\"$(printf '");
+    for (; *word; word++)
+        append_text(command, "\\%03o", (unsigned char)*word);
+    append_text(command, "')\"");
+}
 
 // Adds a word to a command for a POSIX shell, after an option if there is one.
 static void add_word(char **command, const char *option, const char *word)
@@ -11,11 +58,15 @@ static void add_word(char **command, const char *option, const char *word)
     const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";
     if (!word)
         return;
-    const char *quote = word[0] && !word[strspn(word, plain)] ? "" : "'";
-    append_text(command, " %s%s%s", option, option[0] ? " " : word[0] == '-' ? "./" : "", quote);
-    for (; *word; word++)
-        append_text(command, *word == '\'' ? "'\\'%c" : "%c", *word);
-    append_text(command, "%s", quote);
+    append_text(command, " %s%s", option, option[0] ? " " : "");
+    if (!option[0] && word[0] == '-')
+        append_text(command, "./");
+    if (word[0] && !word[strspn(word, plain)])
+        append_text(command, "%s", word);
+    else if (is_printable(word))
+        add_quoted(command, word);
+    else
+        add_printed(command, word);
 }
 
 static json_t *describe_command(const Session *session, const char *path, const char *variant)
@@ -50,20 +101,35 @@ static json_t *describe_inputs(const Case *c)
     return inputs;
 }
 
+static json_t *text_of_case_file(const char *path)
+{
+    json_t *saved = read_json(path, &(Failure){0});
+    char *text = json_dumps(saved, 0);
+    json_t *string = json_string(text);
+    free(text);
+    json_decref(saved);
+    return string;
+}
+
 static json_t *write_files(Session *session, Trial trial, const Case *c, const char *message,
                            const char *folder)
 {
     Failure failure;
     if (!case_save(c, folder, message, &failure))
-        return json_pack("{so}", "error", text_as_json(failure.text));
+        return json_pack("{so, sb}", "error", text_as_json(failure.text), "unwritten", true);
     char *json = format_text("%s/%s.json", folder, c->name),
          *source = format_text("%s/%s.c", folder, c->name);
+    if (session->worker.deadline_ms > 0)
+        session->worker.deadline_ms += 1e3 * EXPORT_SECONDS;
     json_t *exported = session_export(session, trial, source);
     bool has_source = has_status(exported, "pass");
     json_t *written =
         json_pack("{so, ss, so, so}", "command", describe_command(session, json, trial.variant),
                   "message", message, "inputs", describe_inputs(c), has_source ? "c_file" : "error",
                   text_as_json(has_source ? source : text_in(exported, "message")));
+    json_object_set_new(written, "case", text_of_case_file(json));
+    if (has_status(exported, "unwritten"))
+        json_object_set_new(written, "unwritten", json_true());
     json_decref(exported);
     free(json);
     free(source);
@@ -85,6 +151,9 @@ json_t *reproduce(Session *session, Trial trial, const json_t *result, const cha
             trial.variant = NULL;
             smallest = shrink(session, trial, smallest);
         }
+        // With no time left even to try, the case is its own reproducer.
+        if (worker_is_out_of_time(&session->worker))
+            json_object_update_missing_new(smallest, json_pack("{s[]}", "steps"));
     }
     trial.steps = json_object_get(smallest, "steps");
     if (trial.steps && apply_steps(trial.steps, &c))

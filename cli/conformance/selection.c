@@ -1,7 +1,7 @@
 #include "cli/conformance/selection.h"
 
-#include "cli/cases/files.h"
 #include "cli/cases/text_files.h"
+#include "cli/conformance/deqp.h"
 #include "cli/suite/suite.h"
 
 #include <fnmatch.h>
@@ -27,18 +27,43 @@ static bool matches_any(const char *globs, const char *name)
     return matches;
 }
 
+static void add_entry(Selection *selection, const char *name, const CaseFile *file, size_t index)
+{
+    selection->entries =
+        resize(selection->entries, (selection->count + 1) * sizeof *selection->entries);
+    selection->entries[selection->count++] = (Entry){format_text("%s", name), file, index};
+}
+
+// No filter keeps the runner from its answer.
+static bool add_if_info(Selection *selection, const char *name)
+{
+    if (!is_info_case(name))
+        return false;
+    add_entry(selection, name, NULL, 0);
+    selection->info_count++;
+    return true;
+}
+
+static void add_info_cases(Selection *selection, const char *globs)
+{
+    for (; *globs; globs += *globs == ',') {
+        char *name = format_text("%.*s", (int)strcspn(globs, ","), globs);
+        add_if_info(selection, name);
+        globs += strlen(name);
+        free(name);
+    }
+}
+
 static void offer(Picker *picker, const char *name, const CaseFile *file, size_t index)
 {
     const Filter *filter = picker->filter;
     if ((filter->is_quick && suite_hash(name, 0) % QUICK_SHARE != 0) ||
         (filter->include && !matches_any(filter->include, name)) ||
+        (filter->deqp_cases && !matches_any(filter->deqp_cases, name)) ||
         (filter->exclude && matches_any(filter->exclude, name)) ||
         picker->matched++ % filter->shards != filter->shard)
         return;
-    Selection *selection = picker->selection;
-    selection->entries =
-        resize(selection->entries, (selection->count + 1) * sizeof *selection->entries);
-    selection->entries[selection->count++] = (Entry){format_text("%s", name), file, index};
+    add_entry(picker->selection, name, file, index);
 }
 
 static void offer_built_in(void *picker, const char *name)
@@ -46,11 +71,13 @@ static void offer_built_in(void *picker, const char *name)
     offer(picker, name, NULL, 0);
 }
 
-static bool offer_line(void *picker, char *line, Failure *failure)
+static bool offer_line(void *user, char *line, Failure *failure)
 {
     (void)failure;
-    if (content_of(line))
-        offer_built_in(picker, content_of(line));
+    Picker *picker = user;
+    const char *name = content_of(line);
+    if (name && !add_if_info(picker->selection, name))
+        offer_built_in(picker, name);
     return true;
 }
 
@@ -59,6 +86,8 @@ bool select_cases(const CaseList *files, const Filter *filter, Selection *select
 {
     *selection = (Selection){0};
     Picker picker = {filter, selection};
+    if (filter->deqp_cases)
+        add_info_cases(selection, filter->deqp_cases);
     if (filter->names_path)
         return read_lines(filter->names_path, offer_line, &picker, failure);
     if (files->file_count == 0)

@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     const char *include, *exclude; // globs with commas between them, or NULL
+    const char *deqp_cases;        // more globs that a name must match, or NULL
     const char *names_path;        // a file of names, in place of all the built-in ones
     bool is_quick;
     size_t shard, shards; // from 0
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct {
     Entry *entries;
     size_t count;
+    size_t info_count; // of these, the questions about the driver: see deqp.h
 } Selection;
 
 bool select_cases(const CaseList *files, const Filter *filter, Selection *selection,

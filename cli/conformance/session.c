@@ -1,5 +1,6 @@
 #include "cli/conformance/session.h"
 
+#include "cli/cases/files.h"
 #include "cli/cases/judge.h"
 #include "cli/commands.h"
 #include "cli/conformance/internals.h"
@@ -44,7 +45,7 @@ static json_t *list_devices(void)
 static void announce_variant(const Session *session, const Target *target, const Case *c)
 {
     tamis_plan *plan = NULL;
-    worker_set_clock(&session->worker, true);
+    worker_begin_step(&session->worker, NULL);
     if (plan_case(target, c, &plan, &(Failure){0}))
         worker_announce(&session->worker, tamis_plan_get_info(plan)->variant);
     tamis_plan_destroy(plan);
@@ -64,9 +65,9 @@ static json_t *run_case(const Session *session, const Target *target, Case *c)
     int run = 0;
 
     for (; run < session->repeats && verdict == PASSED; run++) {
-        worker_set_clock(&session->worker, true);
+        worker_begin_step(&session->worker, NULL);
         execute(target, c, &outcome);
-        worker_set_clock(&session->worker, false);
+        worker_begin_step(&session->worker, "the host reference");
         verdict = judge(c, &outcome, &why);
         outcome_free(&outcome);
     }
@@ -84,6 +85,21 @@ static json_t *run_case(const Session *session, const Target *target, Case *c)
     return answer;
 }
 
+static json_t *serve_export(const Session *session, const Target *target, Case *c,
+                            const char *encoded_path)
+{
+    Failure failure;
+    char *source = export_case(&session->worker, target, c, &failure);
+    if (!source)
+        return answer_with("fail", &failure);
+    char *path = format_text("%s", encoded_path);
+    percent_decode(path);
+    bool written = write_whole_file(path, source, strlen(source), "", 0, &failure);
+    free(path);
+    free(source);
+    return written ? answer_with("pass", NULL) : answer_with("unwritten", &failure);
+}
+
 static json_t *serve_trial(const Session *session, const json_t *request)
 {
     const Entry *entry =
@@ -93,7 +109,7 @@ static json_t *serve_trial(const Session *session, const json_t *request)
         text_in(request, "variant")[0] ? text_in(request, "variant") : session->variant;
     Case c;
     Failure failure;
-    worker_set_clock(&session->worker, false);
+    worker_begin_step(&session->worker, "making the case");
     bool is_ready = load_entry(entry, strtoull(text_in(request, "seed"), NULL, 10), &c, &failure);
     bool is_valid = is_ready && apply_steps(json_object_get(request, "steps"), &c);
     json_t *answer;
@@ -101,10 +117,8 @@ static json_t *serve_trial(const Session *session, const json_t *request)
         answer = is_ready ? answer_with("skip", NULL) : answer_with("fail", &failure);
     else if (!text_in(request, "path")[0])
         answer = run_case(session, &target, &c);
-    else if (export_case(&session->worker, &target, &c, text_in(request, "path"), &failure))
-        answer = answer_with("pass", NULL);
     else
-        answer = answer_with("fail", &failure);
+        answer = serve_export(session, &target, &c, text_in(request, "path"));
     if (tamis_op_name(c.op))
         json_object_set_new(answer, "op", json_string(tamis_op_name(c.op)));
     case_free(&c);
@@ -142,7 +156,10 @@ static json_t *serve(Worker *worker, void *state, const json_t *request)
 void session_init(Session *session, int timeout_seconds)
 {
     session->device.flags |= TAMIS_DEVICE_CHECK_SCRATCH;
-    session->worker = (Worker){serve, session, timeout_seconds};
+    session->device.log = worker_log;
+    session->device.log_user = &session->worker;
+    session->worker =
+        (Worker){.serve = serve, .state = session, .timeout_seconds = timeout_seconds};
 }
 
 // A lost device is of no more use, so the next request gets a new process.
@@ -173,9 +190,9 @@ json_t *session_probe(Session *session)
 
 json_t *session_export(Session *session, Trial trial, const char *path)
 {
-    json_t *file = path ? json_string(path) : NULL;
-    if (path && !file)
-        return json_pack("{ss, ss}", "status", "fail", "message", "the path is not UTF-8");
+    char *encoded = path ? percent_encoded(path) : NULL; // a path need not be UTF-8, as JSON must
+    json_t *file = json_string(encoded);
+    free(encoded);
     return ask(session,
                json_pack("{sI, so, so*, ss*, so*}", "entry", (json_int_t)trial.entry, "seed",
                          json_sprintf("%" PRIu64, trial.seed), "steps", json_deep_copy(trial.steps),

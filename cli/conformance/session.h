@@ -35,7 +35,7 @@ json_t *session_describe(Session *session);
 json_t *session_probe(Session *session);
 // `status` is pass, fail, skip, crash, hang or lost; with `variant` and `ms` if it got so far.
 json_t *session_run(Session *session, Trial trial);
-// Writes the trial as one C file.
+// Writes the trial as one C file. The status is "unwritten" if only the writing failed.
 json_t *session_export(Session *session, Trial trial, const char *path);
 
 // A string of an answer, or "".

@@ -102,11 +102,8 @@ static bool apply_step(int step, Case *c)
 
 static bool is_valid(const Case *c)
 {
-    tamis_layout inputs[MAX_CASE_TENSORS], outputs[MAX_CASE_TENSORS];
-    for (int i = 0; i < MAX_CASE_TENSORS; i++)
-        inputs[i] = c->inputs[i].view;
-    return c->malformed.status == TAMIS_OK && tamis_infer(c->op, &c->desc, inputs, MAX_CASE_TENSORS,
-                                                          outputs, MAX_CASE_TENSORS) == TAMIS_OK;
+    tamis_layout outputs[MAX_CASE_TENSORS];
+    return case_infer(c, outputs);
 }
 
 bool apply_steps(const json_t *steps, Case *c)
@@ -135,8 +132,12 @@ static bool may_apply(const Case *current, int step)
 // Keeps the trial's steps as the result's if it fails as the result does.
 static bool still_fails(Session *session, Trial trial, json_t **result)
 {
+    if (worker_is_out_of_time(&session->worker))
+        return false;
     json_t *again = session_run(session, trial);
-    bool fails = has_status(again, text_in(*result, "status"));
+    // A run that the deadline cut short would pass for a hang.
+    bool fails =
+        has_status(again, text_in(*result, "status")) && !worker_is_out_of_time(&session->worker);
     if (fails) {
         json_object_set_new(again, "steps", json_deep_copy(trial.steps));
         json_object_update(*result, again);
@@ -156,7 +157,8 @@ json_t *shrink(Session *session, Trial trial, json_t *result)
         still_fails(session, trial, &result);
     for (double end = now_ms() + 1e3 * MOST_SECONDS; shrinks;) {
         shrinks = false;
-        for (int step = 0; step < STEPS && now_ms() < end; step++) {
+        for (int step = 0;
+             step < STEPS && now_ms() < end && !worker_is_out_of_time(&session->worker); step++) {
             if (!may_apply(&current, step))
                 continue;
             json_array_append_new(steps, json_integer(step));

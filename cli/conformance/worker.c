@@ -1,9 +1,14 @@
-// A message is its length and then JSON. The child's is an answer, a boolean for the clock, or
-// a string that announces a variant.
+// A message is its length and then JSON. The child's is an answer, or a notice on the way to one:
+// an object with a `notice` of "step", "variant" or "warning", and its `text`.
 #include "cli/conformance/worker.h"
 
+#include "cli/cases/execute.h"
+#include "cli/warnings.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { FOREVER = -1, GRACE_SECONDS = 5 };
+enum { FOREVER = -1, GRACE_SECONDS = 3 };
 
 static void send_bytes(int socket, const char *bytes, size_t count)
 {
@@ -62,41 +67,62 @@ static json_t *receive_message(int socket, int timeout_ms, bool *timed_out)
     return message;
 }
 
-// The alarm ends a child that hangs after its parent has gone.
-static void set_alarm(const Worker *worker, bool is_running)
+static void send_notice(const Worker *worker, const char *kind, const char *text)
 {
-    alarm(is_running ? (unsigned)(worker->timeout_seconds + GRACE_SECONDS) : 0);
+    send_message(worker->socket, json_pack("{ss, so}", "notice", kind, "text", text_as_json(text)));
 }
 
-void worker_set_clock(const Worker *worker, bool is_running)
+void worker_begin_step(const Worker *worker, const char *whose)
 {
-    set_alarm(worker, is_running);
-    send_message(worker->socket, json_boolean(is_running));
+    send_notice(worker, "step", whose ? whose : "");
 }
 
 void worker_announce(const Worker *worker, const char *variant)
 {
-    send_message(worker->socket, json_string(variant));
+    send_notice(worker, "variant", variant);
 }
 
-static _Noreturn void serve_requests(Worker *worker)
+void worker_log(void *worker, int32_t level, const char *message)
 {
+    if (level == TAMIS_LOG_WARNING)
+        send_notice(worker, "warning", message);
+}
+
+// The socket hangs up when the parent has gone, however it went. The child's own thread may then be
+// anywhere, so another one waits for that.
+static void *end_with_parent(void *user)
+{
+    const Worker *worker = user;
+    struct pollfd hang_up = {.fd = worker->socket};
+    while (poll(&hang_up, 1, FOREVER) <= 0)
+        continue;
+    kill(0, SIGKILL);
+    return NULL;
+}
+
+// Returns the exit status.
+static int serve_requests(Worker *worker)
+{
+    // A group of its own lets one signal end a driver's compilers too. It may still write to the
+    // terminal.
+    signal(SIGTTOU, SIG_IGN);
+    pthread_t watcher;
+    if (setpgid(0, 0) != 0 || pthread_create(&watcher, NULL, end_with_parent, worker) != 0)
+        return EXIT_FAILURE;
     bool timed_out;
     for (json_t *request; (request = receive_message(worker->socket, FOREVER, &timed_out));) {
-        set_alarm(worker, true);
         json_t *answer = worker->serve(worker, worker->state, request);
-        set_alarm(worker, false);
         fflush(stdout);
         send_message(worker->socket, answer);
         json_decref(request);
     }
-    set_alarm(worker, true);
     worker->serve(worker, worker->state, NULL);
-    fflush(stdout);
-    _exit(EXIT_SUCCESS); // the parent's files and memory are not the child's to close or count
+    send_message(worker->socket, json_object());
+    return EXIT_SUCCESS;
 }
 
-static void start(Worker *worker)
+// The child gets the request through the socket, like every later one.
+static void start(Worker *worker, json_t *request)
 {
     int sockets[2];
     fflush(NULL);
@@ -107,66 +133,124 @@ static void start(Worker *worker)
     bool is_child = worker->child == 0;
     worker->socket = sockets[is_child];
     close(sockets[!is_child]);
-    if (is_child)
-        serve_requests(worker);
+    fcntl(worker->socket, F_SETFD, FD_CLOEXEC);
+    if (is_child) {
+        json_decref(request);
+        exit(serve_requests(worker)); // _exit() would skip LeakSanitizer's check of the driver
+    }
+    setpgid(worker->child, worker->child); // the child may not have got so far when it is killed
+}
+
+bool worker_is_out_of_time(const Worker *worker)
+{
+    return worker->deadline_ms > 0 && now_ms() >= worker->deadline_ms;
+}
+
+// When a step that starts now must end.
+static double end_of_step(const Worker *worker)
+{
+    double end = now_ms() + 1e3 * worker->timeout_seconds;
+    return worker->deadline_ms > 0 ? fmin(end, worker->deadline_ms) : end;
+}
+
+// What the parent has heard since its request.
+typedef struct {
+    json_t *notices; // the latest text of each kind
+    double end_ms;
+    bool timed_out;
+} Wait;
+
+// NULL if the child ends or falls silent first.
+static json_t *await_answer(const Worker *worker, Wait *wait)
+{
+    for (;;) {
+        int left_ms = (int)ceil(fmax(wait->end_ms - now_ms(), 0));
+        json_t *message = receive_message(worker->socket, left_ms, &wait->timed_out);
+        const char *kind, *text;
+        if (!message || json_unpack(message, "{ss, ss}", "notice", &kind, "text", &text) != 0)
+            return message;
+        if (strcmp(kind, "warning") == 0)
+            show_warning(text);
+        if (strcmp(kind, "step") == 0)
+            wait->end_ms = end_of_step(worker);
+        json_object_set_new(wait->notices, kind, json_string(text));
+        json_decref(message);
+    }
+}
+
+static bool has_ended_by(const Worker *worker, double end_ms, int *ending)
+{
+    enum { PAUSE_MS = 2 };
+    while (waitpid(worker->child, ending, WNOHANG) == 0) {
+        if (now_ms() >= end_ms)
+            return false;
+        poll(NULL, 0, PAUSE_MS);
+    }
+    return true;
+}
+
+static json_t *describe_hang(const Worker *worker, const Wait *wait)
+{
+    const char *whose = json_string_value(json_object_get(wait->notices, "step"));
+    char *message = format_text("hang: no answer in %d s", worker->timeout_seconds);
+    bool is_ours = whose && whose[0];
+    if (is_ours)
+        append_text(&message, ", from %s", whose);
+    json_t *hang = json_pack("{ss, ss, ss*}", "status", "hang", "message", message, "step",
+                             is_ours ? whose : NULL);
+    free(message);
+    return hang;
 }
 
 // NULL for a clean exit. A child that is stuck in the kernel is left behind.
-static json_t *reap(Worker *worker, bool timed_out)
+static json_t *reap(Worker *worker, const Wait *wait, const char *status_of_error)
 {
-    enum { PAUSE_MS = 2 };
     int ending = 0;
-    if (timed_out)
-        kill(worker->child, SIGKILL);
-    for (int waited = 0; waitpid(worker->child, &ending, WNOHANG) == 0; waited += PAUSE_MS) {
-        if (waited > 1000 * GRACE_SECONDS) {
-            kill(worker->child, SIGKILL);
-            timed_out = true;
-            break;
-        }
-        poll(NULL, 0, PAUSE_MS);
-    }
+    bool has_ended = has_ended_by(worker, wait->timed_out ? 0 : wait->end_ms, &ending);
+    kill(-worker->child, SIGKILL);
+    if (!has_ended)
+        has_ended_by(worker, now_ms() + 1e3 * GRACE_SECONDS, &ending);
     close(worker->socket);
     worker->child = 0;
-    if (timed_out)
-        return json_pack("{ss, so}", "status", "hang", "message",
-                         json_sprintf("hang: no answer in %d s", worker->timeout_seconds));
-    if (WIFEXITED(ending) && WEXITSTATUS(ending) == EXIT_SUCCESS)
+    if (!has_ended)
+        return describe_hang(worker, wait);
+    if (WIFSIGNALED(ending))
+        return json_pack(
+            "{ss, so}", "status", "crash", "message",
+            json_sprintf("crash: signal %d, %s", WTERMSIG(ending), strsignal(WTERMSIG(ending))));
+    if (WEXITSTATUS(ending) == EXIT_SUCCESS)
         return NULL;
     return json_pack(
-        "{ss, so}", "status", "crash", "message",
-        WIFSIGNALED(ending)
-            ? json_sprintf("crash: signal %d, %s", WTERMSIG(ending), strsignal(WTERMSIG(ending)))
-            : json_sprintf("crash: the process exited with %d", WEXITSTATUS(ending)));
+        "{ss, so}", "status", status_of_error, "message",
+        json_sprintf("%s: the process exited with %d", status_of_error, WEXITSTATUS(ending)));
 }
 
 json_t *worker_ask(Worker *worker, json_t *request)
 {
     if (!worker->child)
-        start(worker);
+        start(worker, request);
     send_message(worker->socket, request);
-    bool timed_out = false;
-    json_t *message = json_true(), *announced = json_object();
-    for (int timeout_ms = 0; json_is_boolean(message) || json_is_string(message);) {
-        if (json_is_string(message))
-            json_object_set_new(announced, "variant", message);
-        else
-            timeout_ms = json_is_true(message) ? 1000 * worker->timeout_seconds : FOREVER;
-        message = receive_message(worker->socket, timeout_ms, &timed_out);
-    }
-    message = message ? message : reap(worker, timed_out);
-    if (!message)
-        message = json_pack("{ss, ss}", "status", "crash", "message", "crash: the process exited");
-    json_object_update_missing_new(message, announced);
-    return message;
+    Wait wait = {.notices = json_object(), .end_ms = end_of_step(worker)};
+    json_t *answer = await_answer(worker, &wait);
+    if (!answer)
+        answer = reap(worker, &wait, "crash");
+    if (!answer)
+        answer = json_pack("{ss, ss}", "status", "crash", "message", "crash: the process exited");
+    json_object_update_missing_new(
+        answer, json_pack("{sO*}", "variant", json_object_get(wait.notices, "variant")));
+    json_decref(wait.notices);
+    return answer;
 }
 
 json_t *worker_stop(Worker *worker)
 {
     if (!worker->child)
         return NULL;
-    bool timed_out = false;
     shutdown(worker->socket, SHUT_WR);
-    json_decref(receive_message(worker->socket, 1000 * worker->timeout_seconds, &timed_out));
-    return reap(worker, timed_out);
+    Wait wait = {.notices = json_object(), .end_ms = end_of_step(worker)};
+    json_t *farewell = await_answer(worker, &wait);
+    json_t *ending = reap(worker, &wait, farewell ? "fail" : "crash");
+    json_decref(farewell);
+    json_decref(wait.notices);
+    return ending;
 }

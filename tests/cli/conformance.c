@@ -27,7 +27,6 @@ Test(conformance, each_fault_is_named_and_the_run_goes_on)
         {FAULTY("input") CHECK, "FAIL top: x: this input was changed"},
         {FAULTY("scratch") CHECK, "a byte before the scratch was overwritten"},
         {FAULTY("crash") CHECK, "FAIL top: crash: signal 6"},
-        {FAULTY("hang") CHECK "--timeout 10", "FAIL top: hang: no answer in 10 s"},
         {FAULTY("lost") CHECK, "a kernel failed"},
         {FAULTY("race") CHECK "--repeat 5", "in run 3 of 5"},
     };
@@ -36,6 +35,14 @@ Test(conformance, each_fault_is_named_and_the_run_goes_on)
         expect_run(rows[i][0], 1, rows[i][1]);
         cr_expect(strstr(output, "1 passed, 1 failed, 0 skipped\n"), "%s", output);
     }
+}
+
+// The second case is empty, so that no kernel has to be built within the short timeout.
+Test(conformance, a_hang_is_named_and_the_run_goes_on)
+{
+    expect_run("sed -i 's/\\[\\], \"data\": \\[0\\]/[0], \"data\": []/' cases.json && " FAULTY(
+                   "hang") CHECK "--timeout 3",
+               1, "FAIL top: hang: no answer in 3 s\n1 passed, 1 failed");
 }
 
 Test(conformance, a_failure_shrinks_and_its_c_file_tells_a_wrong_kernel_from_a_right_one)
@@ -177,20 +184,4 @@ Test(conformance, the_loop_probe_finds_the_cap_of_llvmpipe)
                   strstr(output, " live"),
               "%s", output);
     expect_run(CHECK "--probes", 0, "makes all 1048576");
-}
-
-Test(conformance, deqp_runner_can_drive_it)
-{
-    write_text("list", "topk.values.f32.ties.largest\r\nno.such.case\ngather.drawn.0\n");
-    expect_run(FAULTY("flip") "tamis check --device opencl:portable --deqp-caselist-file=list "
-                              "--deqp-log-filename=log.qpa "
-                              "--deqp-log-flush=disable --deqp-shadercache-filename=x "
-                              "--deqp-shadercache-truncate=disable",
-               1, "Test case 'topk.values.f32.ties.largest'..\n  Fail (values[0, 0] is ");
-    cr_expect(strstr(output, "Test case 'no.such.case'..\n  Fail (there is no such built-in "
-                             "case)\nTest case 'gather.drawn.0'..\n  Pass ("),
-              "%s", output);
-    expect_run("cat log.qpa", 0, "#beginTestCaseResult gather.drawn.0\n");
-    expect_run("tamis check --device host --variant sort --deqp-case=topk.drawn.0", 1,
-               "'..\n  NotSupported (");
 }

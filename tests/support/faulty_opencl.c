@@ -1,10 +1,12 @@
 // A driver that goes wrong on purpose, for testing the checker. Preloaded, it sits between tamis
-// and the real OpenCL loader. TAMIS_FAULT names the fault, which strikes only top-k's kernels.
+// and the real OpenCL loader. TAMIS_FAULT names the fault, which strikes only top-k's kernels;
+// but "stuck" never opens a device.
 #define _GNU_SOURCE // NOLINT: for RTLD_NEXT
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
 
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +29,8 @@ static bool has_fault(const char *name)
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
                        size_t *written)
 {
+    while (has_fault("stuck"))
+        pause();
     if (name != CL_DEVICE_NAME || !getenv("TAMIS_FAULT_NAME"))
         return REAL(clGetDeviceInfo)(device, name, size, value, written);
     snprintf(value, size, "%s", getenv("TAMIS_FAULT_NAME"));
@@ -72,6 +76,27 @@ static bool is_topk(cl_kernel kernel)
     return strncmp(name, "topk", 4) == 0;
 }
 
+// So does a process that the driver has started, as some do for their compilers. A test can wait
+// for the file that TAMIS_FAULT_SIGN names.
+static _Noreturn void hang(void)
+{
+    enum { LONGER_THAN_ANY_TEST = 200 };
+    const char *sign = getenv("TAMIS_FAULT_SIGN");
+    if (fork() == 0 && sign)
+        close(creat(sign, 0600));
+    sleep(LONGER_THAN_ANY_TEST);
+    _exit(EXIT_FAILURE);
+}
+
+// Many blocks, since a pointer to the last may linger on the stack.
+static void leak(void)
+{
+    static void *volatile latest;
+    for (int i = 0; i < 16; i++)
+        latest = malloc(100);
+    (void)latest;
+}
+
 static bool has_lost_device;
 
 cl_int clWaitForEvents(cl_uint count, const cl_event *events)
@@ -88,8 +113,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     bool strikes = is_topk(kernel);
     if (strikes && has_fault("crash"))
         abort();
-    while (strikes && has_fault("hang"))
-        pause();
+    if (strikes && has_fault("hang"))
+        hang();
+    if (strikes && has_fault("leak"))
+        leak();
     if (strikes && has_fault("unwritten"))
         return clEnqueueMarkerWithWaitList(queue, wait_count, waits, done);
     has_lost_device |= strikes && has_fault("lost");
