@@ -1,6 +1,6 @@
 #include "cli/kept.h"
 
-enum { FIRST_ROOM = 1 << 16, GROWTH = 8 };
+enum { FIRST_ROOM = 1 << 13, GROWTH = 8 };
 
 bool is_nms(tamis_op op)
 {

@@ -145,7 +145,7 @@ def test_only_what_was_kept_is_saved(cap):
 
 
 def test_room_grows_with_the_result():
-    count = 70000
+    count = 9000
     np.save("boxes", BOXES[None, :1])
     np.save("scores", np.ones((1, 1, count), "f"))
     tamis(f"multiclass-nms boxes.npy scores.npy --iou 0.5 --max-output {10**15} --out o")
