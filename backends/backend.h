@@ -5,6 +5,7 @@
 #include "api/base/launch.h"
 #include "api/base/platform.h"
 
+#include <string.h>
 #include <tamis/tamis.h>
 
 enum {
@@ -32,7 +33,10 @@ typedef struct {
     bool reloads_params; // this and the rest are workarounds: see api/core/quirks.c
     bool stores_by_call;
     bool keeps_buffers;
-    bool builds_on_first_run;
+    bool compiles_at_launch;
+    bool mistakes_grids;
+    bool allocates_lazily;
+    bool inlines_params;
 } DeviceFacts;
 
 typedef enum {
@@ -57,6 +61,7 @@ typedef struct {
     const KernelKey *key;
     Blob cached; // empty, or a `binary` from this driver for this key, intact
     bool wants_binary;
+    bool warms_up; // launch it once with nothing to do, and wait for that
 
     void *kernel;
     uint32_t max_group_size; // the largest group that the built kernel can run with
@@ -75,8 +80,21 @@ typedef struct {
     bool ends_batch; // hand what is queued to the driver: it times each submission on its own
 } Dispatch;
 
+// Rows of a buffer that are `pitch` bytes apart, as they are in the host's memory too.
+typedef struct {
+    uint64_t offset;
+    size_t row_bytes, rows, pitch;
+} Rows;
+
+typedef struct {
+    const Dispatch *dispatches;
+    int count;
+    void *fault; // NULL, or a MEMORY_MAPPED word that the dispatches may set
+} Submission;
+
 typedef struct {
     const char *name;
+    bool has_one_queue; // which all of a device's streams share
 
     // Opens the loader and lists its usable devices. TAMIS_NO_DEVICE says why there are none.
     tamis_status (*driver_open)(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count);
@@ -93,17 +111,14 @@ typedef struct {
     // The kernel functions and those on flights are NULL for the host, where the core runs the
     // reference in place of launches.
     tamis_status (*kernel_create)(void *device, KernelBuild *build);
-    // The binary as it is now. Needed only where a device builds_on_first_run.
-    Blob (*kernel_export)(void *device, void *kernel);
     void (*kernel_destroy)(void *device, void *kernel);
 
     tamis_status (*queue_create)(void *device, void **queue);
     void (*queue_destroy)(void *queue);
 
     // Blocking copies, on a queue with nothing in flight.
-    tamis_status (*write)(void *queue, void *buffer, uint64_t offset, const void *data,
-                          size_t bytes);
-    tamis_status (*read)(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes);
+    tamis_status (*write)(void *queue, void *buffer, Rows rows, const void *data);
+    tamis_status (*read)(void *queue, void *buffer, Rows rows, void *data);
 
     // Likewise on an idle queue. TAMIS_UNSUPPORTED if mapping would need a copy.
     // unmap is NULL where there is nothing to undo. It clears `data` unless that is still mapped.
@@ -112,14 +127,22 @@ typedef struct {
 
     // Starts dispatches in order. One that fails may have started some. It sets `is_running`, as
     // one that succeeds does, if the flight must be waited for.
-    tamis_status (*submit)(void *queue, int flight, const Dispatch *dispatches, int count,
-                           bool *is_running);
+    tamis_status (*submit)(void *queue, int flight, const Submission *work, bool *is_running);
     // The work has ended after TAMIS_OK or TAMIS_DEVICE_LOST, and only then is the flight reused.
     // Any other failure but TAMIS_TIMEOUT means that the driver will not say.
     tamis_status (*wait)(void *queue, int flight, uint64_t timeout_ns);
+    // Of a flight that has finished, and was submitted whole with a fault word.
+    bool (*has_fault)(void *queue, int flight);
     // Of a flight that has finished, on a device that is timed.
     tamis_status (*elapsed)(void *queue, int flight, uint64_t *nanoseconds);
 } Backend;
+
+static inline void copy_rows(void *to, const void *from, Rows rows)
+{
+    for (size_t row = 0; row < rows.rows; row++)
+        memcpy((char *)to + row * rows.pitch, (const char *)from + row * rows.pitch,
+               rows.row_bytes);
+}
 
 // A wait may itself run out of memory, which says nothing of the work. Freeing what that still uses
 // could crash the driver, so the wait is tried again for a second before it gives up.

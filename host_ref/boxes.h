@@ -9,7 +9,7 @@
 typedef struct {
     float numbers[5]; // low corner and high corner; or if rotated: centre, size and angle
     bool is_rotated;
-    bool is_finite; // else it meets no other box
+    bool can_meet; // any other box
 } Box;
 
 // `anchor` is NULL where there are none.

@@ -161,7 +161,7 @@ static int shape_of_y(const Gathering *g, int64_t *shape)
 }
 
 ReferenceResult tms_reference_gather(tamis_op op, const void *desc, const tamis_array *inputs,
-                                     const tamis_array *y)
+                                     const tamis_array *y, Watch *watch)
 {
     static Lookup (*const source_for[])(const Gathering *, const Point *, Point *) = {
         [TAMIS_OP_GATHER] = source_for_gather,
@@ -187,7 +187,8 @@ ReferenceResult tms_reference_gather(tamis_op op, const void *desc, const tamis_
     size_t size = tamis_dtype_size(y->layout.dtype);
     bool all_in_range = true;
     Point point = {{0}};
-    for (bool more = !is_empty(&y->layout); more; more = next_point(&point, &y->layout)) {
+    for (bool more = !is_empty(&y->layout); more && goes_on(watch, 1);
+         more = next_point(&point, &y->layout)) {
         Point source = {{0}};
         Lookup lookup = source_for[op](&g, &point, &source);
         if (lookup == FOUND)

@@ -8,14 +8,33 @@
 
 #define LARGEST_ANGLE 8192.0f
 
-static inline float without_denormal(float value)
+// Some devices flush denormals, before rounding or after it. So all flush each operand and result
+// up to the smallest normal number, and keep its sign.
+static inline float flushed(float value)
 {
-    return fabsf(value) < FLT_MIN ? 0 : value;
+    return fabsf(value) <= FLT_MIN ? copysignf(0, value) : value;
+}
+
+// Of operands that are flushed.
+static inline float plus(float a, float b)
+{
+    return flushed(a + b);
+}
+
+static inline float minus(float a, float b)
+{
+    return flushed(a - b);
+}
+
+static inline float times(float a, float b)
+{
+    return flushed(a * b);
 }
 
 static inline float quotient(float dividend, float divisor)
 {
-    return without_denormal(without_denormal(dividend) / divisor);
+    float result = flushed(dividend / divisor);
+    return result == 0 ? 0 : result;
 }
 
 // The highest power's coefficient comes first.

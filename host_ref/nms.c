@@ -20,6 +20,7 @@ typedef struct {
     tamis_detections out;
     int64_t image;
     float lowest_logit;
+    Watch *watch;
 } Detection;
 
 static bool is_given(const tamis_array *array)
@@ -110,7 +111,8 @@ static bool judge_pair(const Detection *d, Candidate *pair)
     float objectness = number_at(&d->objectness, desc->objectness_quantization, point);
     if (desc->logits && !(objectness >= d->lowest_logit))
         return false;
-    pair->rank = pair->score *= desc->logits ? sigmoid(objectness) : objectness;
+    objectness = desc->logits ? sigmoid(objectness) : objectness;
+    pair->rank = pair->score = times(flushed(pair->score), flushed(objectness));
     return passes(desc, pair->score);
 }
 
@@ -119,7 +121,9 @@ static int64_t list_candidates(const Detection *d, Candidate *list)
     int64_t count = 0, valid = INT64_MAX;
     if (is_given(&d->valid_count))
         valid = load_integer(TAMIS_I32, element_at(&d->valid_count, &(Point){{d->image}}));
-    for (int64_t index = 0; index < d->scores.layout.shape[1] && index < valid; index++) {
+    for (int64_t index = 0; index < d->scores.layout.shape[1] && index < valid &&
+                            goes_on(d->watch, d->scores.layout.shape[2]);
+         index++) {
         int64_t first = count;
         for (int64_t number = 0; number < d->scores.layout.shape[2]; number++) {
             Candidate pair = {.index = index, .class_number = number};
@@ -169,10 +173,13 @@ static bool survives(const tamis_multiclass_nms_desc *desc, const Candidate *kep
         return true;
     if (desc->soft == TAMIS_SOFT_NONE)
         return false;
-    float weight =
-        desc->soft == TAMIS_SOFT_LINEAR ? 1 - iou : exponential(-quotient(iou * iou, desc->sigma));
+    float weight = desc->soft == TAMIS_SOFT_LINEAR
+                       ? 1 - iou
+                       : exponential(-quotient(times(iou, iou), desc->sigma));
+    // A score loses the same share of its magnitude, whatever its sign.
+    float lowered = times(flushed(later->score), later->score < 0 ? 2 - weight : weight);
     if (isfinite(later->score))
-        later->score = without_denormal(without_denormal(later->score) * weight);
+        later->score = fminf(lowered, later->score) + 0.0f; // which turns -0 into +0
     return passes(desc, later->score);
 }
 
@@ -188,11 +195,13 @@ static void bring_best_forward(Candidate *list, int64_t first, int64_t count)
 }
 
 // Leaves the kept candidates at the front of the list, and returns how many there are.
-static int64_t keep_greedily(const tamis_multiclass_nms_desc *desc, Candidate *list, int64_t count)
+static int64_t keep_greedily(const tamis_multiclass_nms_desc *desc, Candidate *list, int64_t count,
+                             Watch *watch)
 {
     int64_t per_class = desc->max_per_class.is_set ? desc->max_per_class.value : INT64_MAX,
             kept = 0;
-    for (; kept < count && kept < desc->max_output.value && per_class > 0; kept++) {
+    for (; kept < count && kept < desc->max_output.value && per_class > 0 && goes_on(watch, count);
+         kept++) {
         if (desc->soft != TAMIS_SOFT_NONE)
             bring_best_forward(list, kept, count);
         int64_t of_class = 0, left = kept + 1;
@@ -219,17 +228,18 @@ static void detect(Detection *d, Candidate *list)
     const tamis_multiclass_nms_desc *desc = &d->desc;
     read_thresholds(d);
     int64_t count = list_candidates(d, list);
-    qsort(list, (size_t)count, sizeof *list, best_first);
+    tms_reference_sort(list, (size_t)count, sizeof *list, best_first, d->watch);
     bool is_truncated = desc->max_candidates.is_set && count > desc->max_candidates.value;
     count = is_truncated ? desc->max_candidates.value : count;
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < count && goes_on(d->watch, 4); i++)
         read_box(d, &list[i]);
-    int64_t kept = keep_greedily(desc, list, count);
+    int64_t kept = keep_greedily(desc, list, count, d->watch);
 
     store(&d->out.count, (Point){{d->image}}, (double)kept);
     store(&d->out.truncated, (Point){{d->image}}, is_truncated);
     const Candidate padding = {.index = -1, .class_number = -1};
-    for (Point at = {{d->image}}; at.at[1] < desc->max_output.value; at.at[1]++) {
+    for (Point at = {{d->image}}; at.at[1] < desc->max_output.value && goes_on(d->watch, 4);
+         at.at[1]++) {
         const Candidate *shown = at.at[1] < kept ? &list[at.at[1]] : &padding;
         store(&d->out.indices, at, (double)shown->index);
         store(&d->out.classes, at, (double)shown->class_number);
@@ -251,14 +261,15 @@ static ReferenceResult detect_in_each_image(Detection *d)
     Candidate *list = calloc((size_t)room + 1, sizeof *list);
     if (!list)
         return REFERENCE_NO_MEMORY;
-    for (d->image = 0; d->image < shape[0]; d->image++)
+    for (d->image = 0; d->image < shape[0] && goes_on(d->watch, 1000); d->image++)
         detect(d, list);
     free(list);
     return REFERENCE_DONE;
 }
 
 ReferenceResult tms_reference_multiclass_nms(const tamis_multiclass_nms_desc *desc,
-                                             const tamis_array *inputs, const tamis_array *outputs)
+                                             const tamis_array *inputs, const tamis_array *outputs,
+                                             Watch *watch)
 {
     Detection d = {
         .desc = *desc,
@@ -269,12 +280,13 @@ ReferenceResult tms_reference_multiclass_nms(const tamis_multiclass_nms_desc *de
         .thresholds = with_axis(inputs[4], 0, 2),
         .anchors = with_axis(inputs[5], 0, 3),
         .out = {outputs[0], outputs[1], outputs[2], outputs[3], outputs[4], outputs[5]},
+        .watch = watch,
     };
     return detect_in_each_image(&d);
 }
 
 ReferenceResult tms_reference_nms(const tamis_nms_desc *desc, const tamis_array *inputs,
-                                  const tamis_array *outputs)
+                                  const tamis_array *outputs, Watch *watch)
 {
     Detection d = {
         .desc = {0, desc->iou_threshold, desc->score_threshold, desc->max_output,
@@ -287,6 +299,7 @@ ReferenceResult tms_reference_nms(const tamis_nms_desc *desc, const tamis_array 
         .thresholds = with_axis(inputs[4], 0, 2),
         .out = {with_axis(outputs[0], 0, 2), with_axis(outputs[1], 0, 1),
                 with_axis(outputs[2], 0, 2)},
+        .watch = watch,
     };
     if (!desc->max_output.is_set)
         d.desc.max_output.value = d.scores.layout.shape[1];

@@ -111,8 +111,19 @@ static double lowest_value(tamis_dtype dtype)
                                 : -(double)INFINITY;
 }
 
+// Either zero is +0, and every NaN is the one with all bits set but the sign.
+static void store_maximum(tamis_dtype dtype, void *element, double value)
+{
+    if (!isnan(value))
+        store_number(dtype, element, value == 0 ? 0 : value);
+    else if (dtype == TAMIS_F32)
+        *(uint32_t *)element = 0x7fffffff;
+    else
+        *(uint16_t *)element = 0x7fff;
+}
+
 static void pool_window(const Pooling *pooling, bool average, const Point *output,
-                        const tamis_array *outputs)
+                        const tamis_array *outputs, Watch *watch)
 {
     tamis_dtype dtype = pooling->x->layout.dtype;
     Taps taps[3];
@@ -129,7 +140,8 @@ static void pool_window(const Pooling *pooling, bool average, const Point *outpu
 
     double sum = 0, best = lowest_value(dtype);
     Point tap = {{0}}, cell = *output, winner = {{-1}};
-    for (bool more = !is_empty(&window); more; more = next_point(&tap, &window)) {
+    for (bool more = !is_empty(&window); more && goes_on(watch, 1);
+         more = next_point(&tap, &window)) {
         for (int axis = 0; axis < window.rank; axis++)
             cell.at[pooling->first_spatial + axis] =
                 taps[axis].first + tap.at[axis] * taps[axis].step;
@@ -140,17 +152,17 @@ static void pool_window(const Pooling *pooling, bool average, const Point *outpu
             winner = cell;
         }
     }
-    store_number(dtype, element_at(&outputs[0], output),
-                 !average      ? best
-                 : divisor > 0 ? sum / divisor
-                               : 0);
+    if (average)
+        store_number(dtype, element_at(&outputs[0], output), divisor > 0 ? sum / divisor : 0);
+    else
+        store_maximum(dtype, element_at(&outputs[0], output), best);
     if (pooling->desc->indices != TAMIS_INDICES_NONE)
         store_integer(outputs[1].layout.dtype, element_at(&outputs[1], output),
                       winner.at[0] < 0 ? -1 : flat_index(pooling, &winner));
 }
 
 ReferenceResult tms_reference_pool(const tamis_pool_desc *desc, int average, const tamis_array *x,
-                                   const tamis_array *outputs)
+                                   const tamis_array *outputs, Watch *watch)
 {
     int rank = x->layout.rank;
     bool channels_last = desc->layout == TAMIS_CHANNELS_LAST;
@@ -165,24 +177,24 @@ ReferenceResult tms_reference_pool(const tamis_pool_desc *desc, int average, con
     if (!has_shape(y, rank, shape))
         return REFERENCE_OTHER_SHAPE;
     Point output = {{0}};
-    for (bool more = !is_empty(y); more; more = next_point(&output, y))
-        pool_window(&pooling, average, &output, outputs);
+    for (bool more = !is_empty(y); more && goes_on(watch, 1); more = next_point(&output, y))
+        pool_window(&pooling, average, &output, outputs, watch);
     return REFERENCE_DONE;
 }
 
 ReferenceResult tms_reference_local_peaks(const tamis_local_peaks_desc *desc, const tamis_array *x,
-                                          const tamis_array *y)
+                                          const tamis_array *y, Watch *watch)
 {
     tamis_pool_desc centred = {
         .layout = desc->layout, .kernel = desc->kernel, .pads_begin = desc->kernel};
     for (int axis = 0; axis < desc->kernel.count; axis++)
         centred.pads_begin.at[axis] /= 2;
     centred.pads_end = centred.pads_begin;
-    ReferenceResult result = tms_reference_pool(&centred, false, x, y);
+    ReferenceResult result = tms_reference_pool(&centred, false, x, y, watch);
 
     tamis_dtype dtype = x->layout.dtype;
     Point point = {{0}};
-    for (bool more = result == REFERENCE_DONE && !is_empty(&y->layout); more;
+    for (bool more = result == REFERENCE_DONE && !is_empty(&y->layout); more && goes_on(watch, 1);
          more = next_point(&point, &y->layout)) {
         void *centre = element_at(x, &point), *maximum = element_at(y, &point);
         if (compare_numbers(load_number(dtype, centre), load_number(dtype, maximum)) == 0)

@@ -55,22 +55,23 @@ static bool passes(const tamis_topk_desc *desc, tamis_dtype dtype, const void *e
 // Leaves the best of the row's first `length` at the front of `list`, which is sorted and cut back
 // whenever it is full. Returns how many they are: at most k.
 static int64_t select_best(const tamis_topk_desc *desc, const tamis_array *x, Point point, int axis,
-                           int64_t length, Candidate *list, size_t room)
+                           int64_t length, Candidate *list, size_t room, Watch *watch)
 {
     size_t count = 0, k = (size_t)desc->k;
     bool has_cut = false;
-    for (point.at[axis] = 0; point.at[axis] < length && k > 0; point.at[axis]++) {
+    for (point.at[axis] = 0; point.at[axis] < length && k > 0 && goes_on(watch, 1);
+         point.at[axis]++) {
         if (!passes(desc, x->layout.dtype, element_at(x, &point)))
             continue;
         if (count == room) {
-            qsort(list, count, sizeof *list, best_first);
+            tms_reference_sort(list, count, sizeof *list, best_first, watch);
             count = k;
             has_cut = true;
         }
         list[count] = read_candidate(desc, x->layout.dtype, element_at(x, &point), point.at[axis]);
         count += !has_cut || best_first(&list[count], &list[k - 1]) < 0;
     }
-    qsort(list, count, sizeof *list, best_first);
+    tms_reference_sort(list, count, sizeof *list, best_first, watch);
     return (int64_t)(count < k ? count : k);
 }
 
@@ -106,7 +107,7 @@ static int32_t *count_of_row(const tamis_array *counts, Point row, int axis)
 }
 
 ReferenceResult tms_reference_topk(const tamis_topk_desc *desc, const tamis_array *inputs,
-                                   const tamis_array *outputs)
+                                   const tamis_array *outputs, Watch *watch)
 {
     const tamis_array *x = &inputs[0];
     int axis = desc->axis.is_set ? (int)desc->axis.value : -1;
@@ -128,13 +129,13 @@ ReferenceResult tms_reference_topk(const tamis_topk_desc *desc, const tamis_arra
         int32_t *valid = count_of_row(&inputs[1], row, axis),
                 *count = count_of_row(&outputs[2], row, axis);
         int64_t found = select_best(desc, x, row, axis, valid && *valid < length ? *valid : length,
-                                    list, (size_t)room);
-        for (Point to = row; to.at[axis] < desc->k; to.at[axis]++)
+                                    list, (size_t)room, watch);
+        for (Point to = row; to.at[axis] < desc->k && goes_on(watch, 1); to.at[axis]++)
             write_result(desc, x, to, axis, to.at[axis] < found ? list[to.at[axis]].index : -1,
                          outputs);
         if (count)
             *count = (int32_t)found;
-    } while (next_point(&row, &rows));
+    } while (next_point(&row, &rows) && goes_on(watch, 1));
     free(list);
     return REFERENCE_DONE;
 }

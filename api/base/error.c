@@ -37,6 +37,7 @@ const char *tamis_status_name(tamis_status status)
         [TAMIS_TIMEOUT] = "timeout",
         [TAMIS_DEVICE_LOST] = "device_lost",
         [TAMIS_DRIVER_ERROR] = "driver_error",
+        [TAMIS_INTERRUPTED] = "interrupted",
     };
     return status >= 0 && status < COUNT_OF(names) ? names[status] : "unknown";
 }

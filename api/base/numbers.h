@@ -55,6 +55,12 @@ static inline uint32_t bits_of(float value)
     return bits;
 }
 
+// A step of FNV-1a. It guards against accidents, not against an opponent.
+static inline uint64_t hash_byte(uint64_t so_far, unsigned char byte)
+{
+    return (so_far ^ byte) * UINT64_C(0x100000001b3);
+}
+
 // These stop at INT64_MAX, so that one comparison at the end catches an overflow at any step.
 static inline int64_t saturating_add(int64_t a, int64_t b)
 {

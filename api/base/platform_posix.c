@@ -24,9 +24,34 @@ void tms_mutex_lock(Mutex *mutex)
     pthread_mutex_lock(mutex);
 }
 
+bool tms_mutex_try_lock(Mutex *mutex)
+{
+    return pthread_mutex_trylock(mutex) == 0;
+}
+
 void tms_mutex_unlock(Mutex *mutex)
 {
     pthread_mutex_unlock(mutex);
+}
+
+void tms_condition_wait(Condition *condition, Mutex *held, uint64_t timeout_ns)
+{
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    timeout_ns += (uint64_t)end.tv_nsec;
+    end.tv_sec += (time_t)(timeout_ns / 1000000000);
+    end.tv_nsec = (long)(timeout_ns % 1000000000);
+    pthread_cond_timedwait(condition, held, &end);
+}
+
+void tms_condition_wake_all(Condition *condition)
+{
+    pthread_cond_broadcast(condition);
+}
+
+bool tms_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
+{
+    return pthread_atfork(before, in_parent, in_child) == 0;
 }
 
 uint64_t tms_now_ns(void)
@@ -89,6 +114,13 @@ void *tms_library_open(const char *const *names, const char *preloaded)
     for (library = NULL; *names && !library; names++)
         library = dlopen(*names, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     return library;
+}
+
+bool tms_library_is_loaded(const char *name)
+{
+    void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+    tms_library_close(library);
+    return library != NULL;
 }
 
 AnyFunction tms_library_function(void *library, const char *name)

@@ -4,6 +4,7 @@
 #include <windows.h>
 
 _Static_assert(sizeof(Mutex) == sizeof(SRWLOCK), "a Mutex holds a slim lock");
+_Static_assert(sizeof(Condition) == sizeof(CONDITION_VARIABLE), "and a Condition a variable");
 
 void tms_mutex_init(Mutex *mutex)
 {
@@ -20,9 +21,34 @@ void tms_mutex_lock(Mutex *mutex)
     AcquireSRWLockExclusive((SRWLOCK *)mutex);
 }
 
+bool tms_mutex_try_lock(Mutex *mutex)
+{
+    return TryAcquireSRWLockExclusive((SRWLOCK *)mutex) != 0;
+}
+
 void tms_mutex_unlock(Mutex *mutex)
 {
     ReleaseSRWLockExclusive((SRWLOCK *)mutex);
+}
+
+void tms_condition_wait(Condition *condition, Mutex *held, uint64_t timeout_ns)
+{
+    SleepConditionVariableSRW((CONDITION_VARIABLE *)condition, (SRWLOCK *)held,
+                              (DWORD)((timeout_ns + 999999) / 1000000), 0);
+}
+
+void tms_condition_wake_all(Condition *condition)
+{
+    WakeAllConditionVariable((CONDITION_VARIABLE *)condition);
+}
+
+// There is no fork.
+bool tms_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
+{
+    (void)before;
+    (void)in_parent;
+    (void)in_child;
+    return true;
 }
 
 uint64_t tms_now_ns(void)
@@ -98,6 +124,11 @@ void *tms_library_open(const char *const *names, const char *preloaded)
         }
     }
     return NULL;
+}
+
+bool tms_library_is_loaded(const char *name)
+{
+    return GetModuleHandleA(name) != NULL;
 }
 
 AnyFunction tms_library_function(void *library, const char *name)

@@ -60,16 +60,9 @@ void tamis_buffer_destroy(tamis_buffer *buffer)
         unmap_abandoned(buffer);
     backend_of(buffer->device)->buffer_destroy(buffer->device->handle, buffer->handle);
     tamis_device_close(buffer->device);
+    tms_marks_clear(&buffer->spoilt);
+    tms_marks_clear(&buffer->padded);
     free(buffer);
-}
-
-static void *exchange_mapping(tamis_buffer *buffer, void *replacement)
-{
-    tms_mutex_lock(&buffer->device->lock);
-    void *mapping = buffer->mapping;
-    buffer->mapping = replacement;
-    tms_mutex_unlock(&buffer->device->lock);
-    return mapping;
 }
 
 tamis_status tms_require_unmapped(const tamis_buffer *buffer, const char *name)
@@ -78,80 +71,6 @@ tamis_status tms_require_unmapped(const tamis_buffer *buffer, const char *name)
     bool is_mapped = buffer->mapping != NULL;
     tms_mutex_unlock(&buffer->device->lock);
     return is_mapped ? INVALID("%s is mapped: unmap it first", name) : TAMIS_OK;
-}
-
-static tamis_status check_pair(const tamis_buffer *buffer, const tamis_stream *stream)
-{
-    if (!buffer || !stream)
-        return INVALID("the buffer or the stream is NULL");
-    return buffer->device == stream->device
-               ? TAMIS_OK
-               : INVALID("the buffer and the stream belong to different devices");
-}
-
-static tamis_status prepare_copy(const tamis_buffer *buffer, tamis_stream *stream, uint64_t offset,
-                                 const void *data, size_t bytes)
-{
-    TRY(check_pair(buffer, stream));
-    if (!data && bytes > 0)
-        return INVALID("the data is NULL");
-    if (offset > buffer->bytes || bytes > buffer->bytes - offset)
-        return INVALID("%zu bytes at offset %" PRIu64 " pass the end of a buffer of %" PRIu64,
-                       bytes, offset, buffer->bytes);
-    TRY(tms_require_unmapped(buffer, "the buffer"));
-    return tms_stream_drain(stream, TAMIS_FOREVER);
-}
-
-tamis_status tamis_buffer_map(tamis_buffer *buffer, tamis_stream *stream, void **data)
-{
-    REQUIRE_ARGUMENT(data);
-    *data = NULL;
-    TRY(prepare_copy(buffer, stream, 0, NULL, 0));
-    tamis_device *device = buffer->device;
-    void *mapped;
-    TRY(tms_device_note(device, backend_of(device)->map(stream->queue, buffer->handle,
-                                                        buffer->bytes ? (size_t)buffer->bytes : 1,
-                                                        &mapped)));
-    exchange_mapping(buffer, mapped);
-    *data = mapped;
-    return TAMIS_OK;
-}
-
-tamis_status tamis_buffer_unmap(tamis_buffer *buffer, tamis_stream *stream)
-{
-    TRY(check_pair(buffer, stream));
-    void *data = exchange_mapping(buffer, NULL);
-    if (!data)
-        return INVALID("the buffer is not mapped");
-    const Backend *backend = backend_of(buffer->device);
-    if (!backend->unmap)
-        return TAMIS_OK;
-    tamis_status status = backend->unmap(stream->queue, buffer->handle, &data);
-    if (data)
-        exchange_mapping(buffer, data);
-    return tms_device_note(buffer->device, status);
-}
-
-tamis_status tamis_buffer_write(tamis_buffer *buffer, tamis_stream *stream, uint64_t offset,
-                                const void *data, size_t bytes)
-{
-    TRY(prepare_copy(buffer, stream, offset, data, bytes));
-    if (bytes == 0)
-        return TAMIS_OK;
-    const Backend *backend = backend_of(buffer->device);
-    return tms_device_note(buffer->device,
-                           backend->write(stream->queue, buffer->handle, offset, data, bytes));
-}
-
-tamis_status tamis_buffer_read(tamis_buffer *buffer, tamis_stream *stream, uint64_t offset,
-                               void *data, size_t bytes)
-{
-    TRY(prepare_copy(buffer, stream, offset, data, bytes));
-    if (bytes == 0)
-        return TAMIS_OK;
-    const Backend *backend = backend_of(buffer->device);
-    return tms_device_note(buffer->device,
-                           backend->read(stream->queue, buffer->handle, offset, data, bytes));
 }
 
 tamis_status tamis_tensor_allocate(tamis_device *device, const tamis_layout *layout,
@@ -183,18 +102,4 @@ tamis_status tms_tensor_locate(const tamis_tensor *tensor, const char *name, uin
                        "buffer of %" PRIu64 " bytes",
                        name, *bytes, tensor->offset, room);
     return TAMIS_OK;
-}
-
-tamis_status tamis_tensor_upload(const tamis_tensor *tensor, tamis_stream *stream, const void *data)
-{
-    uint64_t offset, bytes;
-    TRY(tms_tensor_locate(tensor, "the tensor", &offset, &bytes));
-    return tamis_buffer_write(tensor->buffer, stream, offset, data, (size_t)bytes);
-}
-
-tamis_status tamis_tensor_download(const tamis_tensor *tensor, tamis_stream *stream, void *data)
-{
-    uint64_t offset, bytes;
-    TRY(tms_tensor_locate(tensor, "the tensor", &offset, &bytes));
-    return tamis_buffer_read(tensor->buffer, stream, offset, data, (size_t)bytes);
 }

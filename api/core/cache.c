@@ -3,8 +3,10 @@
 #include "api/core/cache.h"
 
 #include "api/base/error.h"
+#include "api/base/numbers.h"
 #include "api/base/platform.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,11 +20,10 @@ typedef struct {
     char text[17];
 } KeyText;
 
-// FNV-1a. It guards against accidents, not against whoever can write to the cache.
 static uint64_t hash(uint64_t so_far, const void *data, size_t size)
 {
     for (size_t i = 0; i < size; i++)
-        so_far = (so_far ^ ((const unsigned char *)data)[i]) * UINT64_C(0x100000001b3);
+        so_far = hash_byte(so_far, ((const unsigned char *)data)[i]);
     return so_far;
 }
 
@@ -33,8 +34,10 @@ static uint64_t hash_text(uint64_t so_far, const char *text)
 
 uint64_t tms_cache_id(const DeviceFacts *facts, const KernelKey *key)
 {
-    const uint32_t settings[] = {sizeof(void *), key->group_size, facts->reloads_params,
-                                 facts->stores_by_call};
+    const uint32_t settings[] = {
+        sizeof(void *),        key->group_size,           facts->reloads_params,
+        facts->stores_by_call, facts->compiles_at_launch, facts->mistakes_grids,
+        facts->inlines_params};
     uint64_t id = hash_text(UINT64_C(0xcbf29ce484222325), tamis_version());
     id = hash_text(hash_text(hash_text(id, facts->name), facts->driver), facts->build);
     id = hash(hash(id, settings, sizeof settings), key->constants, sizeof key->constants);
@@ -86,23 +89,35 @@ static size_t load_file(void *folder, const char *key, void *data, size_t capaci
     return size > 0 ? (size_t)size : 0;
 }
 
+static void create_folders(const char *folder)
+{
+    char path[MAX_PATH_BYTES];
+    snprintf(path, sizeof path, "%s/", folder);
+    for (char *end = path + 1; (end = strpbrk(end, "/\\")); end++) {
+        char separator = *end;
+        *end = '\0';
+        tms_folder_create(path);
+        *end = separator;
+    }
+}
+
 // Other threads and processes may be storing the same entry, so each writes a file of its own and
 // renames it.
-static bool store_file(const char *folder, const char *key, const void *data, size_t size)
+static tamis_status store_file(const char *folder, const char *key, const void *data, size_t size)
 {
     char path[MAX_PATH_BYTES], partial[MAX_PATH_BYTES];
     snprintf(path, sizeof path, "%s/%s.kernel", folder, key);
     snprintf(partial, sizeof partial, "%s/%s.%" PRIx64 ".%" PRIxPTR, folder, key, tms_process_id(),
              (uintptr_t)data);
-    tms_folder_create(folder);
+    create_folders(folder);
     FILE *file = tms_file_open(partial, true);
-    if (!file)
-        return false;
-    bool stored = fwrite(data, size, 1, file) == 1;
-    stored = fclose(file) == 0 && stored && tms_file_replace(partial, path);
-    if (!stored)
-        tms_file_remove(partial);
-    return stored;
+    bool stored = file && fwrite(data, size, 1, file) == 1;
+    stored = file && fclose(file) == 0 && stored && tms_file_replace(partial, path);
+    if (stored)
+        return TAMIS_OK;
+    tms_set_error("%s: %s", folder, strerror(errno));
+    tms_file_remove(partial);
+    return TAMIS_INVALID;
 }
 
 static Seal seal_for(uint64_t id, const void *binary, size_t size)
@@ -133,18 +148,19 @@ CacheResult tms_cache_load(const Cache *cache, uint64_t id, Blob *binary)
     return CACHE_HIT;
 }
 
-bool tms_cache_store(const Cache *cache, uint64_t id, Blob binary)
+tamis_status tms_cache_store(const Cache *cache, uint64_t id, Blob binary)
 {
     const Seal seal = seal_for(id, binary.data, binary.size);
     size_t size = sizeof seal + binary.size;
     unsigned char *entry = malloc(size);
     if (!entry)
-        return false;
+        return OUT_OF_MEMORY();
     memcpy(entry, &seal, sizeof seal);
     memcpy(entry + sizeof seal, binary.data, binary.size);
-    bool stored = !cache->folder || store_file(cache->folder, key_text(id).text, entry, size);
+    tamis_status status =
+        cache->folder ? store_file(cache->folder, key_text(id).text, entry, size) : TAMIS_OK;
     if (cache->store)
         cache->store(cache->user, key_text(id).text, entry, size);
     free(entry);
-    return stored;
+    return status;
 }

@@ -21,7 +21,7 @@ uint64_t tms_cache_id(const DeviceFacts *facts, const KernelKey *key);
 
 // A hit gives the driver's binary, for the caller to free.
 CacheResult tms_cache_load(const Cache *cache, uint64_t id, Blob *binary);
-bool tms_cache_store(const Cache *cache, uint64_t id, Blob binary);
+tamis_status tms_cache_store(const Cache *cache, uint64_t id, Blob binary);
 
 static inline bool tms_cache_can_store(const Cache *cache)
 {

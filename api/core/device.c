@@ -1,5 +1,6 @@
 #include "api/core/objects.h"
 
+#include "api/base/float_mode.h"
 #include "api/base/import.h"
 
 #include <stdarg.h>
@@ -17,6 +18,8 @@ void tms_retain(tamis_device *device, int *references)
 
 bool tms_release(tamis_device *device, int *references)
 {
+    if (tms_is_inherited(device))
+        return false;
     tms_mutex_lock(&device->lock);
     bool last = --*references == 0;
     tms_mutex_unlock(&device->lock);
@@ -25,11 +28,20 @@ bool tms_release(tamis_device *device, int *references)
 
 tamis_status tms_device_check(tamis_device *device)
 {
+    if (tms_is_inherited(device))
+        return tms_require_drivers();
     tms_mutex_lock(&device->lock);
     bool lost = device->lost;
     tms_mutex_unlock(&device->lock);
     return lost ? FAIL(TAMIS_DEVICE_LOST, "device %s has been lost", device->described.id)
                 : TAMIS_OK;
+}
+
+tamis_status tms_device_poll(const tamis_device *device)
+{
+    return device->interrupt && device->interrupt(device->interrupt_user)
+               ? FAIL(TAMIS_INTERRUPTED, "the call was interrupted")
+               : TAMIS_OK;
 }
 
 tamis_status tms_device_note(tamis_device *device, tamis_status status)
@@ -59,7 +71,7 @@ tamis_status tms_require_backend(const tamis_device *device, const Backend *back
     if (!device || backend_of(device) != backend)
         return INVALID("this needs an object of a %s device, but was given %s", backend->name,
                        device ? device->described.id : "NULL");
-    return TAMIS_OK;
+    return tms_is_inherited(device) ? tms_require_drivers() : TAMIS_OK;
 }
 
 static Limits lower_limits(Limits limits, const tamis_device_desc *desc)
@@ -101,15 +113,18 @@ static tamis_status start(tamis_device *device, const tamis_device_desc *given)
 {
     tamis_device_desc desc;
     TRY(import_desc(&desc, given));
+    TRY(tms_fork_add_device(device));
     TRY(tms_cache_init(&device->cache, &desc));
     if (!device->driver.backend)
-        TRY(tms_select_device(desc.selector, &device->driver, &device->described));
+        TRY(tms_select_device(&desc, &device->driver, &device->described));
     else if (desc.selector)
         return INVALID("selector is \"%s\", but an adopted device takes none", desc.selector);
     TRY(tms_tuning_load(&device->tuning, desc.tuning_file, &device->described.info));
     device->checks_scratch = desc.flags & TAMIS_DEVICE_CHECK_SCRATCH;
     device->log = desc.log;
     device->log_user = desc.log_user;
+    device->interrupt = desc.interrupt;
+    device->interrupt_user = desc.interrupt_user;
 
     DeviceFacts *facts = &device->described.facts;
     device->limits = lower_limits(facts->limits, &desc);
@@ -129,6 +144,7 @@ static void free_device(tamis_device *device)
     tms_driver_close(&device->driver);
     tms_cache_free(&device->cache);
     tms_tuning_free(&device->tuning);
+    tms_fork_remove_device(device);
     tms_mutex_destroy(&device->lock);
     free(device);
 }
@@ -148,7 +164,8 @@ tamis_status tms_device_create(Driver driver, const DeviceFacts *facts,
         tms_describe(driver.backend, facts, ADOPTED, &created->described);
         tms_apply_quirks(&created->described.facts);
     }
-    tamis_status status = start(created, desc);
+    const fenv_t callers = enter_default_float_mode();
+    tamis_status status = leave_float_mode(&callers, start(created, desc));
     if (status == TAMIS_OK)
         *device = created;
     else

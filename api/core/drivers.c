@@ -1,6 +1,7 @@
 #include "api/core/drivers.h"
 
 #include "api/base/error.h"
+#include "api/base/float_mode.h"
 #include "api/base/numbers.h"
 
 #include <ctype.h>
@@ -28,7 +29,7 @@ typedef struct {
 struct tamis_device_list {
     Described devices[COUNT_OF(backends) * MAX_DRIVER_DEVICES];
     size_t count;
-    char notes[COUNT_OF(backends)][256];
+    char notes[COUNT_OF(backends)][512];
     size_t note_count;
 };
 
@@ -36,15 +37,37 @@ struct tamis_device_list {
 // processes that each opened it on 8 threads at once, 36 crashed and the rest found no device.
 static Mutex start_up_lock = UNLOCKED_MUTEX;
 
+static tamis_status open_driver(const Backend *backend, Survey *survey, int *count)
+{
+    if (backend == &tms_host_backend)
+        return backend->driver_open(&survey->driver.handle, survey->facts, count);
+    TRY(tms_require_drivers());
+    const fenv_t callers = enter_default_float_mode();
+    tms_mutex_lock(&start_up_lock);
+    tamis_status status = backend->driver_open(&survey->driver.handle, survey->facts, count);
+    tms_mutex_unlock(&start_up_lock);
+    if (status == TAMIS_NO_DEVICE) {
+        tms_found_no_driver();
+        const char *reason = tms_hidden_driver(backend);
+        if (reason)
+            tms_set_error("%s: %s", tamis_last_error(), reason);
+    }
+    return leave_float_mode(&callers, status);
+}
+
+// Whether a survey's failure says nothing of what drivers there are, so that to go on without its
+// backend would be a silent fallback.
+static bool hides_devices(tamis_status status)
+{
+    return is_out_of_memory(status) || status == TAMIS_UNSUPPORTED;
+}
+
 static tamis_status survey_backend(const Backend *backend, Survey *survey)
 {
     survey->driver = (Driver){0};
     survey->count = 0;
     int count = 0;
-    tms_mutex_lock(&start_up_lock);
-    tamis_status status = backend->driver_open(&survey->driver.handle, survey->facts, &count);
-    tms_mutex_unlock(&start_up_lock);
-    TRY(tms_blame(backend->name, status));
+    TRY(tms_blame(backend->name, open_driver(backend, survey, &count)));
     survey->count = count;
     survey->driver.backend = backend;
     for (int i = 0; i < survey->count; i++)
@@ -142,15 +165,20 @@ static int best_match(const Survey *survey, const char *wanted)
     return best;
 }
 
-static tamis_status select_automatically(Survey *survey, Driver *driver, Described *described)
+static tamis_status select_automatically(const tamis_device_desc *desc, Survey *survey,
+                                         Driver *driver, Described *described)
 {
     int best_rating = 0;
     for (int i = 0; i < COUNT_OF(backends); i++) {
         tamis_status status = survey_backend(backends[i], survey);
-        if (is_out_of_memory(status)) {
+        if (hides_devices(status)) {
             tms_driver_close(driver);
             return status;
         }
+        bool is_broken =
+            status == TAMIS_NO_DEVICE ? tms_hidden_driver(backends[i]) != NULL : status != TAMIS_OK;
+        if (is_broken && desc->log)
+            desc->log(desc->log_user, TAMIS_LOG_WARNING, tamis_last_error());
         int index = best_match(survey, NULL);
         if (index >= 0 && rating(&survey->facts[index]) > best_rating) {
             best_rating = rating(&survey->facts[index]);
@@ -205,14 +233,15 @@ static tamis_status select_by_name(const char *selector, Survey *survey, Driver 
     return TAMIS_OK;
 }
 
-tamis_status tms_select_device(const char *selector, Driver *driver, Described *described)
+tamis_status tms_select_device(const tamis_device_desc *desc, Driver *driver, Described *described)
 {
+    const char *selector = desc->selector;
     Survey *survey = malloc(sizeof *survey);
     if (!survey)
         return OUT_OF_MEMORY();
     *driver = (Driver){0};
     tamis_status status = !selector || strcmp(selector, "auto") == 0
-                              ? select_automatically(survey, driver, described)
+                              ? select_automatically(desc, survey, driver, described)
                               : select_by_name(selector, survey, driver, described);
     free(survey);
     return status;
@@ -222,7 +251,7 @@ static tamis_status list_devices(tamis_device_list *list, Survey *survey)
 {
     for (int i = 0; i < COUNT_OF(backends); i++) {
         tamis_status status = survey_backend(backends[i], survey);
-        if (is_out_of_memory(status))
+        if (hides_devices(status))
             return status;
         if (status != TAMIS_OK)
             snprintf(list->notes[list->note_count++], sizeof list->notes[0], "%s",

@@ -21,9 +21,17 @@ enum { ADOPTED = -1 }; // as an index: the application's device, which is in no 
 
 void tms_describe(const Backend *backend, const DeviceFacts *facts, int index, Described *out);
 
-// Opens the driver of the device that a selector names.
-tamis_status tms_select_device(const char *selector, Driver *driver, Described *described);
+// Opens the driver of the device that desc->selector names.
+tamis_status tms_select_device(const tamis_device_desc *desc, Driver *driver, Described *described);
 void tms_driver_close(Driver *driver);
+
+// Comes before each first call of a driver, and fails in a forked process. If there then turns out
+// to be none, say so, and a later fork is harmless.
+tamis_status tms_require_drivers(void);
+void tms_found_no_driver(void);
+
+// NULL, or why a driver that is installed for this backend offers no device.
+const char *tms_hidden_driver(const Backend *backend);
 
 // Corrects what drivers report, and adds what they do not.
 void tms_apply_quirks(DeviceFacts *facts);

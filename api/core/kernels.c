@@ -11,50 +11,25 @@ static bool same_key(const KernelKey *a, const KernelKey *b)
 }
 
 // The device's lock is held.
-static BuiltKernel *entry_for(const tamis_device *device, const KernelKey *key)
-{
-    for (int i = 0; i < device->kernel_count; i++) {
-        if (same_key(&device->kernels[i].key, key))
-            return &device->kernels[i];
-    }
-    return NULL;
-}
-
 static bool find(const tamis_device *device, const KernelKey *key, BuiltKernel *kernel)
 {
-    const BuiltKernel *entry = entry_for(device, key);
-    if (entry)
-        *kernel = *entry;
-    return entry != NULL;
-}
-
-static void save(const tamis_device *device, const KernelKey *key, Blob binary)
-{
-    if (binary.data &&
-        !tms_cache_store(&device->cache, tms_cache_id(&device->described.facts, key), binary))
-        tms_log(device, TAMIS_LOG_WARNING, "kernel %s could not be written to the cache",
-                key->code->name);
-    free(binary.data);
-}
-
-void tms_device_save_kernels(tamis_plan *plan)
-{
-    tamis_device *device = plan->device;
-    tms_mutex_lock(&device->lock);
-    int count = plan->has_unsaved_kernels ? plan->list.count : 0;
-    plan->has_unsaved_kernels = false;
-    for (int i = 0; i < count; i++) {
-        const KernelKey *key = &plan->list.launches[i].kernel;
-        BuiltKernel *entry = entry_for(device, key);
-        if (!entry->is_unsaved)
-            continue;
-        entry->is_unsaved = false;
-        tms_mutex_unlock(&device->lock);
-        save(device, key,
-             backend_of(device)->kernel_export(device->handle, plan->dispatches[i].kernel));
-        tms_mutex_lock(&device->lock);
+    for (int i = 0; i < device->kernel_count; i++) {
+        if (same_key(&device->kernels[i].key, key)) {
+            *kernel = device->kernels[i];
+            return true;
+        }
     }
-    tms_mutex_unlock(&device->lock);
+    return false;
+}
+
+// Vulkan has the one queue. The application's is not ours to wait for, and on our own the launch
+// comes after all earlier work, which is waited for here, where that can be interrupted.
+static tamis_status prepare_warm_up(tamis_device *device, bool *warms_up)
+{
+    bool shares_queue = backend_of(device)->has_one_queue;
+    *warms_up = device->described.facts.compiles_at_launch &&
+                !(shares_queue && device->described.index == ADOPTED);
+    return *warms_up && shares_queue ? tms_wait_for_others(device, NULL, NULL) : TAMIS_OK;
 }
 
 static tamis_status build(tamis_device *device, const KernelKey *key, BuiltKernel *kernel)
@@ -62,24 +37,31 @@ static tamis_status build(tamis_device *device, const KernelKey *key, BuiltKerne
     const Cache *cache = &device->cache;
     const Backend *backend = backend_of(device);
     const char *name = key->code->name;
-    uint64_t start = tms_now_ns(), id = tms_cache_id(&device->described.facts, key);
     KernelBuild job = {.key = key};
+    TRY(tms_device_poll(device));
+    TRY(prepare_warm_up(device, &job.warms_up));
+    uint64_t start = tms_now_ns(), id = tms_cache_id(&device->described.facts, key);
     bool is_damaged = tms_cache_load(cache, id, &job.cached) == CACHE_DAMAGED;
-    bool is_cached = job.cached.data && backend->kernel_create(device->handle, &job) == TAMIS_OK;
-    if (is_damaged || (job.cached.data && !is_cached))
+    tamis_status status = job.cached.data ? backend->kernel_create(device->handle, &job) : TAMIS_OK;
+    bool is_cached = job.cached.data && status == TAMIS_OK;
+    free(job.cached.data);
+    if (status == TAMIS_DEVICE_LOST)
+        return status;
+    if (is_damaged || status != TAMIS_OK)
         tms_log(device, TAMIS_LOG_WARNING, "the cached kernel %s is unusable, and is built again",
                 name);
-    free(job.cached.data);
-    bool saves = !is_cached && tms_cache_can_store(cache);
-    bool saves_later = saves && device->described.facts.builds_on_first_run;
     if (!is_cached) {
-        job = (KernelBuild){.key = key, .wants_binary = saves && !saves_later};
+        job.cached = (Blob){0};
+        job.wants_binary = tms_cache_can_store(cache);
         TRY(backend->kernel_create(device->handle, &job));
-        save(device, key, job.binary);
+        if (job.binary.data && tms_cache_store(cache, id, job.binary) != TAMIS_OK)
+            tms_log(device, TAMIS_LOG_WARNING, "kernel %s could not be written to the cache: %s",
+                    name, tamis_last_error());
+        free(job.binary.data);
     }
     tms_log(device, TAMIS_LOG_INFO, "%s kernel %s in %.1f ms", is_cached ? "loaded" : "built", name,
             (double)(tms_now_ns() - start) * 1e-6);
-    *kernel = (BuiltKernel){*key, job.kernel, job.max_group_size, saves_later};
+    *kernel = (BuiltKernel){*key, job.kernel, job.max_group_size};
     return TAMIS_OK;
 }
 

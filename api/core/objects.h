@@ -8,6 +8,7 @@
 #include "api/base/platform.h"
 #include "api/core/cache.h"
 #include "api/core/drivers.h"
+#include "api/core/marks.h"
 #include "api/core/tuning.h"
 #include "api/ops/operation.h"
 
@@ -15,13 +16,19 @@ typedef struct {
     KernelKey key;
     void *handle;
     uint32_t max_group_size;
-    bool is_unsaved; // it goes to the cache once it has run
 } BuiltKernel;
 
 struct tamis_device {
-    Mutex lock; // guards `lost`, `kernels`, and the counts and mappings of all its objects
+    // Guards the fields up to `driver`, `kernels`, and the counts, mappings and marks of all its
+    // objects. No driver is called while it is held.
+    Mutex lock;
     int references;
     bool lost;
+    bool follows_application; // its work may be waiting for the application's events
+    tamis_stream *streams;
+    uint64_t flights_started, faults_met;
+    int large_plans;
+    tamis_buffer *spare_scratch; // for large plans, between their runs
 
     Driver driver;
     Described described;
@@ -31,12 +38,16 @@ struct tamis_device {
 
     tamis_log_callback log;
     void *log_user;
+    tamis_interrupt_callback interrupt;
+    void *interrupt_user;
     Cache cache;
     Tuning tuning;
 
     // Constants take few values, which bounds this list.
     BuiltKernel *kernels;
     int kernel_count;
+
+    tamis_device *next; // of all in the process
 };
 
 struct tamis_buffer {
@@ -48,6 +59,9 @@ struct tamis_buffer {
     uint64_t wrapped_offset;
     bool is_read_only;
     void *mapping;
+    // What runs have left in it: see lineage.c.
+    Marks spoilt, padded;
+    uint64_t padded_checksum; // as it was mapped
 };
 
 struct tamis_plan {
@@ -58,7 +72,8 @@ struct tamis_plan {
     Dispatch *dispatches; // one for each launch, complete but for its bindings
     void **pages;         // buffers of parameter blocks, and then NULL
     bool can_fault;
-    bool has_unsaved_kernels; // guarded by the device's lock
+    bool is_large;           // in its scratch, and counted as such by the device
+    tamis_plan *for_padding; // NULL, or what runs in its place on indices that tamis has padded
     tamis_layout outputs[MAX_TENSORS];
     char shape_class[MAX_SHAPE_CLASS];
     tamis_plan_info info;
@@ -75,22 +90,33 @@ typedef struct {
     Flight flight;
     uint64_t offsets[SLOT_COUNT];
     uint64_t sizes[SLOT_COUNT];
+    uint64_t number;  // among the device's flights
+    bool is_a_sequel; // to an earlier flight of the same run
+    bool has_verdict; // its fault word says whether it met a bad index
 } Run;
 
 struct tamis_stream {
     int references;
     tamis_device *device;
+    tamis_stream *next; // of the device's
     void *queue;
-    // For the fault word. On the application's queue, a copy would wait for its later commands too.
-    void *status_queue;
-    Flight flights[MAX_FLIGHTS]; // a ring
+
+    // Held to start or to land a flight, as any thread that needs one's result may land it. It is
+    // taken before the device's lock. The ring changes only with both held.
+    Mutex lock;
+    Run flights[MAX_FLIGHTS];
     int oldest, in_flight;
+    tamis_buffer *fault_words[MAX_FLIGHTS]; // each is zero when its flight starts
+    uint64_t device_ns;                     // of finished runs, until it is read
+    bool lost_time;                         // a finished run could not be timed
+
+    // Sets of faults, under the device's lock: those that the next wait reports, and those of them
+    // that a read has reported.
+    uint64_t unreported, told;
+
     tamis_buffer *scratch;
-    tamis_buffer *fault;
-    uint64_t device_ns; // of finished runs, until it is read
-    bool lost_time;     // a finished run could not be timed
-    bool may_have_fault;
-    Dispatch *dispatches; // room to resolve a plan in
+    tamis_buffer *stand_in; // for a binding that a launch never touches
+    Dispatch *dispatches;   // room to resolve a plan in
     int dispatch_capacity;
 };
 
@@ -117,14 +143,14 @@ tamis_status tms_require_backend(const tamis_device *device, const Backend *back
 
 void tms_log(const tamis_device *device, int32_t level, const char *format, ...) TMS_PRINTF(3);
 
-// TAMIS_DEVICE_LOST once any call has found the device lost.
+// Fails once any call has found the device lost, and for a device that a fork has left behind.
 tamis_status tms_device_check(tamis_device *device);
+// TAMIS_INTERRUPTED if the application wants the call to end. No lock may be held.
+tamis_status tms_device_poll(const tamis_device *device);
 // Returns the status of a backend call, remembering a loss.
 tamis_status tms_device_note(tamis_device *device, tamis_status status);
 
 tamis_status tms_device_kernel(tamis_device *device, const KernelKey *key, BuiltKernel *kernel);
-// For a plan that has finished a run.
-void tms_device_save_kernels(tamis_plan *plan);
 void tms_device_drop_kernels(tamis_device *device);
 
 tamis_status tms_buffer_create(tamis_device *device, MemoryUse use, uint64_t bytes,
@@ -141,6 +167,13 @@ tamis_status tms_tensor_locate(const tamis_tensor *tensor, const char *name, uin
 tamis_status tms_plan_create(tamis_device *device, const Problem *problem,
                              const tamis_plan_desc *desc, tamis_plan **plan);
 
+// Gives the stream at least so much scratch.
+tamis_status tms_scratch_reserve(tamis_stream *stream, uint64_t bytes);
+// For a stream with nothing in flight: it does not keep a large one.
+void tms_scratch_put_away(tamis_stream *stream);
+void tms_scratch_add_plan(tamis_plan *plan);
+void tms_scratch_remove_plan(const tamis_plan *plan);
+
 // Where a device checks_scratch, that has this many bytes on either side.
 enum { SCRATCH_GUARD_BYTES = MAX_ALIGNMENT };
 tamis_status tms_poison_scratch(tamis_stream *stream, const tamis_plan *plan);
@@ -152,7 +185,7 @@ tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_c
 // Puts one tensor in a slot, if it lies within a buffer of the device that can serve there.
 tamis_status tms_run_place(Run *run, const tamis_device *device, int slot,
                            const tamis_tensor *tensor, const char *name);
-bool tms_run_overlap(const Run *run, int a, int b);
+bool tms_runs_overlap(const Run *first, int first_slot, const Run *second, int second_slot);
 // For a slot that the caller fills besides the tensors.
 tamis_status tms_run_accept_extra(Run *run, int slot, const tamis_tensor *tensor, const char *name);
 // Gives a dispatch for each launch, once every slot that the plan uses is filled.
@@ -161,12 +194,43 @@ void tms_run_resolve(const Run *run, Dispatch *dispatches);
 void tms_flight_retain(const Flight *flight);
 void tms_flight_release(const Flight *flight);
 
-// A stream on the application's queue. It takes over the backend's handle, even if it fails.
-tamis_status tms_stream_adopt(tamis_device *device, void *queue, tamis_stream **stream);
+// It takes over the backend's queue, even if it fails.
+tamis_status tms_stream_create(tamis_device *device, void *queue, tamis_stream **stream);
+// Waits until at most so many flights are left.
+tamis_status tms_stream_land_until(tamis_stream *stream, int most_left, uint64_t timeout_ns);
 // Waits for everything in flight, leaving any fault to be reported later.
 tamis_status tms_stream_drain(tamis_stream *stream, uint64_t timeout_ns);
-// A submission is: get a free flight, have the backend start it, then say what it keeps alive.
-tamis_status tms_stream_free_flight(tamis_stream *stream, int *index);
-void tms_stream_took_off(tamis_stream *stream, const Flight *flight);
+// Waits for the oldest flight, with the stream's lock held.
+tamis_status tms_stream_land(tamis_stream *stream, uint64_t timeout_ns);
+// A submission is: get a free flight, which locks the stream; have the backend start it; then say
+// what it touches, or NULL if nothing has started.
+tamis_status tms_stream_begin_flight(tamis_stream *stream, int *index);
+void tms_stream_end_flight(tamis_stream *stream, const Run *run);
+
+// Waits for the flights of other streams that conflict with a run; or with NULL, for all flights.
+tamis_status tms_wait_for_others(tamis_device *device, const tamis_stream *own, const Run *run);
+// Ends that for good, as such a wait could now be for the caller itself.
+void tms_device_follow_application(tamis_device *device);
+
+// Swaps in the plan that suits a run's inputs.
+void tms_lineage_choose_plan(Run *run);
+// For a run that has been queued, and for one that has finished. `stream` may be NULL.
+void tms_lineage_start(const Run *run);
+void tms_lineage_end(const Run *run, tamis_stream *stream, bool met_bad_index);
+// TAMIS_INDEX if any of these bytes are spoilt.
+tamis_status tms_lineage_read(const tamis_buffer *buffer, tamis_stream *stream, Range bytes);
+void tms_lineage_write(tamis_buffer *buffer, Range bytes, bool has_gaps);
+void tms_lineage_map(tamis_buffer *buffer, const void *data);
+void tms_lineage_unmap(tamis_buffer *buffer, const void *data);
+// For a wait: TAMIS_INDEX if the stream has a fault to report.
+tamis_status tms_lineage_report(tamis_stream *stream);
+// For a new run: what a read has reported is no longer for a wait to report.
+void tms_lineage_move_on(tamis_stream *stream);
+
+// Makes a device's lock safe across a fork, from its creation until its end.
+tamis_status tms_fork_add_device(tamis_device *device);
+void tms_fork_remove_device(const tamis_device *device);
+// Whether a fork has left the device without its driver's threads. Its objects are never destroyed.
+bool tms_is_inherited(const tamis_device *device);
 
 #endif

@@ -1,6 +1,7 @@
 // Creates a plan: runs the planner, builds its kernels and uploads its parameter blocks.
 #include "api/core/objects.h"
 
+#include "api/base/float_mode.h"
 #include "api/base/import.h"
 
 #include <stdio.h>
@@ -38,7 +39,6 @@ static tamis_status build_kernels(tamis_plan *plan, Limits *limits)
                                                         "little shared memory for kernel %s",
                                                         launch->kernel.code->name);
         }
-        plan->has_unsaved_kernels |= kernel.is_unsaved;
         plan->dispatches[i].launch = launch;
         plan->dispatches[i].kernel = kernel.handle;
         TRY(fold_grid(launch->groups, limits->groups_per_axis, &plan->dispatches[i]));
@@ -49,12 +49,14 @@ static tamis_status build_kernels(tamis_plan *plan, Limits *limits)
 // Drivers reset the GPU if one submission takes from 0.5 to 2 s, so long plans become several.
 static void cut_into_batches(tamis_plan *plan)
 {
-    enum { STEPS_AT_LEAST = 8, STEPS_FOR_A_LAUNCH = 1 << 18 };
+    // A launch too narrow to fill the device takes as long as one that does.
+    enum { STEPS_AT_LEAST = 8, STEPS_FOR_A_LAUNCH = 1 << 18, LANES_AT_LEAST = 4096 };
     int64_t steps = 0;
     for (int i = 0; i < plan->list.count; i++) {
         const Launch *launch = &plan->list.launches[i];
-        int64_t own = STEPS_FOR_A_LAUNCH + launch->groups * launch->kernel.group_size *
-                                               max64(launch->steps, STEPS_AT_LEAST);
+        int64_t own =
+            STEPS_FOR_A_LAUNCH + max64(launch->groups * launch->kernel.group_size, LANES_AT_LEAST) *
+                                     max64(launch->steps, STEPS_AT_LEAST);
         if (i > 0 && steps + own > MAX_BATCH_STEPS) {
             plan->dispatches[i - 1].ends_batch = true;
             steps = 0;
@@ -155,7 +157,6 @@ static tamis_status prepare_launches(tamis_plan *plan, const tamis_plan_desc *de
 
 static tamis_status prepare(tamis_plan *plan, const tamis_plan_desc *desc)
 {
-
     TRY(tms_device_check(plan->device));
     if (!is_host(plan->device))
         TRY(prepare_launches(plan, desc));
@@ -175,10 +176,7 @@ static tamis_status prepare(tamis_plan *plan, const tamis_plan_desc *desc)
         if (plan->outputs[i].dtype != TAMIS_NONE)
             plan->info.output_count = i + 1;
     }
-    tms_log(plan->device, TAMIS_LOG_DEBUG,
-            "planned %s as %s: %" PRIu32 " launches, %" PRIu64 " bytes of scratch",
-            plan->problem.operation->name, plan->info.variant, plan->info.launches,
-            plan->info.scratch_bytes);
+    tms_scratch_add_plan(plan);
     return TAMIS_OK;
 }
 
@@ -192,7 +190,8 @@ tamis_status tms_plan_create(tamis_device *device, const Problem *problem,
     created->device = device;
     created->problem = *problem;
     tms_retain(device, &device->references);
-    tamis_status status = prepare(created, desc);
+    const fenv_t callers = enter_default_float_mode();
+    tamis_status status = leave_float_mode(&callers, prepare(created, desc));
     if (status == TAMIS_OK)
         *plan = created;
     else
@@ -209,20 +208,38 @@ tamis_status tamis_plan_create(tamis_device *device, const tamis_plan_desc *desc
     TRY(tms_import(&ours, sizeof ours, SIZE_THROUGH(tamis_plan_desc, variant), desc));
     Problem problem;
     TRY(tms_problem_init(&problem, ours.op, ours.op_desc, ours.inputs, ours.input_count));
-    return tms_plan_create(device, &problem, &ours, plan);
+    tamis_plan *created;
+    TRY(tms_plan_create(device, &problem, &ours, &created));
+    // Only a run can tell whether its indices are padded, and a run builds nothing.
+    if (problem.operation->expect_padding && problem.operation->expect_padding(&problem)) {
+        tamis_status status = tms_plan_create(device, &problem, &ours, &created->for_padding);
+        if (status != TAMIS_OK) {
+            tamis_plan_destroy(created);
+            return status;
+        }
+    }
+    tms_log(device, TAMIS_LOG_DEBUG,
+            "planned %s as %s: %" PRIu32 " launches, %" PRIu64 " bytes of scratch",
+            problem.operation->name, created->info.variant, created->info.launches,
+            created->info.scratch_bytes);
+    *plan = created;
+    return TAMIS_OK;
 }
 
 void tamis_plan_destroy(tamis_plan *plan)
 {
-    if (!plan || !tms_release(plan->device, &plan->references))
-        return;
-    for (int i = 0; plan->pages && plan->pages[i]; i++)
-        backend_of(plan->device)->buffer_destroy(plan->device->handle, plan->pages[i]);
-    free(plan->pages);
-    free(plan->dispatches);
-    free(plan->list.launches);
-    tamis_device_close(plan->device);
-    free(plan);
+    while (plan && tms_release(plan->device, &plan->references)) {
+        tamis_plan *twin = plan->for_padding;
+        tms_scratch_remove_plan(plan);
+        for (int i = 0; plan->pages && plan->pages[i]; i++)
+            backend_of(plan->device)->buffer_destroy(plan->device->handle, plan->pages[i]);
+        free(plan->pages);
+        free(plan->dispatches);
+        free(plan->list.launches);
+        tamis_device_close(plan->device);
+        free(plan);
+        plan = twin;
+    }
 }
 
 const tamis_plan_info *tamis_plan_get_info(const tamis_plan *plan)

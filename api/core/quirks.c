@@ -24,9 +24,31 @@ void tms_apply_quirks(DeviceFacts *facts)
     // of 129 floats was wrong, and of 160 right. Volatile loads are never reused.
     facts->reloads_params = strstr(facts->name, "llvmpipe") && strstr(facts->driver, "rusticl");
 
-    // PoCL 3.1 generates a kernel's final code at its first launch. A binary taken before that
-    // lacks it, and costs 0.3 s a kernel in every later process.
-    facts->builds_on_first_run = strstr(facts->driver, "Portable Computing Language") != NULL;
+    // lavapipe (Mesa 22.3) inlines the first four words of a uniform block that decide a branch. If
+    // that halves the kernel, it compiles it again for each dispatch, and never frees the result:
+    // 520 KB for each run of pool_strips. If not, it gives up on that pipeline for good.
+    facts->inlines_params = strstr(facts->driver, "llvmpipe") != NULL;
+
+    // PoCL 3.1 and lavapipe generate a kernel's final code at its first launch, on a thread of
+    // their own. A process that exits just then crashes in LLVM's destructors: 4 of 126 exits on
+    // lavapipe. And PoCL's binary lacks that code until then, which costs 0.3 s a kernel in each
+    // process.
+    bool is_pocl =
+        strstr(facts->driver, "Portable Computing Language") && facts->type == TAMIS_DEVICE_CPU;
+    facts->compiles_at_launch = is_pocl || facts->inlines_params;
+
+    // PoCL (3.1 to 5) caches a kernel's code once more for each wider grid, and a finished launch
+    // releases the first entry with its group size. With two queues that may be another's: four
+    // threads pooling growing tensors abort in pocl_release_dlhandle_cache. The width leaves out
+    // the z axis, so groups go there. A required group size would add an entry as the binary is
+    // read.
+    facts->mistakes_grids = is_pocl;
+    if (is_pocl)
+        limits->groups_per_axis = 65534; // from 65,535 it compiles another version
+
+    // PoCL 3.1 allocates a buffer at its first use, and aborts if it cannot: 4 GB under a limit of
+    // 3.6. With CL_MEM_ALLOC_HOST_PTR it allocates at once, and returns an error.
+    facts->allocates_lazily = is_pocl;
 
     // Oclgrind reports every device type at once. It is there to check the kernels that GPUs get.
     // Version 21.10 rewrites the store of a vector that was built from its lanes, and can leave
@@ -38,4 +60,13 @@ void tms_apply_quirks(DeviceFacts *facts)
 
     if (facts->emulated)
         limits->cpu_threads = 0;
+}
+
+// PoCL 3.1 offers no device, and gives no reason, if it cannot create its cache folder.
+const char *tms_hidden_driver(const Backend *backend)
+{
+    if (strcmp(backend->name, "opencl") != 0 || !tms_library_is_loaded("libpocl.so.2"))
+        return NULL;
+    return "PoCL is installed but did not start, as happens where it cannot write its cache in the "
+           "home folder: set POCL_CACHE_DIR to a folder that can be written";
 }

@@ -1,6 +1,7 @@
 // Runs a plan: checks the caller's tensors against it, then binds them to its launches.
 #include "api/core/objects.h"
 
+#include "api/base/float_mode.h"
 #include "host_ref/reference.h"
 
 #include <stdlib.h>
@@ -53,14 +54,15 @@ static tamis_status accept_tensors(Run *run, int first_slot, const tamis_layout 
 }
 
 // The application may have wrapped the same memory twice.
-bool tms_run_overlap(const Run *run, int a, int b)
+bool tms_runs_overlap(const Run *first, int first_slot, const Run *second, int second_slot)
 {
-    const tamis_buffer *first = run->flight.buffers[a], *second = run->flight.buffers[b];
-    if (!first || !second ||
-        (first != second && (!first->wrapped || first->wrapped != second->wrapped)))
+    const tamis_buffer *a = first->flight.buffers[first_slot],
+                       *b = second->flight.buffers[second_slot];
+    if (!a || !b || (a != b && (!a->wrapped || a->wrapped != b->wrapped)))
         return false;
-    return ranges_overlap(first->wrapped_offset + run->offsets[a], run->sizes[a],
-                          second->wrapped_offset + run->offsets[b], run->sizes[b]);
+    return ranges_overlap(a->wrapped_offset + first->offsets[first_slot], first->sizes[first_slot],
+                          b->wrapped_offset + second->offsets[second_slot],
+                          second->sizes[second_slot]);
 }
 
 tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_count,
@@ -71,7 +73,7 @@ tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_c
     TRY(accept_tensors(run, SLOT_OUTPUT, problem->outputs, outputs, output_count));
     for (int out = SLOT_OUTPUT; out < SLOT_COUNT; out++) {
         for (int other = SLOT_INPUT; other < out; other++) {
-            if (tms_run_overlap(run, out, other))
+            if (tms_runs_overlap(run, out, run, other))
                 return INVALID("output %s overlaps %s", slot_name(problem, out),
                                slot_name(problem, other));
         }
@@ -83,12 +85,17 @@ tamis_status tms_run_accept_extra(Run *run, int slot, const tamis_tensor *tensor
 {
     TRY(tms_run_place(run, run->flight.plan->device, slot, tensor, name));
     for (int other = 0; other < SLOT_COUNT; other++) {
-        if (other != slot && tms_run_overlap(run, slot, other))
+        if (other != slot && tms_runs_overlap(run, slot, run, other))
             return INVALID("%s overlaps %s", name,
                            other < SLOT_INPUT ? "the scratch"
                                               : slot_name(&run->flight.plan->problem, other));
     }
     return TAMIS_OK;
+}
+
+static bool is_interrupted(void *device)
+{
+    return tms_device_poll(device) != TAMIS_OK;
 }
 
 static tamis_status run_reference(const Run *run, tamis_stream *stream)
@@ -103,17 +110,18 @@ static tamis_status run_reference(const Run *run, tamis_stream *stream)
                                          (char *)buffer->handle + run->offsets[slot]};
     }
     uint64_t start = tms_now_ns();
-    ReferenceResult result =
-        tms_reference(problem->op, &problem->desc, &arrays[SLOT_INPUT], &arrays[SLOT_OUTPUT]);
+    Watch watch = {is_interrupted, stream->device};
+    ReferenceResult result = tms_reference(problem->op, &problem->desc, &arrays[SLOT_INPUT],
+                                           &arrays[SLOT_OUTPUT], &watch);
     stream->device_ns += tms_now_ns() - start;
     switch (result) {
     case REFERENCE_DONE:
-        return TAMIS_OK;
     case REFERENCE_BAD_INDEX:
-        // The wait reports it, as on any other device.
-        *(uint32_t *)stream->fault->handle = 1;
-        stream->may_have_fault = true;
+        tms_lineage_start(run);
+        tms_lineage_end(run, stream, result == REFERENCE_BAD_INDEX);
         return TAMIS_OK;
+    case REFERENCE_STOPPED:
+        return FAIL(TAMIS_INTERRUPTED, "the call was interrupted");
     case REFERENCE_NO_MEMORY:
         return OUT_OF_MEMORY();
     default:
@@ -122,20 +130,16 @@ static tamis_status run_reference(const Run *run, tamis_stream *stream)
     }
 }
 
-// Both only grow, so a stream in a steady state allocates nothing.
-static tamis_status reserve(tamis_stream *stream, const tamis_plan *plan, uint64_t scratch_bytes)
+// It only grows, so a stream in a steady state allocates nothing.
+static tamis_status reserve_dispatches(tamis_stream *stream, int count)
 {
-    if (stream->dispatch_capacity < plan->list.count) {
-        Dispatch *larger = realloc(stream->dispatches, (size_t)plan->list.count * sizeof *larger);
-        if (!larger)
-            return OUT_OF_MEMORY();
-        stream->dispatches = larger;
-        stream->dispatch_capacity = plan->list.count;
-    }
-    if (scratch_bytes > (stream->scratch ? stream->scratch->bytes : 0)) {
-        tamis_buffer_destroy(stream->scratch);
-        return tamis_buffer_create(stream->device, scratch_bytes, &stream->scratch);
-    }
+    if (stream->dispatch_capacity >= count)
+        return TAMIS_OK;
+    Dispatch *larger = realloc(stream->dispatches, (size_t)count * sizeof *larger);
+    if (!larger)
+        return OUT_OF_MEMORY();
+    stream->dispatches = larger;
+    stream->dispatch_capacity = count;
     return TAMIS_OK;
 }
 
@@ -150,54 +154,104 @@ static Binding bind_region(const Run *run, Region region, uint64_t alignment)
                      (remainder + (uint64_t)region.size + 3) / 4 * 4, (uint32_t)remainder};
 }
 
-void tms_run_resolve(const Run *run, Dispatch *dispatches)
+static void resolve(const Run *run, int first, int count, Dispatch *dispatches)
 {
     const tamis_plan *plan = run->flight.plan;
-    for (int i = 0; i < plan->list.count; i++) {
-        dispatches[i] = plan->dispatches[i];
+    for (int i = 0; i < count; i++) {
+        dispatches[i] = plan->dispatches[first + i];
         for (int binding = 0; binding < MAX_BINDINGS; binding++)
             dispatches[i].bindings[binding] =
-                bind_region(run, plan->list.launches[i].bindings[binding],
+                bind_region(run, plan->list.launches[first + i].bindings[binding],
                             plan->device->described.facts.binding_alignment);
     }
 }
 
-static tamis_status run_launches(Run *run, tamis_stream *stream)
+void tms_run_resolve(const Run *run, Dispatch *dispatches)
+{
+    resolve(run, 0, run->flight.plan->list.count, dispatches);
+}
+
+// Starts some of the plan's launches as one flight.
+static tamis_status submit(Run *run, tamis_stream *stream, int first, int count)
+{
+    static const uint32_t no_fault = 0;
+    const tamis_plan *plan = run->flight.plan;
+    int flight;
+    TRY(tms_stream_begin_flight(stream, &flight));
+    tamis_buffer **word = &stream->fault_words[flight];
+    tamis_status status = TAMIS_OK;
+    if (plan->can_fault && !*word)
+        status = tms_buffer_create(plan->device, MEMORY_MAPPED, sizeof no_fault, &no_fault, word);
+    bool is_running = false;
+    if (status == TAMIS_OK) {
+        run->flight.buffers[SLOT_FAULT] = plan->can_fault ? *word : NULL;
+        resolve(run, first, count, stream->dispatches);
+        const Submission work = {stream->dispatches, count,
+                                 plan->can_fault ? (*word)->handle : NULL};
+        status = backend_of(plan->device)->submit(stream->queue, flight, &work, &is_running);
+    }
+    run->is_a_sequel = first > 0;
+    run->has_verdict = plan->can_fault && status == TAMIS_OK;
+    if (is_running)
+        tms_lineage_start(run);
+    tms_stream_end_flight(stream, is_running ? run : NULL);
+    return tms_device_note(plan->device, status);
+}
+
+// Two batches at most are in flight: one to keep the device busy while the other is waited for.
+static tamis_status submit_at_pace(Run *run, tamis_stream *stream)
+{
+    const tamis_plan *plan = run->flight.plan;
+    for (int first = 0, end = 0; first < plan->list.count; first = end) {
+        while (!plan->dispatches[end++].ends_batch)
+            continue;
+        if (first > 0) {
+            TRY(tms_stream_land_until(stream, 1, TAMIS_FOREVER));
+            TRY(tms_device_poll(plan->device));
+        }
+        TRY(submit(run, stream, first, end - first));
+    }
+    return TAMIS_OK;
+}
+
+static tamis_status run_launches(Run *run, tamis_stream *stream, bool is_paced)
 {
     const tamis_plan *plan = run->flight.plan;
     if (plan->list.count == 0)
         return TAMIS_OK;
     bool is_checked = plan->device->checks_scratch && plan->info.scratch_bytes > 0;
     run->offsets[SLOT_SCRATCH] = is_checked ? SCRATCH_GUARD_BYTES : 0;
-    TRY(reserve(stream, plan, plan->info.scratch_bytes + 2 * run->offsets[SLOT_SCRATCH]));
+    TRY(reserve_dispatches(stream, plan->list.count));
+    TRY(tms_scratch_reserve(stream, plan->info.scratch_bytes + 2 * run->offsets[SLOT_SCRATCH]));
     if (is_checked)
         TRY(tms_poison_scratch(stream, plan));
     run->flight.buffers[SLOT_SCRATCH] = stream->scratch;
-    // A binding that a launch never touches needs some buffer all the same.
-    run->flight.buffers[SLOT_FAULT] = run->flight.buffers[SLOT_UNUSED] = stream->fault;
-    tms_run_resolve(run, stream->dispatches);
-    int flight;
-    TRY(tms_stream_free_flight(stream, &flight));
-    stream->may_have_fault |= plan->can_fault; // a submit that fails may have run some launches
-    bool is_running = false;
-    tamis_status status =
-        backend_of(plan->device)
-            ->submit(stream->queue, flight, stream->dispatches, plan->list.count, &is_running);
-    if (is_running)
-        tms_stream_took_off(stream, &run->flight);
-    TRY(tms_device_note(plan->device, status));
+    run->flight.buffers[SLOT_UNUSED] = stream->stand_in;
+    TRY(is_paced ? submit_at_pace(run, stream) : submit(run, stream, 0, plan->list.count));
     return is_checked ? tms_check_scratch(stream, plan) : TAMIS_OK;
 }
 
-static tamis_status check_and_run(tamis_plan *plan, tamis_stream *stream,
-                                  const tamis_tensor *inputs, size_t input_count,
-                                  const tamis_tensor *outputs, size_t output_count)
+static tamis_status start(Run *run, tamis_stream *stream, bool is_paced)
 {
-    if (stream->device != plan->device)
-        return INVALID("the plan and the stream belong to different devices");
-    Run run = {.flight.plan = plan};
-    TRY(tms_run_accept(&run, inputs, input_count, outputs, output_count));
-    return is_host(plan->device) ? run_reference(&run, stream) : run_launches(&run, stream);
+    TRY(tms_wait_for_others(stream->device, stream, run));
+    tms_lineage_move_on(stream);
+    tms_lineage_choose_plan(run);
+    const fenv_t callers = enter_default_float_mode();
+    return leave_float_mode(&callers, is_host(stream->device)
+                                          ? run_reference(run, stream)
+                                          : run_launches(run, stream, is_paced));
+}
+
+static tamis_status check_and_start(Run *run, tamis_stream *stream, const tamis_tensor *inputs,
+                                    size_t input_count, const tamis_tensor *outputs,
+                                    size_t output_count, bool is_paced)
+{
+    const tamis_plan *plan = run->flight.plan;
+    tamis_status status = stream->device == plan->device
+                              ? tms_run_accept(run, inputs, input_count, outputs, output_count)
+                              : INVALID("the plan and the stream belong to different devices");
+    return tms_blame(plan->problem.operation->name,
+                     status == TAMIS_OK ? start(run, stream, is_paced) : status);
 }
 
 tamis_status tamis_plan_run(tamis_plan *plan, tamis_stream *stream, const tamis_tensor *inputs,
@@ -205,6 +259,26 @@ tamis_status tamis_plan_run(tamis_plan *plan, tamis_stream *stream, const tamis_
 {
     REQUIRE_ARGUMENT(plan);
     REQUIRE_ARGUMENT(stream);
-    return tms_blame(plan->problem.operation->name,
-                     check_and_run(plan, stream, inputs, input_count, outputs, output_count));
+    Run run = {.flight.plan = plan};
+    return check_and_start(&run, stream, inputs, input_count, outputs, output_count, false);
+}
+
+tamis_status tamis_plan_run_and_wait(tamis_plan *plan, tamis_stream *stream,
+                                     const tamis_tensor *inputs, size_t input_count,
+                                     const tamis_tensor *outputs, size_t output_count)
+{
+    REQUIRE_ARGUMENT(plan);
+    REQUIRE_ARGUMENT(stream);
+    Run run = {.flight.plan = plan};
+    TRY(check_and_start(&run, stream, inputs, input_count, outputs, output_count,
+                        plan->device->interrupt != NULL));
+    TRY(tms_stream_drain(stream, TAMIS_FOREVER));
+    tamis_status status = TAMIS_OK;
+    for (int slot = SLOT_OUTPUT; slot < SLOT_COUNT && status == TAMIS_OK; slot++) {
+        if (run.flight.buffers[slot])
+            status = tms_lineage_read(run.flight.buffers[slot], stream,
+                                      (Range){run.offsets[slot], run.sizes[slot]});
+    }
+    tms_lineage_move_on(stream);
+    return status;
 }

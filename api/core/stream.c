@@ -1,24 +1,33 @@
+// A stream is a backend's queue, and a ring of the runs that are in flight on it.
 #include "api/core/objects.h"
+
+#include "api/base/float_mode.h"
 
 #include <stdlib.h>
 
-static const uint32_t no_fault = 0;
+enum { POLL_NS = 50000000 }; // between two calls of the interrupt callback
 
-static tamis_status create(tamis_device *device, void *queue, tamis_stream **stream)
+tamis_status tms_stream_create(tamis_device *device, void *queue, tamis_stream **stream)
 {
+    static const uint32_t word = 0;
     tamis_stream *created = calloc(1, sizeof *created);
     // The stream holds its device through this buffer.
-    tamis_status status = created ? tms_buffer_create(device, MEMORY_MAPPED, sizeof no_fault,
-                                                      &no_fault, &created->fault)
-                                  : OUT_OF_MEMORY();
+    tamis_status status =
+        created ? tms_buffer_create(device, MEMORY_MAPPED, sizeof word, &word, &created->stand_in)
+                : OUT_OF_MEMORY();
     if (status != TAMIS_OK) {
         backend_of(device)->queue_destroy(queue);
         free(created);
         return status;
     }
+    tms_mutex_init(&created->lock);
     created->references = 1;
     created->device = device;
-    created->queue = created->status_queue = queue;
+    created->queue = queue;
+    tms_mutex_lock(&device->lock);
+    created->next = device->streams;
+    device->streams = created;
+    tms_mutex_unlock(&device->lock);
     *stream = created;
     return TAMIS_OK;
 }
@@ -28,21 +37,12 @@ tamis_status tamis_stream_create(tamis_device *device, tamis_stream **stream)
     REQUIRE_ARGUMENT(stream);
     *stream = NULL;
     REQUIRE_ARGUMENT(device);
+    TRY(tms_device_check(device));
     void *queue;
-    TRY(tms_device_note(device, backend_of(device)->queue_create(device->handle, &queue)));
-    return create(device, queue, stream);
-}
-
-tamis_status tms_stream_adopt(tamis_device *device, void *queue, tamis_stream **stream)
-{
-    TRY(create(device, queue, stream));
-    tamis_status status =
-        backend_of(device)->queue_create(device->handle, &(*stream)->status_queue);
-    if (status != TAMIS_OK) {
-        tamis_stream_destroy(*stream);
-        *stream = NULL;
-    }
-    return status;
+    const fenv_t callers = enter_default_float_mode(); // the queue may have a thread
+    TRY(tms_device_note(device, leave_float_mode(&callers, backend_of(device)->queue_create(
+                                                               device->handle, &queue))));
+    return tms_stream_create(device, queue, stream);
 }
 
 void tms_flight_retain(const Flight *flight)
@@ -79,96 +79,143 @@ tamis_status tamis_stream_device_time(tamis_stream *stream, uint64_t *nanosecond
     REQUIRE_ARGUMENT(nanoseconds);
     if (!stream->device->described.facts.is_timed)
         return INVALID("the device was not opened with TAMIS_DEVICE_TIMESTAMPS");
+    if (tms_is_inherited(stream->device))
+        return tms_device_check(stream->device);
+    tms_mutex_lock(&stream->lock);
     bool lost_time = stream->lost_time;
     *nanoseconds = stream->device_ns;
     stream->device_ns = 0;
     stream->lost_time = false;
+    tms_mutex_unlock(&stream->lock);
     return lost_time ? UNSUPPORTED("this queue gives no timestamps") : TAMIS_OK;
 }
 
-static void release_oldest(tamis_stream *stream)
+// A word that is not known to be zero is replaced, which unlike clearing it needs no queue.
+static void take_verdict(tamis_stream *stream, const Run *run)
 {
-    tms_flight_release(&stream->flights[stream->oldest]);
-    stream->in_flight--;
-    // A stream that waits after each run keeps to one flight, and to its resources.
-    stream->oldest = stream->in_flight ? (stream->oldest + 1) % MAX_FLIGHTS : 0;
+    bool has_fault =
+        run->has_verdict && backend_of(stream->device)->has_fault(stream->queue, stream->oldest);
+    tms_lineage_end(run, stream, has_fault);
+    if (has_fault || (run->flight.plan->can_fault && !run->has_verdict)) {
+        tamis_buffer_destroy(stream->fault_words[stream->oldest]);
+        stream->fault_words[stream->oldest] = NULL;
+    }
 }
 
-static tamis_status wait_for_oldest(tamis_stream *stream, uint64_t timeout_ns)
+tamis_status tms_stream_land(tamis_stream *stream, uint64_t timeout_ns)
 {
-    tamis_status status =
-        backend_of(stream->device)->wait(stream->queue, stream->oldest, timeout_ns);
+    tamis_device *device = stream->device;
+    if (stream->in_flight == 0)
+        return TAMIS_OK;
+    tamis_status status = backend_of(device)->wait(stream->queue, stream->oldest, timeout_ns);
     if (status == TAMIS_TIMEOUT)
         return FAIL(TAMIS_TIMEOUT, "the stream still has work in flight");
     // The work may still be running, so the flight keeps what it uses.
     if (status != TAMIS_OK && status != TAMIS_DEVICE_LOST)
-        return tms_device_note(stream->device, TAMIS_DEVICE_LOST);
-    if (status == TAMIS_OK && stream->flights[stream->oldest].plan) {
+        return tms_device_note(device, TAMIS_DEVICE_LOST);
+    const Run *run = &stream->flights[stream->oldest];
+    if (status == TAMIS_OK && run->flight.plan) {
         add_device_time(stream);
-        tms_device_save_kernels(stream->flights[stream->oldest].plan);
+        take_verdict(stream, run);
     }
-    release_oldest(stream);
-    return tms_device_note(stream->device, status);
+    tms_device_note(device, status);
+    tms_mutex_lock(&device->lock);
+    stream->in_flight--;
+    // A stream that waits after each run keeps to one flight, and to its resources.
+    stream->oldest = stream->in_flight ? (stream->oldest + 1) % MAX_FLIGHTS : 0;
+    tms_mutex_unlock(&device->lock);
+    tms_flight_release(&run->flight);
+    return status;
+}
+
+static int count_flights(const tamis_stream *stream)
+{
+    tms_mutex_lock(&stream->device->lock);
+    int count = stream->in_flight;
+    tms_mutex_unlock(&stream->device->lock);
+    return count;
+}
+
+tamis_status tms_stream_land_until(tamis_stream *stream, int most_left, uint64_t timeout_ns)
+{
+    tamis_device *device = stream->device;
+    if (tms_is_inherited(device))
+        return tms_device_check(device);
+    uint64_t start = tms_now_ns();
+    while (count_flights(stream) > most_left) {
+        uint64_t spent = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns() - start;
+        uint64_t left = timeout_ns > spent ? timeout_ns - spent : 0;
+        bool polls = device->interrupt && left > POLL_NS;
+        tms_mutex_lock(&stream->lock);
+        tamis_status status = tms_stream_land(stream, polls ? POLL_NS : left);
+        tms_mutex_unlock(&stream->lock);
+        TRY(status == TAMIS_TIMEOUT && polls ? tms_device_poll(device) : status);
+    }
+    return tms_device_check(device);
 }
 
 tamis_status tms_stream_drain(tamis_stream *stream, uint64_t timeout_ns)
 {
-    uint64_t start = tms_now_ns();
-    while (stream->in_flight > 0) {
-        uint64_t spent = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns() - start;
-        TRY(wait_for_oldest(stream, timeout_ns > spent ? timeout_ns - spent : 0));
-    }
-    return tms_device_check(stream->device);
+    TRY(tms_stream_land_until(stream, 0, timeout_ns));
+    tms_scratch_put_away(stream);
+    return TAMIS_OK;
 }
 
-tamis_status tms_stream_free_flight(tamis_stream *stream, int *index)
+tamis_status tms_stream_begin_flight(tamis_stream *stream, int *index)
 {
-    if (stream->in_flight == MAX_FLIGHTS)
-        TRY(wait_for_oldest(stream, TAMIS_FOREVER));
+    TRY(tms_stream_land_until(stream, MAX_FLIGHTS - 1, TAMIS_FOREVER));
+    tms_mutex_lock(&stream->lock);
     *index = (stream->oldest + stream->in_flight) % MAX_FLIGHTS;
-    return tms_device_check(stream->device);
+    return TAMIS_OK;
 }
 
-void tms_stream_took_off(tamis_stream *stream, const Flight *flight)
+void tms_stream_end_flight(tamis_stream *stream, const Run *run)
 {
-    tms_flight_retain(flight);
-    stream->flights[(stream->oldest + stream->in_flight++) % MAX_FLIGHTS] = *flight;
+    if (run) {
+        tms_flight_retain(&run->flight);
+        tms_mutex_lock(&stream->device->lock);
+        Run *flight = &stream->flights[(stream->oldest + stream->in_flight++) % MAX_FLIGHTS];
+        *flight = *run;
+        flight->number = stream->device->flights_started++;
+        tms_mutex_unlock(&stream->device->lock);
+    }
+    tms_mutex_unlock(&stream->lock);
 }
 
 tamis_status tamis_stream_wait(tamis_stream *stream, uint64_t timeout_ns)
 {
     REQUIRE_ARGUMENT(stream);
     TRY(tms_stream_drain(stream, timeout_ns));
-    if (!stream->may_have_fault)
-        return TAMIS_OK;
-    uint32_t fault;
-    const Backend *backend = backend_of(stream->device);
-    void *word = stream->fault->handle;
-    TRY(tms_device_note(stream->device,
-                        backend->read(stream->status_queue, word, 0, &fault, sizeof fault)));
-    if (fault)
-        TRY(tms_device_note(stream->device, backend->write(stream->status_queue, word, 0, &no_fault,
-                                                           sizeof no_fault)));
-    stream->may_have_fault = false;
-    return fault ? FAIL(TAMIS_INDEX, "gather: an index is out of range for its axis of x "
-                                     "(out_of_range can clamp or fill in place of this error)")
-                 : TAMIS_OK;
+    return tms_lineage_report(stream);
+}
+
+// False if some work cannot be seen to end. The stream leaves the device's list either way.
+static bool retire(tamis_stream *stream)
+{
+    tms_mutex_lock(&stream->lock);
+    for (int left = stream->in_flight; left > 0 && stream->in_flight == left; left--)
+        tms_stream_land(stream, TAMIS_FOREVER);
+    tms_mutex_lock(&stream->device->lock);
+    tamis_stream **link = &stream->device->streams;
+    while (*link != stream)
+        link = &(*link)->next;
+    *link = stream->next;
+    tms_mutex_unlock(&stream->device->lock);
+    tms_mutex_unlock(&stream->lock);
+    return stream->in_flight == 0;
 }
 
 void tamis_stream_destroy(tamis_stream *stream)
 {
-    if (!stream || !tms_release(stream->device, &stream->references))
+    // A leak is better than freeing what the device may be using.
+    if (!stream || !tms_release(stream->device, &stream->references) || !retire(stream))
         return;
-    for (int left = stream->in_flight; left > 0; left--) {
-        wait_for_oldest(stream, TAMIS_FOREVER);
-        if (stream->in_flight == left)
-            return; // a leak is better than freeing what the device may be using
-    }
-    if (stream->status_queue != stream->queue)
-        backend_of(stream->device)->queue_destroy(stream->status_queue);
     backend_of(stream->device)->queue_destroy(stream->queue);
+    for (int i = 0; i < MAX_FLIGHTS; i++)
+        tamis_buffer_destroy(stream->fault_words[i]);
     tamis_buffer_destroy(stream->scratch);
-    tamis_buffer_destroy(stream->fault);
+    tamis_buffer_destroy(stream->stand_in);
+    tms_mutex_destroy(&stream->lock);
     free(stream->dispatches);
     free(stream);
 }

@@ -42,6 +42,14 @@ tamis_status tms_check_outputs(tamis_op op, const tamis_array *outputs, size_t c
     return TAMIS_OK;
 }
 
+tamis_status tms_upload_with_gaps(const tamis_tensor *tensor, tamis_stream *stream,
+                                  const void *data)
+{
+    uint64_t bytes;
+    TRY(tamis_layout_bytes(&tensor->layout, &bytes));
+    return tamis_buffer_write(tensor->buffer, stream, 0, data, (size_t)bytes);
+}
+
 static tamis_status check_arrays(tamis_op op, const tamis_layout *produced,
                                  const tamis_array *inputs, size_t input_count,
                                  const tamis_array *outputs, size_t output_count)
@@ -70,18 +78,19 @@ static tamis_status run_call(Call *call, tamis_device *device, const tamis_array
     for (size_t i = 0; i < MAX_TENSORS; i++) {
         if (is_given(inputs, input_count, i)) {
             TRY(tamis_tensor_allocate(device, &inputs[i].layout, &call->inputs[i]));
-            TRY(tamis_tensor_upload(&call->inputs[i], call->stream, inputs[i].data));
+            TRY(tms_upload_with_gaps(&call->inputs[i], call->stream, inputs[i].data));
         }
         if (i < info->output_count && info->outputs[i].dtype != TAMIS_NONE)
             TRY(tamis_tensor_allocate(device, &info->outputs[i], &call->outputs[i]));
     }
-    TRY(tamis_plan_run(call->plan, call->stream, call->inputs, MAX_TENSORS, call->outputs,
-                       MAX_TENSORS));
-    for (size_t i = 0; i < MAX_TENSORS; i++) {
+    tamis_status status = tamis_plan_run_and_wait(call->plan, call->stream, call->inputs,
+                                                  MAX_TENSORS, call->outputs, MAX_TENSORS);
+    for (size_t i = 0; i < MAX_TENSORS && has_outputs(status); i++) {
         if (is_given(outputs, output_count, i))
-            TRY(tamis_tensor_download(&call->outputs[i], call->stream, outputs[i].data));
+            status = later_failure(
+                status, tamis_tensor_download(&call->outputs[i], call->stream, outputs[i].data));
     }
-    return tamis_stream_wait(call->stream, TAMIS_FOREVER);
+    return status;
 }
 
 tamis_status tamis_compute(tamis_device *device, tamis_op op, const void *desc,

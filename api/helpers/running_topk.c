@@ -36,7 +36,8 @@ tamis_status tamis_running_topk_create(tamis_stream *stream, const tamis_topk_de
     REQUIRE_ARGUMENT(stream);
     tamis_topk_desc ours;
     TRY(tms_import(&ours, sizeof ours, SIZE_THROUGH(tamis_topk_desc, index_dtype), desc));
-    TRY(tms_blame("topk", tms_require_range("k", ours.k, 0, MAX_EXTENT)));
+    TRY(tms_blame("topk", tms_require_range("k", ours.k, 0, INT64_MAX)));
+    ours.k = min64(ours.k, MAX_EXTENT); // more than can be fed
     if (ours.threshold.is_set || ours.divisor.is_set)
         return INVALID("topk: a running top-k takes no threshold and no divisor");
     TRY(tms_blame("topk", tms_resolve_index_type(ours.index_dtype, 0, &ours.index_dtype)));
@@ -115,7 +116,8 @@ static tamis_status copy_view(tamis_stream *stream, const tamis_tensor *from,
 {
     int rank = from->layout.rank;
     tamis_gather_slices_desc desc =
-        TAMIS_DESC(tamis_gather_slices_desc, .offset_dims.count = rank, .slice_sizes.count = rank);
+        TAMIS_DESC(tamis_gather_slices_desc, .offset_dims.count = rank, .slice_sizes.count = rank,
+                   .wrap_negative = TAMIS_WRAP_OFF);
     for (int axis = 0; axis < rank; axis++) {
         desc.offset_dims.at[axis] = axis;
         desc.slice_sizes.at[axis] = from->layout.shape[axis];
@@ -173,8 +175,8 @@ static tamis_status merge(tamis_running_topk *running, int64_t count)
                                  part_of(running, running->positions, TAMIS_I32, 0, k)};
     TRY(run_once(running->stream, TAMIS_OP_TOPK, &top, &all, 1, best, 2));
 
-    const tamis_gather_desc gather =
-        TAMIS_DESC(tamis_gather_desc, .out_of_range = TAMIS_OUT_OF_RANGE_CLAMP);
+    const tamis_gather_desc gather = TAMIS_DESC(tamis_gather_desc, .wrap_negative = TAMIS_WRAP_OFF,
+                                                .out_of_range = TAMIS_OUT_OF_RANGE_CLAMP);
     const tamis_tensor inputs[] = {part_of(running, running->state.indices, index_dtype, 0, count),
                                    best[1]};
     const tamis_tensor indices = part_of(running, running->spare.indices, index_dtype, 0, k);
@@ -255,7 +257,7 @@ tamis_status tamis_running_topk_feed(tamis_running_topk *running, const tamis_ar
         TRY(tamis_buffer_create(running->stream->device, bytes, &running->upload));
     }
     const tamis_tensor tensor = {piece->layout, 0, running->upload};
-    TRY(tamis_tensor_upload(&tensor, running->stream, piece->data));
+    TRY(tms_upload_with_gaps(&tensor, running->stream, piece->data));
     return tamis_running_topk_feed_tensor(running, &tensor);
 }
 
@@ -287,7 +289,7 @@ static tamis_status check_results(const tamis_running_topk *running,
             TRY(tms_run_place(&run, running->stream->device, SLOT_OUTPUT + i, wanted[i],
                               i ? "indices" : "values"));
     }
-    return tms_run_overlap(&run, SLOT_OUTPUT, SLOT_OUTPUT + 1)
+    return tms_runs_overlap(&run, SLOT_OUTPUT, &run, SLOT_OUTPUT + 1)
                ? INVALID("output indices overlaps values")
                : TAMIS_OK;
 }
@@ -328,9 +330,11 @@ tamis_status tamis_running_topk_read(tamis_running_topk *running, const tamis_ar
     TRY(tms_blame("topk", tms_check_outputs(TAMIS_OP_TOPK, arrays, 2)));
     TRY(tamis_running_topk_read_tensors(running, values ? &tensors[0] : NULL,
                                         indices ? &tensors[1] : NULL));
-    for (int i = 0; i < 2; i++) {
+    tamis_status status = TAMIS_OK;
+    for (int i = 0; i < 2 && has_outputs(status); i++) {
         if (wanted[i])
-            TRY(tamis_tensor_download(&tensors[i], running->stream, wanted[i]->data));
+            status = later_failure(
+                status, tamis_tensor_download(&tensors[i], running->stream, wanted[i]->data));
     }
-    return TAMIS_OK;
+    return status;
 }

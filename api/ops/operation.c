@@ -1,5 +1,6 @@
 #include "api/ops/operation.h"
 
+#include "api/base/float_mode.h"
 #include "api/base/import.h"
 #include "api/ops/gather/gather.h"
 #include "api/ops/nms/nms.h"
@@ -32,15 +33,19 @@ static const Operation operations[] = {
                       {"indices", "count", "scores"},
                       tms_nms_infer, tms_nms_plan, tms_nms_variants},
     [TAMIS_OP_GATHER] = {"gather", GATHER_SIZES, 2, {"x", "indices"}, {"y"},
-                         tms_gather_infer, tms_gather_plan, tms_gather_variants},
+                         tms_gather_infer, tms_gather_plan, tms_gather_variants,
+                         tms_gather_expect_padding},
     [TAMIS_OP_GATHER_ELEMENTS] = {"gather_elements", GATHER_SIZES, 2,
                                   {"x", "indices"}, {"y"},
-                                  tms_gather_infer, tms_gather_plan, tms_gather_variants},
+                                  tms_gather_infer, tms_gather_plan, tms_gather_variants,
+                                  tms_gather_expect_padding},
     [TAMIS_OP_GATHER_ND] = {"gather_nd", GATHER_SIZES, 2, {"x", "indices"}, {"y"},
-                            tms_gather_infer, tms_gather_plan, tms_gather_variants},
+                            tms_gather_infer, tms_gather_plan, tms_gather_variants,
+                            tms_gather_expect_padding},
     [TAMIS_OP_GATHER_SLICES] = {"gather_slices", SLICES_SIZES, 2,
                                 {"x", "indices"}, {"y"},
-                                tms_gather_infer, tms_gather_plan, tms_gather_variants},
+                                tms_gather_infer, tms_gather_plan, tms_gather_variants,
+                                tms_gather_expect_padding},
     [TAMIS_OP_MULTICLASS_NMS] = {"multiclass_nms", MULTICLASS_SIZES, 2,
                                  {"boxes", "scores", "objectness", "valid_count", "thresholds",
                                   "anchors"},
@@ -120,7 +125,9 @@ tamis_status tms_problem_init(Problem *problem, tamis_op op, const void *desc,
     *problem = (Problem){.op = op, .operation = find_operation(op)};
     if (!problem->operation)
         return INVALID("op is %d, which is not an operation", op);
-    return tms_blame(problem->operation->name, validate(problem, desc, inputs, input_count));
+    const fenv_t callers = enter_default_float_mode();
+    return tms_blame(problem->operation->name,
+                     leave_float_mode(&callers, validate(problem, desc, inputs, input_count)));
 }
 
 tamis_status tamis_infer(tamis_op op, const void *desc, const tamis_layout *inputs,

@@ -16,6 +16,10 @@ typedef struct {
     tamis_status (*infer)(Problem *problem);
     void (*plan)(Planner *planner, const Problem *problem);
     const Variant *variants;
+    // For an operation whose output is elements of input 0, picked by input 1. Makes the problem
+    // read an index of -1 as padding, and returns true, unless its description has a rule of its
+    // own.
+    bool (*expect_padding)(Problem *problem);
 } Operation;
 
 struct Problem {
@@ -33,6 +37,7 @@ struct Problem {
     // In normal form (see tms_layout_import). One that is absent is all zero.
     tamis_layout inputs[MAX_TENSORS];
     tamis_layout outputs[MAX_TENSORS];
+    bool is_padded[MAX_TENSORS]; // an output is indices, with -1 in the places that have none
 };
 
 tamis_status tms_problem_init(Problem *problem, tamis_op op, const void *desc,

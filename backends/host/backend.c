@@ -59,18 +59,17 @@ static void buffer_destroy(void *device, void *buffer)
     free(buffer);
 }
 
-static tamis_status write_bytes(void *queue, void *buffer, uint64_t offset, const void *data,
-                                size_t bytes)
+static tamis_status write_rows(void *queue, void *buffer, Rows rows, const void *data)
 {
     (void)queue;
-    memcpy((char *)buffer + offset, data, bytes);
+    copy_rows((char *)buffer + rows.offset, data, rows);
     return TAMIS_OK;
 }
 
-static tamis_status read_bytes(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes)
+static tamis_status read_rows(void *queue, void *buffer, Rows rows, void *data)
 {
     (void)queue;
-    memcpy(data, (const char *)buffer + offset, bytes);
+    copy_rows(data, (const char *)buffer + rows.offset, rows);
     return TAMIS_OK;
 }
 
@@ -92,7 +91,7 @@ const Backend tms_host_backend = {
     .buffer_destroy = buffer_destroy,
     .queue_create = queue_create,
     .queue_destroy = close_nothing,
-    .write = write_bytes,
-    .read = read_bytes,
+    .write = write_rows,
+    .read = read_rows,
     .map = map,
 };

@@ -25,7 +25,6 @@ const Backend tms_opencl_backend = {
     .buffer_create = tms_cl_buffer_create,
     .buffer_destroy = tms_cl_buffer_destroy,
     .kernel_create = tms_cl_kernel_create,
-    .kernel_export = tms_cl_kernel_export,
     .kernel_destroy = tms_cl_kernel_destroy,
     .queue_create = tms_cl_queue_create,
     .queue_destroy = tms_cl_queue_destroy,
@@ -35,5 +34,6 @@ const Backend tms_opencl_backend = {
     .unmap = tms_cl_unmap,
     .submit = tms_cl_submit,
     .wait = tms_cl_wait,
+    .has_fault = tms_cl_has_fault,
     .elapsed = tms_cl_elapsed,
 };

@@ -39,8 +39,9 @@ tamis_status tms_cl_buffer_create(void *device, MemoryUse use, uint64_t bytes, c
     cl_mem_flags flags = use == MEMORY_PARAMS ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
     if (contents)
         flags |= CL_MEM_COPY_HOST_PTR;
-    // Integrated GPUs map only such memory without a copy.
-    else if (owner->facts->type == TAMIS_DEVICE_GPU && !owner->facts->discrete)
+    // Integrated GPUs map only such memory without a copy, and a lazy driver allocates it at once.
+    else if ((owner->facts->type == TAMIS_DEVICE_GPU && !owner->facts->discrete) ||
+             owner->facts->allocates_lazily)
         flags |= CL_MEM_ALLOC_HOST_PTR;
     cl_int code;
     *buffer =
@@ -61,25 +62,49 @@ static tamis_status follow_application(const ClQueue *queue)
     return queue->out_of_order ? tms_cl_barrier(queue, 0, NULL, NULL) : TAMIS_OK;
 }
 
-tamis_status tms_cl_write(void *queue, void *buffer, uint64_t offset, const void *data,
-                          size_t bytes)
+typedef struct {
+    size_t origin[3], region[3];
+} Rectangle;
+
+static const size_t no_offset[3] = {0};
+
+// Some drivers want each row to lie within one pitch, so the origin counts whole rows.
+static Rectangle rectangle_of(Rows rows)
+{
+    return (Rectangle){{(size_t)(rows.offset % rows.pitch), (size_t)(rows.offset / rows.pitch), 0},
+                       {rows.row_bytes, rows.rows, 1}};
+}
+
+tamis_status tms_cl_write(void *queue, void *buffer, Rows rows, const void *data)
 {
     const ClQueue *on = queue;
     TRY(follow_application(on));
-    TRY(tms_cl_check(on->cl->clEnqueueWriteBuffer(on->handle, buffer, CL_TRUE, (size_t)offset,
-                                                  bytes, data, 0, NULL, NULL),
-                     "clEnqueueWriteBuffer"));
+    const Rectangle part = rectangle_of(rows);
+    TRY(tms_cl_check(
+        rows.rows == 1
+            ? on->cl->clEnqueueWriteBuffer(on->handle, buffer, CL_TRUE, (size_t)rows.offset,
+                                           rows.row_bytes, data, 0, NULL, NULL)
+            : on->cl->clEnqueueWriteBufferRect(on->handle, buffer, CL_TRUE, part.origin, no_offset,
+                                               part.region, rows.pitch, 0, rows.pitch, 0, data, 0,
+                                               NULL, NULL),
+        "writing a buffer"));
     // A blocking write promises only that `data` is free again, and another queue may read next.
     return tms_cl_check(on->cl->clFinish(on->handle), "clFinish");
 }
 
-tamis_status tms_cl_read(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes)
+tamis_status tms_cl_read(void *queue, void *buffer, Rows rows, void *data)
 {
     const ClQueue *on = queue;
     TRY(follow_application(on));
-    return tms_cl_check(on->cl->clEnqueueReadBuffer(on->handle, buffer, CL_TRUE, (size_t)offset,
-                                                    bytes, data, 0, NULL, NULL),
-                        "clEnqueueReadBuffer");
+    const Rectangle part = rectangle_of(rows);
+    return tms_cl_check(
+        rows.rows == 1
+            ? on->cl->clEnqueueReadBuffer(on->handle, buffer, CL_TRUE, (size_t)rows.offset,
+                                          rows.row_bytes, data, 0, NULL, NULL)
+            : on->cl->clEnqueueReadBufferRect(on->handle, buffer, CL_TRUE, part.origin, no_offset,
+                                              part.region, rows.pitch, 0, rows.pitch, 0, data, 0,
+                                              NULL, NULL),
+        "reading a buffer");
 }
 
 tamis_status tms_cl_map(void *queue, void *buffer, size_t bytes, void **data)

@@ -14,6 +14,7 @@ tamis_status tamis_opencl_device_adopt(cl_context context, cl_device_id id,
     REQUIRE_ARGUMENT(id);
     Driver driver = {&tms_opencl_backend, NULL};
     DeviceFacts facts;
+    TRY(tms_require_drivers());
     TRY(tms_cl_driver_adopt(context, id, &driver.handle, &facts));
     return tms_device_create(driver, &facts, settings, device);
 }
@@ -39,7 +40,8 @@ tamis_status tamis_opencl_stream_adopt(tamis_device *device, cl_command_queue qu
     TRY(tms_cl_check(owner->cl->clRetainCommandQueue(queue), "clRetainCommandQueue"));
     void *adopted;
     TRY(tms_cl_queue_adopt(owner, queue, &adopted));
-    return tms_stream_adopt(device, adopted, stream);
+    tms_device_follow_application(device);
+    return tms_stream_create(device, adopted, stream);
 }
 
 tamis_status tamis_opencl_buffer_wrap(tamis_device *device, cl_mem memory, tamis_buffer **buffer)
@@ -101,6 +103,7 @@ tamis_status tamis_opencl_plan_run(tamis_plan *plan, tamis_stream *stream,
         if (plan->device != stream->device ||
             tms_run_accept(&trial, inputs, input_count, outputs, output_count) != TAMIS_OK)
             return tamis_plan_run(plan, stream, inputs, input_count, outputs, output_count);
+        tms_device_follow_application(plan->device);
         TRY(tms_cl_barrier(queue, wait_count, wait_list, NULL));
     }
     TRY(tamis_plan_run(plan, stream, inputs, input_count, outputs, output_count));

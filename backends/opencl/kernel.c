@@ -68,7 +68,7 @@ static tamis_status ask_limits(const ClDevice *device, cl_kernel kernel, KernelB
     return TAMIS_OK;
 }
 
-static tamis_status create_handle(const ClDevice *device, KernelBuild *job, cl_kernel *kernel)
+static tamis_status create_handle(const ClDevice *device, KernelBuild *job, ClKernel *kernel)
 {
     const cl_icd_dispatch *cl = device->cl;
     const char *source = job->key->code->opencl_source;
@@ -79,9 +79,11 @@ static tamis_status create_handle(const ClDevice *device, KernelBuild *job, cl_k
                                                &binary, NULL, &code)
                : cl->clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
     TRY(tms_cl_check(code, "creating a program"));
-    tamis_status status = build(device, program, job->key, kernel);
+    tamis_status status = build(device, program, job->key, &kernel->handle);
     if (status == TAMIS_OK)
-        status = ask_limits(device, *kernel, job);
+        status = ask_limits(device, kernel->handle, job);
+    if (status == TAMIS_OK && job->warms_up && job->max_group_size >= kernel->group_size)
+        status = tms_cl_launch_idle(device, kernel);
     if (status == TAMIS_OK && job->wants_binary)
         job->binary = export_binary(device, program);
     cl->clReleaseProgram(program); // the kernel holds it
@@ -95,25 +97,13 @@ tamis_status tms_cl_kernel_create(void *device, KernelBuild *job)
         return OUT_OF_MEMORY();
     tms_mutex_init(&created->arguments_lock);
     created->group_size = job->max_group_size = job->key->group_size;
-    tamis_status status = job->key->code == &tms_gemv
-                              ? tms_cl_load_gemv(created)
-                              : create_handle(device, job, &created->handle);
+    tamis_status status = job->key->code == &tms_gemv ? tms_cl_load_gemv(created)
+                                                      : create_handle(device, job, created);
     if (status == TAMIS_OK)
         job->kernel = created;
     else
         tms_cl_kernel_destroy(device, created);
     return status;
-}
-
-Blob tms_cl_kernel_export(void *device, void *kernel)
-{
-    const ClDevice *owner = device;
-    const ClKernel *self = kernel;
-    cl_program program = NULL;
-    if (self->handle)
-        owner->cl->clGetKernelInfo(self->handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program,
-                                   NULL);
-    return program ? export_binary(owner, program) : (Blob){0};
 }
 
 void tms_cl_kernel_destroy(void *device, void *kernel)

@@ -35,7 +35,10 @@ typedef struct {
 
 typedef struct {
     cl_event started; // of the first launch, if the device is timed
+    cl_event ended;   // of the last launch, if the device is timed and that is not `done`
     cl_event done;
+    cl_uint fault;    // a copy of the fault word, which is the flight's last command
+    bool is_watched;  // `done` has a callback that wakes timed waits
     bool is_in_doubt; // a wait for it has failed, so only its state says whether the work did
 } ClFlight;
 
@@ -71,9 +74,8 @@ void tms_cl_device_close(void *device);
 tamis_status tms_cl_buffer_create(void *device, MemoryUse use, uint64_t bytes, const void *contents,
                                   void **buffer);
 void tms_cl_buffer_destroy(void *device, void *buffer);
-tamis_status tms_cl_write(void *queue, void *buffer, uint64_t offset, const void *data,
-                          size_t bytes);
-tamis_status tms_cl_read(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes);
+tamis_status tms_cl_write(void *queue, void *buffer, Rows rows, const void *data);
+tamis_status tms_cl_read(void *queue, void *buffer, Rows rows, void *data);
 
 tamis_status tms_cl_map(void *queue, void *buffer, size_t bytes, void **data);
 tamis_status tms_cl_unmap(void *queue, void *buffer, void **data);
@@ -82,7 +84,6 @@ tamis_status tms_cl_load_gemv(ClKernel *kernel);
 tamis_status tms_cl_enqueue_gemv(const ClQueue *queue, const Dispatch *dispatch, cl_event *done);
 
 tamis_status tms_cl_kernel_create(void *device, KernelBuild *job);
-Blob tms_cl_kernel_export(void *device, void *kernel);
 void tms_cl_kernel_destroy(void *device, void *kernel);
 
 tamis_status tms_cl_queue_create(void *device, void **queue);
@@ -92,10 +93,12 @@ void tms_cl_queue_destroy(void *queue);
 // Holds back all later commands until these events, or with none all earlier commands, are done.
 tamis_status tms_cl_barrier(const ClQueue *queue, cl_uint count, const cl_event *events,
                             cl_event *done);
-tamis_status tms_cl_submit(void *queue, int flight, const Dispatch *dispatches, int count,
-                           bool *is_running);
-tamis_status tms_cl_wait(void *queue, int flight, uint64_t timeout_ns);
+tamis_status tms_cl_submit(void *queue, int flight, const Submission *work, bool *is_running);
+// Launches a kernel with nothing to do, on a queue of its own, and waits.
+tamis_status tms_cl_launch_idle(const ClDevice *device, ClKernel *kernel);
 
+tamis_status tms_cl_wait(void *queue, int flight, uint64_t timeout_ns);
+bool tms_cl_has_fault(void *queue, int flight);
 tamis_status tms_cl_elapsed(void *queue, int flight, uint64_t *nanoseconds);
 
 #endif

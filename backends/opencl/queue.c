@@ -1,9 +1,11 @@
-// A command queue: our own, or the application's. A flight is the event of its last launch.
+// A command queue: our own, or the application's. A flight is the event of its last command.
 #include "backends/opencl/opencl.h"
 
 #include "api/base/numbers.h"
 
 #include <stdlib.h>
+
+#define NO_GROUP UINT32_MAX // as in shaders/dialect/opencl/main.h
 
 tamis_status tms_cl_queue_adopt(const ClDevice *device, cl_command_queue handle, void **queue)
 {
@@ -36,6 +38,8 @@ static void forget_flight(ClQueue *queue, int flight)
     ClFlight *events = &queue->flights[flight];
     if (events->started)
         queue->cl->clReleaseEvent(events->started);
+    if (events->ended)
+        queue->cl->clReleaseEvent(events->ended);
     if (events->done)
         queue->cl->clReleaseEvent(events->done);
     *events = (ClFlight){0};
@@ -80,22 +84,42 @@ static tamis_status set_arguments(const cl_icd_dispatch *cl, cl_kernel kernel,
     return TAMIS_OK;
 }
 
+static tamis_status enqueue_groups(const ClQueue *queue, const Dispatch *dispatch,
+                                   uint32_t first_group, size_t groups, cl_event *done)
+{
+    ClKernel *kernel = dispatch->kernel;
+    bool is_on_z = queue->device->facts->mistakes_grids;
+    const size_t group[] = {kernel->group_size, 1, 1},
+                 items[] = {kernel->group_size * (is_on_z ? 1 : groups), 1, groups};
+    tms_mutex_lock(&kernel->arguments_lock);
+    tamis_status status = set_arguments(queue->cl, kernel->handle, dispatch, first_group);
+    if (status == TAMIS_OK)
+        status = tms_cl_check(queue->cl->clEnqueueNDRangeKernel(queue->handle, kernel->handle,
+                                                                is_on_z ? 3 : 1, NULL, items, group,
+                                                                0, NULL, done),
+                              "clEnqueueNDRangeKernel");
+    tms_mutex_unlock(&kernel->arguments_lock);
+    return status;
+}
+
 // Each row of the grid is enqueued on its own.
 static tamis_status enqueue_row(const ClQueue *queue, const Dispatch *dispatch, uint32_t row,
                                 cl_event *done)
 {
-    ClKernel *kernel = dispatch->kernel;
     uint32_t first_group = row * dispatch->grid[0];
-    size_t items =
-        (size_t)min64(dispatch->grid[0], dispatch->groups - first_group) * kernel->group_size;
-    tms_mutex_lock(&kernel->arguments_lock);
-    tamis_status status = set_arguments(queue->cl, kernel->handle, dispatch, first_group);
+    return enqueue_groups(queue, dispatch, first_group,
+                          (size_t)min64(dispatch->grid[0], dispatch->groups - first_group), done);
+}
+
+tamis_status tms_cl_launch_idle(const ClDevice *device, ClKernel *kernel)
+{
+    void *created;
+    TRY(tms_cl_queue_create((void *)device, &created));
+    const ClQueue *queue = created;
+    tamis_status status = enqueue_groups(queue, &(Dispatch){.kernel = kernel}, NO_GROUP, 1, NULL);
     if (status == TAMIS_OK)
-        status = tms_cl_check(queue->cl->clEnqueueNDRangeKernel(queue->handle, kernel->handle, 1,
-                                                                NULL, &items, &kernel->group_size,
-                                                                0, NULL, done),
-                              "clEnqueueNDRangeKernel");
-    tms_mutex_unlock(&kernel->arguments_lock);
+        status = tms_cl_check(queue->cl->clFinish(queue->handle), "clFinish");
+    tms_cl_queue_destroy(created);
     return status;
 }
 
@@ -139,61 +163,34 @@ static tamis_status close_flight(const ClQueue *queue, ClFlight *events)
     }
 }
 
-tamis_status tms_cl_submit(void *queue, int flight, const Dispatch *dispatches, int count,
-                           bool *is_running)
+// It is part of the flight, because on the application's queue a later copy would also wait for
+// whatever has been put there since.
+static tamis_status copy_fault(const ClQueue *queue, cl_mem word, ClFlight *events)
+{
+    if (queue->out_of_order)
+        TRY(tms_cl_barrier(queue, 0, NULL, NULL));
+    TRY(tms_cl_check(queue->cl->clEnqueueReadBuffer(queue->handle, word, CL_FALSE, 0,
+                                                    sizeof events->fault, &events->fault, 0, NULL,
+                                                    &events->done),
+                     "clEnqueueReadBuffer"));
+    return tms_cl_check(queue->cl->clFlush(queue->handle), "clFlush");
+}
+
+tamis_status tms_cl_submit(void *queue, int flight, const Submission *work, bool *is_running)
 {
     ClQueue *self = queue;
     ClFlight *events = &self->flights[flight];
     forget_flight(self, flight);
+    bool is_timed = self->device->facts->is_timed;
+    cl_event *last = !work->fault ? &events->done : is_timed ? &events->ended : NULL;
     tamis_status status = TAMIS_OK;
-    for (int i = 0; i < count && status == TAMIS_OK; i++)
-        status = enqueue(self, &dispatches[i],
-                         i == 0 && self->device->facts->is_timed ? &events->started : NULL,
-                         i == count - 1 ? &events->done : NULL);
+    for (int i = 0; i < work->count && status == TAMIS_OK; i++)
+        status = enqueue(self, &work->dispatches[i], i == 0 && is_timed ? &events->started : NULL,
+                         i == work->count - 1 ? last : NULL);
+    if (status == TAMIS_OK && work->fault)
+        status = copy_fault(self, work->fault, events);
     if (status != TAMIS_OK && close_flight(self, events) != TAMIS_OK)
         return TAMIS_DEVICE_LOST;
     *is_running = true;
     return status;
-}
-
-tamis_status tms_cl_elapsed(void *queue, int flight, uint64_t *nanoseconds)
-{
-    const ClQueue *self = queue;
-    const ClFlight *events = &self->flights[flight];
-    cl_ulong start = 0, end = 0;
-    if (self->cl->clGetEventProfilingInfo(events->started ? events->started : events->done,
-                                          CL_PROFILING_COMMAND_START, sizeof start, &start,
-                                          NULL) != CL_SUCCESS ||
-        self->cl->clGetEventProfilingInfo(events->done, CL_PROFILING_COMMAND_END, sizeof end, &end,
-                                          NULL) != CL_SUCCESS)
-        return TAMIS_UNSUPPORTED;
-    *nanoseconds = end - start;
-    return TAMIS_OK;
-}
-
-// OpenCL has no wait with a timeout, so that one polls. A command that fails has left its outputs,
-// and on some drivers its context, in an unknown state: that is a lost device.
-tamis_status tms_cl_wait(void *queue, int flight, uint64_t timeout_ns)
-{
-    ClQueue *self = queue;
-    ClFlight *events = &self->flights[flight];
-    for (uint64_t start = tms_now_ns();; tms_sleep_briefly()) {
-        cl_int state = CL_COMPLETE;
-        cl_int code =
-            timeout_ns == TAMIS_FOREVER && !events->is_in_doubt
-                ? self->cl->clWaitForEvents(1, &events->done)
-                : self->cl->clGetEventInfo(events->done, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                           sizeof state, &state, NULL);
-        bool has_no_room = code == CL_OUT_OF_HOST_MEMORY || code == CL_OUT_OF_RESOURCES;
-        events->is_in_doubt |= has_no_room;
-        if (!has_no_room)
-            self->failing_since = 0;
-        if (has_no_room ? !keeps_trying(&self->failing_since) : code != CL_SUCCESS || state < 0)
-            return FAIL(TAMIS_DEVICE_LOST, "a kernel failed with OpenCL error %d",
-                        code != CL_SUCCESS ? code : state);
-        if (code == CL_SUCCESS && state == CL_COMPLETE)
-            return TAMIS_OK;
-        if (tms_now_ns() - start >= timeout_ns)
-            return TAMIS_TIMEOUT;
-    }
 }

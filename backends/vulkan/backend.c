@@ -22,6 +22,7 @@ tamis_status tms_vk_check(VkResult result, const char *call)
 
 const Backend tms_vulkan_backend = {
     .name = "vulkan",
+    .has_one_queue = true,
     .driver_open = tms_vk_driver_open,
     .driver_close = tms_vk_driver_close,
     .device_open = tms_vk_device_open,
@@ -37,5 +38,6 @@ const Backend tms_vulkan_backend = {
     .map = tms_vk_map,
     .submit = tms_vk_submit,
     .wait = tms_vk_wait,
+    .has_fault = tms_vk_has_fault,
     .elapsed = tms_vk_elapsed,
 };

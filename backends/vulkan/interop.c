@@ -20,6 +20,7 @@ tamis_status tamis_vulkan_device_adopt(const tamis_vulkan_device_desc *desc,
         return INVALID("lock_queue and unlock_queue must both be set, or neither");
     Driver driver = {&tms_vulkan_backend, NULL};
     DeviceFacts facts;
+    TRY(tms_require_drivers());
     TRY(tms_vk_driver_adopt(&ours, &driver.handle, &facts));
     return tms_device_create(driver, &facts, settings, device);
 }
@@ -58,12 +59,13 @@ static tamis_status submit_semaphore(tamis_stream *stream, VkSemaphore semaphore
     if (value && !queue->device->application->timeline_semaphores)
         return INVALID(
             "value is %" PRIu64 ", but the device was adopted without timeline_semaphores", value);
+    if (!signals)
+        tms_device_follow_application(stream->device);
     int flight;
-    TRY(tms_stream_free_flight(stream, &flight));
-    TRY(tms_device_note(stream->device,
-                        tms_vk_submit_semaphore(queue, flight, semaphore, value, signals)));
-    tms_stream_took_off(stream, &(Flight){0});
-    return TAMIS_OK;
+    TRY(tms_stream_begin_flight(stream, &flight));
+    tamis_status status = tms_vk_submit_semaphore(queue, flight, semaphore, value, signals);
+    tms_stream_end_flight(stream, status == TAMIS_OK ? &(Run){0} : NULL);
+    return tms_device_note(stream->device, status);
 }
 
 tamis_status tamis_vulkan_stream_wait_for(tamis_stream *stream, VkSemaphore semaphore,

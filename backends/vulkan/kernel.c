@@ -5,8 +5,8 @@
 #include <string.h>
 
 // The ids are those of shaders/dialect/glsl/prelude.h: the kernel's own constants, then the group
-// size twice, as GROUP_SIZE and as the local size.
-enum { SPECIALIZED = MAX_CONSTANTS + 2 };
+// size twice, as GROUP_SIZE and as the local size; then a workaround.
+enum { ID_SPOILS_INLINING = MAX_CONSTANTS + 2, SPECIALIZED };
 
 static tamis_status create_pipeline(const VulkanDevice *device, VkShaderModule module,
                                     VkPipelineCache cache, const KernelKey *key,
@@ -18,6 +18,7 @@ static tamis_status create_pipeline(const VulkanDevice *device, VkShaderModule m
         values[id] = id < MAX_CONSTANTS ? key->constants[id] : key->group_size;
         entries[id] = (VkSpecializationMapEntry){id, id * 4, 4};
     }
+    values[ID_SPOILS_INLINING] = device->facts->inlines_params;
     const VkSpecializationInfo specialization = {SPECIALIZED, entries, sizeof values, values};
     const VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
@@ -67,7 +68,7 @@ static tamis_status create_with_cache(const VulkanDevice *device, VkShaderModule
 
 tamis_status tms_vk_kernel_create(void *device, KernelBuild *job)
 {
-    const VulkanDevice *owner = device;
+    VulkanDevice *owner = device;
     const KernelCode *code = job->key->code;
     const VkShaderModuleCreateInfo info = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0,
                                            code->spirv_bytes, code->spirv};
@@ -79,6 +80,12 @@ tamis_status tms_vk_kernel_create(void *device, KernelBuild *job)
     owner->vk.vkDestroyShaderModule(owner->handle, module, NULL);
     if (status != TAMIS_OK) {
         free(created);
+        return tms_blame(code->name, status);
+    }
+    status = job->warms_up ? tms_vk_launch_idle(owner, job->key, created) : TAMIS_OK;
+    if (status != TAMIS_OK) {
+        tms_vk_kernel_destroy(owner, created);
+        free(job->binary.data);
         return tms_blame(code->name, status);
     }
     job->kernel = created;

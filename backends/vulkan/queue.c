@@ -1,6 +1,8 @@
 // A stream's command buffers and fences, over the device's one VkQueue.
 #include "backends/vulkan/vulkan.h"
 
+#include "api/base/count_of.h"
+
 #include <stdlib.h>
 
 enum { OUR_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT };
@@ -160,15 +162,17 @@ static tamis_status submit_flight(VulkanDevice *device, VulkanFlight *flight, Vk
     return TAMIS_OK;
 }
 
-tamis_status tms_vk_submit(void *queue, int flight, const Dispatch *dispatches, int count,
-                           bool *is_running)
+tamis_status tms_vk_submit(void *queue, int flight, const Submission *work, bool *is_running)
 {
+    const Dispatch *dispatches = work->dispatches;
+    int count = work->count;
     VulkanQueue *self = queue;
     VulkanDevice *device = self->device;
     VulkanFlight *next = &self->flights[flight];
     VkCommandBuffer commands;
     TRY(begin_flight(device, next, &commands));
     TRY(tms_vk_sets_reserve(device, &next->sets, count));
+    next->fault = work->fault;
     if (next->timestamps) {
         device->vk.vkCmdResetQueryPool(commands, next->timestamps, 0, 2);
         device->vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
@@ -227,6 +231,12 @@ tamis_status tms_vk_wait(void *queue, int flight, uint64_t timeout_ns)
     }
 }
 
+bool tms_vk_has_fault(void *queue, int flight)
+{
+    const VulkanQueue *self = queue;
+    return *(const uint32_t *)self->flights[flight].fault->mapped != 0;
+}
+
 tamis_status tms_vk_elapsed(void *queue, int flight, uint64_t *nanoseconds)
 {
     const VulkanQueue *self = queue;
@@ -242,11 +252,49 @@ tamis_status tms_vk_elapsed(void *queue, int flight, uint64_t *nanoseconds)
     return TAMIS_OK;
 }
 
-tamis_status tms_vk_copy(VulkanQueue *queue, VkBuffer from, VkBuffer to, VkBufferCopy region)
+tamis_status tms_vk_copy(VulkanQueue *queue, VkBuffer from, VkBuffer to, VkBufferCopy first,
+                         VkBufferCopy step, size_t count)
 {
     VkCommandBuffer commands;
     TRY(begin_flight(queue->device, &queue->flights[0], &commands));
-    queue->device->vk.vkCmdCopyBuffer(commands, from, to, 1, &region);
+    while (count > 0) {
+        VkBufferCopy regions[256];
+        uint32_t some = 0;
+        for (; some < COUNT_OF(regions) && count > 0; count--) {
+            regions[some++] = first;
+            first.srcOffset += step.srcOffset;
+            first.dstOffset += step.dstOffset;
+        }
+        queue->device->vk.vkCmdCopyBuffer(commands, from, to, some, regions);
+    }
     TRY(submit_flight(queue->device, &queue->flights[0], (VkSubmitInfo){0}, &(bool){false}));
     return tms_vk_wait(queue, 0, TAMIS_FOREVER) == TAMIS_OK ? TAMIS_OK : TAMIS_DEVICE_LOST;
+}
+
+static tamis_status submit_idle(void *queue, const KernelKey *key, VulkanKernel *kernel,
+                                void *storage, void *params)
+{
+    const Launch launch = {.kernel = *key};
+    Dispatch dispatch = {&launch, kernel, .groups = 0, .grid = {1, 1}, .params = params};
+    for (int i = 0; i < MAX_BINDINGS; i++)
+        dispatch.bindings[i] = (Binding){.buffer = storage, .size = PARAMS_BYTES};
+    TRY(tms_vk_submit(queue, 0, &(Submission){&dispatch, 1}, &(bool){false}));
+    return tms_vk_wait(queue, 0, TAMIS_FOREVER) == TAMIS_OK ? TAMIS_OK : TAMIS_DEVICE_LOST;
+}
+
+tamis_status tms_vk_launch_idle(VulkanDevice *device, const KernelKey *key, VulkanKernel *kernel)
+{
+    static const unsigned char zeros[PARAMS_BYTES];
+    void *queue, *storage = NULL, *params = NULL;
+    TRY(tms_vk_queue_create(device, &queue));
+    tamis_status status =
+        tms_vk_buffer_create(device, MEMORY_MAPPED, sizeof zeros, zeros, &storage);
+    if (status == TAMIS_OK)
+        status = tms_vk_buffer_create(device, MEMORY_PARAMS, sizeof zeros, zeros, &params);
+    if (status == TAMIS_OK)
+        status = submit_idle(queue, key, kernel, storage, params);
+    tms_vk_queue_destroy(queue);
+    tms_vk_buffer_destroy(device, params);
+    tms_vk_buffer_destroy(device, storage);
+    return status;
 }

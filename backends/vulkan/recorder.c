@@ -62,7 +62,7 @@ tamis_status tamis_vulkan_recorder_create(tamis_plan *plan, tamis_buffer *scratc
 
 void tamis_vulkan_recorder_destroy(tamis_vulkan_recorder *recorder)
 {
-    if (!recorder)
+    if (!recorder || tms_is_inherited(recorder->own.plan->device))
         return;
     tms_vk_sets_free(recorder->own.plan->device->handle, &recorder->sets);
     tms_flight_release(&recorder->recorded.flight);
@@ -83,7 +83,8 @@ static void describe(tamis_vulkan_recorder *recorder, const Run *run)
 {
     const tamis_plan *plan = run->flight.plan;
     Run *recorded = &recorder->recorded;
-    if (memcmp(run->flight.buffers, recorded->flight.buffers, sizeof run->flight.buffers) == 0 &&
+    if (plan == recorded->flight.plan &&
+        memcmp(run->flight.buffers, recorded->flight.buffers, sizeof run->flight.buffers) == 0 &&
         memcmp(run->offsets, recorded->offsets, sizeof run->offsets) == 0)
         return;
     tms_run_resolve(run, recorder->dispatches);
@@ -110,6 +111,14 @@ tamis_status tamis_vulkan_record(tamis_vulkan_recorder *recorder, VkCommandBuffe
         name, accept_scratch(&run, run.flight.buffers[SLOT_SCRATCH], recorder->scratch_offset)));
     if (status)
         TRY(tms_blame(name, accept_status(&run, status)));
+    else if (plan->can_fault)
+        return INVALID("%s: status is NULL, so an index out of range could not be reported: give "
+                       "status, or plan with out_of_range as clamp or fill",
+                       name);
+    tms_lineage_choose_plan(&run);
+    tms_lineage_start(&run);
+    // No stream sees this run end, so its status word alone speaks for it.
+    tms_lineage_end(&run, NULL, false);
     describe(recorder, &run);
     for (int i = 0; i < plan->list.count; i++)
         tms_vk_record(plan->device->handle, commands, recorder->sets.sets[i],

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MIN_STAGING_BYTES = 64 << 10, MAX_STAGING_BYTES = 16 << 20 };
+enum { MIN_STAGING_BYTES = 64 << 10, MAX_STAGING_BYTES = 16 << 20, MAX_STAGED_ROWS = 1 << 16 };
 
 static tamis_status reserve_staging(VulkanQueue *queue, size_t bytes)
 {
@@ -21,40 +21,57 @@ static tamis_status reserve_staging(VulkanQueue *queue, size_t bytes)
     return TAMIS_OK;
 }
 
-tamis_status tms_vk_write(void *queue, void *buffer, uint64_t offset, const void *data,
-                          size_t bytes)
+// Copies rows that fit the staging memory together, where they lie with no gaps.
+static tamis_status stage_rows(VulkanQueue *queue, VkBuffer buffer, Rows rows, char *data,
+                               bool writes)
 {
-    VulkanQueue *on = queue;
-    const VulkanBuffer *to = buffer;
-    if (to->mapped) {
-        memcpy((char *)to->mapped + offset, data, bytes);
-        return TAMIS_OK;
-    }
-    TRY(reserve_staging(on, bytes));
-    for (size_t done = 0, step; done < bytes; done += step) {
-        step = (size_t)min64((int64_t)(bytes - done), (int64_t)on->staging_bytes);
-        memcpy(on->staging->mapped, (const char *)data + done, step);
-        TRY(tms_vk_copy(on, on->staging->handle, to->handle,
-                        (VkBufferCopy){.dstOffset = offset + done, .size = step}));
+    VkBuffer staging = queue->staging->handle;
+    char *packed = queue->staging->mapped;
+    if (!writes)
+        TRY(tms_vk_copy(queue, buffer, staging, (VkBufferCopy){rows.offset, 0, rows.row_bytes},
+                        (VkBufferCopy){rows.pitch, rows.row_bytes}, rows.rows));
+    for (size_t row = 0; row < rows.rows; row++, data += rows.pitch, packed += rows.row_bytes)
+        memcpy(writes ? packed : data, writes ? data : packed, rows.row_bytes);
+    if (writes)
+        TRY(tms_vk_copy(queue, staging, buffer, (VkBufferCopy){0, rows.offset, rows.row_bytes},
+                        (VkBufferCopy){rows.row_bytes, rows.pitch}, rows.rows));
+    return TAMIS_OK;
+}
+
+static tamis_status copy_staged(VulkanQueue *queue, VkBuffer buffer, Rows all, char *data,
+                                bool writes)
+{
+    TRY(reserve_staging(queue, all.rows * all.row_bytes));
+    size_t width = (size_t)min64((int64_t)all.row_bytes, (int64_t)queue->staging_bytes);
+    size_t height = (size_t)min64((int64_t)(queue->staging_bytes / width), MAX_STAGED_ROWS);
+    for (size_t row = 0; row < all.rows; row += height) {
+        for (size_t column = 0; column < all.row_bytes; column += width) {
+            size_t start = row * all.pitch + column;
+            const Rows part = {all.offset + start,
+                               (size_t)min64((int64_t)width, (int64_t)(all.row_bytes - column)),
+                               (size_t)min64((int64_t)height, (int64_t)(all.rows - row)),
+                               all.pitch};
+            TRY(stage_rows(queue, buffer, part, data + start, writes));
+        }
     }
     return TAMIS_OK;
 }
 
-tamis_status tms_vk_read(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes)
+tamis_status tms_vk_write(void *queue, void *buffer, Rows rows, const void *data)
 {
-    VulkanQueue *on = queue;
+    const VulkanBuffer *to = buffer;
+    if (!to->mapped)
+        return copy_staged(queue, to->handle, rows, (char *)data, true);
+    copy_rows((char *)to->mapped + rows.offset, data, rows);
+    return TAMIS_OK;
+}
+
+tamis_status tms_vk_read(void *queue, void *buffer, Rows rows, void *data)
+{
     const VulkanBuffer *from = buffer;
-    if (from->reads_fast) {
-        memcpy(data, (const char *)from->mapped + offset, bytes);
-        return TAMIS_OK;
-    }
-    TRY(reserve_staging(on, bytes));
-    for (size_t done = 0, step; done < bytes; done += step) {
-        step = (size_t)min64((int64_t)(bytes - done), (int64_t)on->staging_bytes);
-        TRY(tms_vk_copy(on, from->handle, on->staging->handle,
-                        (VkBufferCopy){.srcOffset = offset + done, .size = step}));
-        memcpy((char *)data + done, on->staging->mapped, step);
-    }
+    if (!from->reads_fast)
+        return copy_staged(queue, from->handle, rows, data, false);
+    copy_rows(data, (const char *)from->mapped + rows.offset, rows);
     return TAMIS_OK;
 }
 

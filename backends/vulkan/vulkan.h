@@ -76,6 +76,7 @@ typedef struct {
     DescriptorSets sets;
     VkQueryPool timestamps;
     VkFence done;
+    const VulkanBuffer *fault;
 } VulkanFlight;
 
 typedef struct {
@@ -133,18 +134,21 @@ void tms_vk_record(const VulkanDevice *device, VkCommandBuffer commands, VkDescr
 
 tamis_status tms_vk_queue_create(void *device, void **queue);
 void tms_vk_queue_destroy(void *queue);
-tamis_status tms_vk_submit(void *queue, int flight, const Dispatch *dispatches, int count,
-                           bool *is_running);
+tamis_status tms_vk_submit(void *queue, int flight, const Submission *work, bool *is_running);
+// Dispatches a kernel with nothing to do, and waits.
+tamis_status tms_vk_launch_idle(VulkanDevice *device, const KernelKey *key, VulkanKernel *kernel);
 tamis_status tms_vk_wait(void *queue, int flight, uint64_t timeout_ns);
+bool tms_vk_has_fault(void *queue, int flight);
 tamis_status tms_vk_elapsed(void *queue, int flight, uint64_t *nanoseconds);
 tamis_status tms_vk_submit_semaphore(VulkanQueue *queue, int flight, VkSemaphore semaphore,
                                      uint64_t value, bool signals);
-// Copies between two buffers and waits, on a queue with nothing in flight.
-tamis_status tms_vk_copy(VulkanQueue *queue, VkBuffer from, VkBuffer to, VkBufferCopy region);
+// Copies between two buffers and waits, on a queue with nothing in flight. There are `count`
+// regions, each `step`'s two offsets further on than the one before.
+tamis_status tms_vk_copy(VulkanQueue *queue, VkBuffer from, VkBuffer to, VkBufferCopy first,
+                         VkBufferCopy step, size_t count);
 
-tamis_status tms_vk_write(void *queue, void *buffer, uint64_t offset, const void *data,
-                          size_t bytes);
-tamis_status tms_vk_read(void *queue, void *buffer, uint64_t offset, void *data, size_t bytes);
+tamis_status tms_vk_write(void *queue, void *buffer, Rows rows, const void *data);
+tamis_status tms_vk_read(void *queue, void *buffer, Rows rows, void *data);
 
 tamis_status tms_vk_map(void *queue, void *buffer, size_t bytes, void **data);
 

@@ -137,6 +137,12 @@ double now_ms(void)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
 }
 
+// The run has reported any bad index, and its outputs are complete all the same.
+static bool was_read(tamis_status status, Failure *failure)
+{
+    return succeeded(status == TAMIS_INDEX ? TAMIS_OK : status, failure);
+}
+
 // The buffer must hold the array at this offset, and POISON everywhere else.
 static bool check_buffer(const Target *target, tamis_buffer *buffer, const tamis_array *array,
                          int64_t offset, Failure *failure)
@@ -145,8 +151,8 @@ static bool check_buffer(const Target *target, tamis_buffer *buffer, const tamis
     bool is_intact =
         make_image(array, offset, &wanted, failure) &&
         array_create(&found, &wanted.layout, failure) &&
-        succeeded(tamis_buffer_read(buffer, target->stream, 0, found.data, array_bytes(&found)),
-                  failure);
+        was_read(tamis_buffer_read(buffer, target->stream, 0, found.data, array_bytes(&found)),
+                 failure);
     if (is_intact && memcmp(found.data, wanted.data, array_bytes(&found)) != 0) {
         int64_t at = 0;
         while (memcmp(nth_element(&found, at), nth_element(&wanted, at),
@@ -173,7 +179,7 @@ static void collect(const Target *target, const Case *c, const Staged *staged, O
         tamis_array *output = &outcome->outputs[i];
         if (tensor->buffer &&
             !(array_create(output, &tensor->layout, &failure) &&
-              succeeded(tamis_tensor_download(tensor, target->stream, output->data), &failure) &&
+              was_read(tamis_tensor_download(tensor, target->stream, output->data), &failure) &&
               (!target->guarded ||
                check_buffer(target, tensor->buffer, output, (int64_t)tensor->offset, &failure))))
             set_failure(&outcome->failure, failure.status, "%s: %s", tamis_op_output_name(c->op, i),

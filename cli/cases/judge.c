@@ -118,9 +118,11 @@ static bool array_matches(const char *name, const tamis_array *got, const tamis_
 static bool find_leeway(const Case *c, Leeway *leeway, Failure *why)
 {
     const Expectation *expected = &c->expected;
-    // In a maximum, the sign of a zero and the payload of a NaN are open. So is a NaN corner.
-    *leeway = (Leeway){expected->has_tolerance || c->op == TAMIS_OP_MAX_POOL,
-                       c->op == TAMIS_OP_MULTICLASS_NMS, expected->absolute, expected->relative};
+    // A case's own expectation may come from a framework with another rule for the sign of a zero
+    // maximum, or for the bits of a NaN. The reference is matched bit for bit.
+    *leeway = (Leeway){expected->has_tolerance || (expected->given && c->op == TAMIS_OP_MAX_POOL),
+                       expected->given && c->op == TAMIS_OP_MULTICLASS_NMS, expected->absolute,
+                       expected->relative};
     if (c->op != TAMIS_OP_AVG_POOL || expected->given || expected->has_tolerance)
         return true;
     leeway->numeric = true;

@@ -29,7 +29,7 @@ static void draw_box(Random *random, Scene scene, int64_t position, float *box)
 
 static float draw_angle(Random *random, Scene scene)
 {
-    static const float wild[] = {0, -0.0f, NAN, INFINITY, 8192, -9000, 100, -3};
+    static const float wild[] = {0, -0.0f, NAN, INFINITY, 8192, -9000, 100, -3, 1e-40f, -2e-38f};
     if (scene == SCENE_LATTICE)
         return (float)random_between(random, -4, 4) * 0.785398163f;
     return scene == SCENE_WILD ? RANDOM_PICK(random, wild) : 0.3f * (float)random_normal(random);
@@ -40,6 +40,10 @@ static tamis_array draw_boxes(Random *random, tamis_layout layout, int32_t forma
     Scene scene = (Scene)random_between(random, 0, SCENE_KINDS - 1);
     int64_t numbers = layout.shape[layout.rank++] = format == TAMIS_BOX_ROTATED ? 5 : 4;
     int64_t count = element_count(&layout) / numbers;
+    // Now and then the whole scene is so small or large that its areas, or it, leave f32's range.
+    static const int extremes[] = {-140, -131, -68, -65, -62, -52, 52, 58, 62, 116};
+    bool is_extreme = layout.dtype != TAMIS_F16 && random_one_in(random, 5);
+    double scale = is_extreme ? ldexp(1, RANDOM_PICK(random, extremes)) : 1;
     tamis_array corners = clustered_boxes(random, count), boxes = new_array(layout);
     for (int64_t i = 0; i < count; i++) {
         float *box = nth_element(&corners, 4 * i);
@@ -50,7 +54,7 @@ static tamis_array draw_boxes(Random *random, tamis_layout layout, int32_t forma
         }
         for (int j = 0; j < numbers; j++)
             store_number(layout.dtype, nth_element(&boxes, numbers * i + j),
-                         j < 4 ? box[j] : draw_angle(random, scene));
+                         j < 4 ? scale * box[j] : draw_angle(random, scene));
     }
     array_free(&corners);
     return boxes;
@@ -106,7 +110,7 @@ static void draw_run_time_inputs(Random *random, Case *c, tamis_nms_desc *desc, 
     }
     case_set_input(c, 4, thresholds);
     desc->iou_threshold = 0;
-    desc->score_threshold = (tamis_optional_float){0};
+    desc->score_threshold = (tamis_optional_float){.is_set = 0};
 }
 
 static int64_t draw_count(Random *random)
@@ -142,7 +146,6 @@ static tamis_array draw_quantized(Random *random, tamis_layout layout,
     return random_array(random, layout, VALUES_ANY_BITS);
 }
 
-// `last` leaves out denormals where they would be multiplied, as a device may flush those.
 static tamis_array draw_scores(Random *random, tamis_layout layout, Values last,
                                tamis_quantization *quantization)
 {
@@ -156,7 +159,7 @@ static tamis_array draw_scores(Random *random, tamis_layout layout, Values last,
 static tamis_optional_int maybe_up_to(Random *random, int64_t most)
 {
     if (!random_one_in(random, 3))
-        return (tamis_optional_int){0};
+        return (tamis_optional_int){.is_set = 0};
     return (tamis_optional_int)TAMIS_SET(random_between(random, 0, most));
 }
 
@@ -186,8 +189,9 @@ static void draw_head_boxes(Random *random, Case *c, tamis_layout layout)
     }
     layout.shape[layout.rank++] = is_upright ? 4 : 5;
     case_set_input(c, 0,
-                   has_anchors ? draw_scores(random, layout, VALUES_FEW, &desc->boxes_quantization)
-                               : draw_quantized(random, layout, &desc->boxes_quantization));
+                   has_anchors
+                       ? draw_scores(random, layout, VALUES_SPECIAL, &desc->boxes_quantization)
+                       : draw_quantized(random, layout, &desc->boxes_quantization));
 }
 
 void draw_multiclass_nms(Random *random, Case *c)
@@ -223,11 +227,9 @@ void draw_multiclass_nms(Random *random, Case *c)
     layout = (tamis_layout){TAMIS_F32, 3, {layout.shape[0], count, classes}};
     draw_head_boxes(random, c, layout);
     bool has_objectness = random_one_in(random, 3);
-    case_set_input(c, 1,
-                   draw_scores(random, layout, has_objectness ? VALUES_FEW : VALUES_RISING,
-                               &desc->scores_quantization));
+    case_set_input(c, 1, draw_scores(random, layout, VALUES_RISING, &desc->scores_quantization));
     layout.rank = 2;
     if (has_objectness)
-        case_set_input(c, 2,
-                       draw_scores(random, layout, VALUES_FEW, &desc->objectness_quantization));
+        case_set_input(
+            c, 2, draw_scores(random, layout, VALUES_ANY_BITS, &desc->objectness_quantization));
 }

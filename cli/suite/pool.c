@@ -1,5 +1,7 @@
 #include "cli/suite/random.h"
 
+#include <float.h>
+
 // Draws the windows of one axis, and returns the least size of input that they fit.
 static int64_t draw_windows(Random *random, tamis_pool_desc *desc, int axis, int64_t size,
                             bool large)
@@ -59,6 +61,20 @@ static void draw_geometry(Random *random, tamis_pool_desc *desc, int axes, int64
         make_square(random, desc, axes, sizes);
 }
 
+// Runs of the type's largest numbers, whose sums overflow, among numbers too small to be scaled.
+static void add_extremes(Random *random, const tamis_array *x)
+{
+    tamis_dtype dtype = x->layout.dtype;
+    double largest = dtype == TAMIS_F32 ? FLT_MAX : dtype == TAMIS_BF16 ? 0x1.fep127 : 65504;
+    double scale = random_one_in(random, 2) ? 0x1p-120 : 1, sign = 0;
+    int64_t run = random_one_in(random, 2) ? 4 : 300;
+    for (int64_t i = 0, count = element_count(&x->layout); i < count; i++) {
+        sign = random_one_in(random, run) ? (double)random_between(random, -1, 1) : sign;
+        store_number(dtype, nth_element(x, i),
+                     sign != 0 ? sign * largest : scale * nth_number(x, i));
+    }
+}
+
 void draw_pool(Random *random, Case *c)
 {
     static const tamis_dtype integers[] = {TAMIS_I8, TAMIS_U8, TAMIS_I32};
@@ -85,6 +101,8 @@ void draw_pool(Random *random, Case *c)
     x.shape[channels_last ? axes + 1 : 1] = RANDOM_PICK(random, channel_counts);
     draw_geometry(random, desc, axes, x.shape + (channels_last ? 1 : 2));
     case_set_input(c, 0, random_array(random, x, values));
+    if (c->op == TAMIS_OP_AVG_POOL && random_one_in(random, 4))
+        add_extremes(random, &c->inputs[0].data);
 }
 
 void draw_local_peaks(Random *random, Case *c)

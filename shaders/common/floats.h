@@ -3,6 +3,7 @@
 
 #define INFINITY_BITS 0x7f800000u
 #define NAN_BITS 0x7fc00000u
+#define SMALLEST_NORMAL_BITS 0x00800000u
 #define LARGEST_ANGLE 8192.0f
 
 FUNCTION bool is_nan(uint bits)
@@ -13,6 +14,38 @@ FUNCTION bool is_nan(uint bits)
 FUNCTION bool is_finite(float value)
 {
     return (as_uint(value) & INFINITY_BITS) != INFINITY_BITS;
+}
+
+// Some devices flush denormals, before rounding or after it. So all flush each operand and result
+// up to the smallest normal number, and keep its sign.
+FUNCTION float flushed(float value)
+{
+    uint bits = as_uint(value);
+    return as_float((bits & 0x7fffffffu) <= SMALLEST_NORMAL_BITS ? bits & 0x80000000u : bits);
+}
+
+// Of operands that are flushed.
+FUNCTION float plus(float a, float b)
+{
+    EXACT float sum = a + b;
+    return flushed(sum);
+}
+
+FUNCTION float minus(float a, float b)
+{
+    EXACT float difference = a - b;
+    return flushed(difference);
+}
+
+FUNCTION float times(float a, float b)
+{
+    EXACT float product = a * b;
+    return flushed(product);
+}
+
+FUNCTION uint with_one_nan(uint bits)
+{
+    return is_nan(bits) ? NAN_BITS : bits;
 }
 
 // A number as an integer in the same order, with -0 at 0. Neighbouring floats are neighbours there.
@@ -27,7 +60,7 @@ FUNCTION uint from_ordered(int number)
     return number < 0 ? 0x80000000u | to_uint(-number) : to_uint(number);
 }
 
-// Rounded to nearest. A denormal dividend or quotient gives 0; the divisor is not 0 or a denormal.
+// Rounded to nearest, of finite operands that are flushed. Where that would be flushed, it is +0.
 FUNCTION float exact_quotient(float dividend, float divisor)
 {
     uint a = as_uint(dividend) & 0x7fffffffu;
@@ -46,6 +79,8 @@ FUNCTION float exact_quotient(float dividend, float divisor)
     quotient += shortfall;
     // No quotient of two floats lies exactly between two others, so there is no tie to break.
     uint bits = (to_uint(min(exponent, 255) - 1) << 23) + (quotient + 1u) / 2u;
+    if (bits == SMALLEST_NORMAL_BITS)
+        return 0.0f;
     return as_float(min(bits, INFINITY_BITS) |
                     ((as_uint(dividend) ^ as_uint(divisor)) & 0x80000000u));
 }
@@ -84,7 +119,7 @@ FUNCTION float sigmoid(float x)
     return exact_quotient(as_uint(x) >= 0x80000000u ? small : 1.0f, whole);
 }
 
-// Of an angle up to LARGEST_ANGLE either way.
+// Of a flushed angle, up to LARGEST_ANGLE either way.
 FUNCTION float2 cosine_and_sine(float angle)
 {
     uint quarters = to_uint(horner(fabs(angle), 0.636619772f, 0.5f));

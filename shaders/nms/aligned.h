@@ -69,14 +69,17 @@ FUNCTION float area_of(float4 box)
     return area;
 }
 
-// The areas of an intersection and of the union. The first is 0 where the boxes do not meet.
+// The areas of an intersection and of the union. The first is 0 where the boxes do not meet, or
+// share only what would be flushed; in any other case, no step here is that small.
 FUNCTION float2 aligned_areas(float4 a, float4 b)
 {
     EXACT float width = fmin(a.z, b.z) - fmax(a.x, b.x);
     EXACT float height = fmin(a.w, b.w) - fmax(a.y, b.y);
     EXACT float intersection = width * height;
     EXACT float joint = (area_of(a) + area_of(b)) - intersection;
-    return FLOAT2(width > 0.0f && intersection > 0.0f ? intersection : 0.0f, joint);
+    float least = as_float(SMALLEST_NORMAL_BITS);
+    bool meet = width > least && height > least && intersection > least;
+    return FLOAT2(meet ? intersection : 0.0f, joint);
 }
 
 FUNCTION bool iou_exceeds(float2 areas, uint limit_bits)

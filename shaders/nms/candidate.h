@@ -37,7 +37,7 @@ FUNCTION uint judge_score(ENV, Cutoffs lowest, uint score, uint objectness)
         score = as_uint(sigmoid(as_float(score)));
         objectness = as_uint(sigmoid(as_float(objectness)));
     }
-    EXACT float product = as_float(score) * as_float(objectness);
+    float product = times(flushed(as_float(score)), flushed(as_float(objectness)));
     bool passes = !is_nan(score) && !is_nan(objectness) && reaches(as_uint(product), lowest.score);
     return passes ? as_uint(product) : NAN_BITS;
 }

@@ -73,6 +73,12 @@ FUNCTION void put_in_basket(ENV, Sieve *sieve, uint score, uint box, uint class_
         empty_basket(env, sieve);
 }
 
+// The sieve does not flush, so a negative product that it sees may in truth be zero.
+FUNCTION float bound_for(const Sieve *sieve, int lowest)
+{
+    return sieve->multiplies && lowest <= 0 ? -INFINITY : as_float(from_ordered(lowest));
+}
+
 // The lanes are boxes from `box` on, or else classes. A box's classes come in rising order.
 FUNCTION void judge_lanes(ENV, Sieve *sieve, float8 scores, uint lanes, uint box, uint class_number,
                           bool lanes_are_boxes)
@@ -92,7 +98,7 @@ FUNCTION void judge_lanes(ENV, Sieve *sieve, float8 scores, uint lanes, uint box
             sieve->best_scores[own_box] = score;
             sieve->best_classes[own_box] = own_class;
             if (sieve->tightens)
-                sieve->bounds[own_box] = as_float(from_ordered(ordered(score) + 1));
+                sieve->bounds[own_box] = bound_for(sieve, ordered(score) + 1);
         }
     }
 }
@@ -178,7 +184,7 @@ FUNCTION void open_sieve(ENV, Sieve *sieve, uint group)
     sieve->multiplies = is_weighted && !params.has_logits;
     sieve->tightens = !is_weighted || !params.has_logits;
     sieve->in_basket = 0;
-    float bound = as_float(from_ordered(sieve->lowest.logit));
+    float bound = bound_for(sieve, sieve->lowest.logit);
     for (uint box = 0; box < sieve->boxes + 8; box++) {
         sieve->bounds[box] = bound;
         sieve->objectness[box] = 0.0f;

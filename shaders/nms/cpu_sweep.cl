@@ -144,7 +144,7 @@ FUNCTION void strike_eight(ENV, const Grid *grid, Box kept, uint slot, uint end)
     float8 needed =
         limit_as_float(grid->iou_limit) * ((area_of(box) + (x2 - x1) * (y2 - y1)) - intersection);
 
-    int8 meeting = (width > 0.0f) & (intersection > 0.0f);
+    int8 meeting = (LESSER(width, height) > FLT_MIN) & (intersection > FLT_MIN);
     if (SPEC_GROUPED && grid->compares_groups)
         meeting &= (load8(grid->group_low + slot) == kept.group_low) &
                    (load8(grid->group_high + slot) == kept.group_high);

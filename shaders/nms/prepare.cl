@@ -19,30 +19,34 @@ FUNCTION bool all_finite(float4 box)
     return is_finite(box.x) && is_finite(box.y) && is_finite(box.z) && is_finite(box.w);
 }
 
+FUNCTION float4 flushed4(float4 box)
+{
+    return FLOAT4(flushed(box.x), flushed(box.y), flushed(box.z), flushed(box.w));
+}
+
 // These work on one axis of a box.
 
 FUNCTION float2 to_ends(uint format, float first, float second)
 {
-    EXACT float half_size = second * 0.5f;
-    EXACT float low = format == BOX_CENTER ? first - half_size : first;
-    EXACT float high = first + (format == BOX_CENTER ? half_size : second);
+    float half_size = times(second, 0.5f);
+    float low = format == BOX_CENTER ? minus(first, half_size) : first;
+    float high = plus(first, format == BOX_CENTER ? half_size : second);
     return FLOAT2(low, format == BOX_CORNERS ? second : high);
 }
 
 FUNCTION float2 from_anchor(ENV, float first, float second, float shift, float growth)
 {
-    EXACT float size = params.box_format == BOX_CORNERS ? second - first : second;
-    EXACT float middle = params.box_format == BOX_CENTER ? first : first + size * 0.5f;
-    EXACT float centre = middle + shift * params.center_variance * size;
-    EXACT float exponent = growth * params.size_variance;
-    EXACT float grown = size * exponential(exponent);
-    return to_ends(BOX_CENTER, centre, grown);
+    float size = params.box_format == BOX_CORNERS ? minus(second, first) : second;
+    float middle = params.box_format == BOX_CENTER ? first : plus(first, times(size, 0.5f));
+    float centre = plus(middle, times(times(shift, params.center_variance), size));
+    return to_ends(BOX_CENTER, centre,
+                   times(size, exponential(times(growth, params.size_variance))));
 }
 
 FUNCTION uint clip_end(uint end, uint limit)
 {
     if (limit == NO_INDEX || is_nan(end))
-        return end;
+        return with_one_nan(end);
     return ordered(end) < 0 ? 0u : ordered(end) > ordered(limit) ? limit : end;
 }
 
@@ -56,13 +60,15 @@ FUNCTION uint2 order_and_clip(float2 ends, uint limit)
 
 FUNCTION void write_upright(ENV, uint image, uint place, uint box, float4 given)
 {
+    if (params.box_format != BOX_CORNERS || params.anchors.bytes != 0u)
+        given = flushed4(given);
     float2 x = to_ends(params.box_format, given.x, given.z);
     float2 y = to_ends(params.box_format, given.y, given.w);
     // Inputs are checked before the arithmetic, which a Vulkan driver may do as if all were finite.
     bool finite = all_finite(given);
     if (params.anchors.bytes != 0u) {
         uint at = offset_in(params.anchors, image, box, 0u);
-        float4 anchor = FOUR_NUMBERS(extra, anchors, at);
+        float4 anchor = flushed4(FOUR_NUMBERS(extra, anchors, at));
         x = from_anchor(env, anchor.x, anchor.z, given.x, given.z);
         y = from_anchor(env, anchor.y, anchor.w, given.y, given.w);
         finite = finite && all_finite(anchor);
@@ -71,25 +77,38 @@ FUNCTION void write_upright(ENV, uint image, uint place, uint box, float4 given)
     uint2 down = order_and_clip(y, params.clip_y_bits);
     uint4 corners = UINT4(across.x, down.x, across.y, down.y);
     finite = finite && all_finite(as_float4(corners));
-    SET_QUAD(WORK_QUAD(image, corners, place), finite ? corners : UINT4(0u, 0u, 0u, 0u));
+    SET_QUAD(WORK_QUAD(image, corners, place),
+             finite ? as_uint4(flushed4(as_float4(corners))) : UINT4(0u, 0u, 0u, 0u));
     if (params.shows_boxes != 0u)
         SET_QUAD(WORK_QUAD(image, shown, place), corners);
+}
+
+FUNCTION bool is_within(float number, uint least, uint most)
+{
+    uint magnitude = as_uint(number) & 0x7fffffffu;
+    return magnitude >= least && magnitude <= most;
 }
 
 // Its corners are those of an upright box round it, with room for every rounding.
 FUNCTION void write_rotated(ENV, uint image, uint place, float4 box, float angle)
 {
-    bool finite = all_finite(box) && (as_uint(angle) & 0x7fffffffu) <= as_uint(LARGEST_ANGLE);
-    float2 turn = cosine_and_sine(finite ? angle : 0.0f);
+    // 2^-48 and 2^60: between them nothing overflows, and flushing is lost in the rounding.
+    uint shortest = 0x27800000u;
+    uint longest = 0x5d800000u;
+    bool can_meet = is_within(box.x, 0u, longest) && is_within(box.y, 0u, longest) &&
+                    is_within(box.z, shortest, longest) && is_within(box.w, shortest, longest) &&
+                    is_within(angle, 0u, as_uint(LARGEST_ANGLE));
+    float2 turn = cosine_and_sine(can_meet ? flushed(angle) : 0.0f);
     float slack = 1e-5f * (fabs(box.x) + fabs(box.y) + fabs(box.z) + fabs(box.w));
     float across = 0.5f * (fabs(box.z * turn.x) + fabs(box.w * turn.y)) + slack;
     float down = 0.5f * (fabs(box.z * turn.y) + fabs(box.w * turn.x)) + slack;
     float4 around = FLOAT4(box.x - across, box.y - down, box.x + across, box.y + down);
-    SET_QUAD(WORK_QUAD(image, corners, place),
-             finite && all_finite(around) ? as_uint4(around) : UINT4(0u, 0u, 0u, 0u));
-    SET_QUAD(WORK_QUAD(image, shown, place), as_uint4(box));
+    SET_QUAD(WORK_QUAD(image, corners, place), can_meet ? as_uint4(around) : UINT4(0u, 0u, 0u, 0u));
+    uint4 bits = as_uint4(box);
+    SET_QUAD(WORK_QUAD(image, shown, place), UINT4(with_one_nan(bits.x), with_one_nan(bits.y),
+                                                   with_one_nan(bits.z), with_one_nan(bits.w)));
     SET_QUAD(WORK_QUAD(image, turns, place),
-             UINT4(as_uint(turn.x), as_uint(turn.y), as_uint(angle), 0u));
+             UINT4(as_uint(turn.x), as_uint(turn.y), with_one_nan(as_uint(angle)), 0u));
 }
 
 FUNCTION uint2 read_group(ENV, uint image, uint box, uint class_number)

@@ -15,52 +15,55 @@ FUNCTION float mean_clamped(float from, float to, float limit)
 {
     float first = clamp_to(from, limit);
     float last = clamp_to(to, limit);
-    EXACT float sum =
-        ((first - from) * first + (to - last) * last) + (last - first) * ((first + last) * 0.5f);
-    EXACT float rise = to - from;
-    return first == last ? first : exact_quotient(sum, rise);
+    float flat_parts = plus(times(minus(first, from), first), times(minus(to, last), last));
+    float sum = plus(flat_parts, times(minus(last, first), times(plus(first, last), 0.5f)));
+    return minus(last, first) == 0.0f ? first : exact_quotient(sum, minus(to, from));
 }
 
 FUNCTION float area_under_edge(float2 from, float2 to, float2 limit)
 {
     float first = clamp_to(from.x, limit.x);
     float last = clamp_to(to.x, limit.x);
-    if (first == last)
+    float width = minus(last, first);
+    if (width == 0.0f)
         return 0.0f;
-    EXACT float2 edge = to - from;
-    EXACT float skipped = first - from.x;
-    EXACT float reached = last - from.x;
-    float enters = horner(exact_quotient(skipped, edge.x), edge.y, from.y);
-    float leaves = horner(exact_quotient(reached, edge.x), edge.y, from.y);
-    EXACT float area = (last - first) * mean_clamped(enters, leaves, limit.y);
-    return area;
+    float2 edge = FLOAT2(minus(to.x, from.x), minus(to.y, from.y));
+    float enters = plus(times(exact_quotient(minus(first, from.x), edge.x), edge.y), from.y);
+    float leaves = plus(times(exact_quotient(minus(last, from.x), edge.x), edge.y), from.y);
+    return times(width, mean_clamped(enters, leaves, limit.y));
 }
 
 // A vector in the frame of a box with this cosine and sine.
 FUNCTION float2 unturned(float2 vector, float2 turn)
 {
-    EXACT float x = vector.x * turn.x + vector.y * turn.y;
-    EXACT float y = vector.y * turn.x - vector.x * turn.y;
-    return FLOAT2(x, y);
+    return FLOAT2(plus(times(vector.x, turn.x), times(vector.y, turn.y)),
+                  minus(times(vector.y, turn.x), times(vector.x, turn.y)));
 }
 
-// As aligned_areas(), for boxes as (centre, size) with their cosine and sine.
+FUNCTION float2 corner_at(float2 centre, float2 along, float2 across)
+{
+    return FLOAT2(plus(plus(centre.x, along.x), across.x), plus(plus(centre.y, along.y), across.y));
+}
+
+// As aligned_areas(), for boxes as (centre, size) with their cosine and sine, which are within the
+// bounds that prepare.cl sets.
 FUNCTION float2 rotated_areas(float4 a, float2 a_turn, float4 b, float2 b_turn)
 {
-    EXACT float2 apart = FLOAT2(b.x - a.x, b.y - a.y);
+    float2 apart = FLOAT2(minus(flushed(b.x), flushed(a.x)), minus(flushed(b.y), flushed(a.y)));
     float2 centre = unturned(apart, a_turn);
     float2 turn = unturned(b_turn, a_turn);
     EXACT float2 limit = FLOAT2(fabs(a.z), fabs(a.w)) * 0.5f;
-    EXACT float2 along = turn * (b.z * 0.5f);
-    EXACT float2 across = FLOAT2(-turn.y, turn.x) * (b.w * 0.5f);
+    EXACT float2 reach = FLOAT2(b.z, b.w) * 0.5f;
+    float2 along = FLOAT2(times(turn.x, reach.x), times(turn.y, reach.x));
+    float2 across = FLOAT2(-times(turn.y, reach.y), times(turn.x, reach.y));
 
-    EXACT float2 corner = centre + along + across;
-    EXACT float sum = 0.0f;
+    float2 corner = corner_at(centre, along, across);
+    float sum = 0.0f;
     UNROLL
     for (uint edge = 0u; edge < 4u; edge++) {
-        EXACT float2 next =
-            centre + (edge < 2u ? -along : along) + (edge == 1u || edge == 2u ? -across : across);
-        sum += area_under_edge(corner, next, limit);
+        float2 next = corner_at(centre, edge < 2u ? -along : along,
+                                edge == 1u || edge == 2u ? -across : across);
+        sum = plus(sum, area_under_edge(corner, next, limit));
         corner = next;
     }
     EXACT float a_area = fabs(a.z * a.w);
@@ -68,8 +71,5 @@ FUNCTION float2 rotated_areas(float4 a, float2 a_turn, float4 b, float2 b_turn)
     EXACT float both = a_area + b_area;
     EXACT float intersection = fmin(fabs(sum), fmin(a_area, b_area));
     EXACT float joint = both - intersection;
-    return FLOAT2(is_finite(both) && is_finite(sum) && intersection > both * ROUNDING_NOISE
-                      ? intersection
-                      : 0.0f,
-                  joint);
+    return FLOAT2(intersection > both * ROUNDING_NOISE ? intersection : 0.0f, joint);
 }

@@ -17,17 +17,16 @@ STRUCT(Ballot)
 
 #define NO_SCORE (-0x7fffffff)
 
+// A score loses the same share of its magnitude, whatever its sign.
 FUNCTION uint lowered(ENV, uint score, float2 areas)
 {
     float iou = exact_quotient(areas.x, areas.y);
-    EXACT float square = iou * iou;
     EXACT float weight = 1.0f - iou;
     if (params.sigma != 0.0f)
-        weight = exponential(-exact_quotient(square, params.sigma));
-    EXACT float product = as_float(score) * weight;
-    // Devices differ on denormals and on infinity times 0.
-    bool is_tiny = (score & INFINITY_BITS) == 0u || (as_uint(product) & INFINITY_BITS) == 0u;
-    return !is_finite(as_float(score)) ? score : is_tiny ? 0u : as_uint(product);
+        weight = exponential(-exact_quotient(times(iou, iou), params.sigma));
+    EXACT float factor = score >= 0x80000000u ? 2.0f - weight : weight;
+    int product = ordered(as_uint(times(flushed(as_float(score)), factor)));
+    return is_finite(as_float(score)) ? from_ordered(min(product, ordered(score))) : score;
 }
 
 // Applies a pick to an open candidate. False if that closes it.

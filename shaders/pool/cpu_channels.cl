@@ -11,8 +11,8 @@
 #define IN_BLOCKS (SPEC_FORM != 0)
 
 // `vectors` is a constant at each call, so that the accumulators are registers.
-FUNCTION void pool_channels(ENV, Output place, Window d, Window h, Window w, uint vectors,
-                            uint count)
+FUNCTION int8 pool_channels(ENV, Output place, Window d, Window h, Window w, uint vectors,
+                            uint count, bool mends)
 {
     Pooled pooled[4], total[4];
     UNROLL
@@ -34,7 +34,7 @@ FUNCTION void pool_channels(ENV, Output place, Window d, Window h, Window w, uin
                     if (v >= vectors)
                         break;
                     uint8 cells = count < 8 ? load_some(from, count) : load8(from + 8 * v);
-                    pooled[v] = combine(pooled[v], pooled_cells(cells, (uint8)position));
+                    pooled[v] = combine(pooled[v], pooled_cells(cells, (uint8)position, mends));
                     if (ends_block) {
                         total[v] = combine(total[v], pooled[v]);
                         pooled[v] = nothing_pooled();
@@ -44,13 +44,15 @@ FUNCTION void pool_channels(ENV, Output place, Window d, Window h, Window w, uin
         }
     }
     uint y_at = y_offset(env, place);
+    int8 broken = 0;
     UNROLL
     for (uint v = 0; v < 4; v++, place.at[CHANNEL] += 8) {
         if (v < vectors)
-            write_pooled(env, place, y_at + 8 * v, count,
-                         IN_BLOCKS ? combine(total[v], pooled[v]) : pooled[v],
-                         cells_counted(d, h, w));
+            broken |= write_pooled(env, place, y_at + 8 * v, count,
+                                   IN_BLOCKS ? combine(total[v], pooled[v]) : pooled[v],
+                                   cells_counted(d, h, w), mends);
     }
+    return broken;
 }
 
 FUNCTION void run(ENV, uint group, uint lane)
@@ -62,10 +64,16 @@ FUNCTION void run(ENV, uint group, uint lane)
         Window h = find_window(env, HEIGHT, place.at[HEIGHT]);
         Window w = find_window(env, WIDTH, place.at[WIDTH]);
         uint end = min(place.at[CHANNEL] + params.chunk_channels, params.axes[CHANNEL].extent);
+        const uint start = place.at[CHANNEL];
+        int8 broken = 0;
         for (; place.at[CHANNEL] + 32 <= end; place.at[CHANNEL] += 32)
-            pool_channels(env, place, d, h, w, 4, 8);
+            broken |= pool_channels(env, place, d, h, w, 4, 8, false);
         for (; place.at[CHANNEL] < end; place.at[CHANNEL] += 8)
-            pool_channels(env, place, d, h, w, 1, min(8u, end - place.at[CHANNEL]));
+            broken |=
+                pool_channels(env, place, d, h, w, 1, min(8u, end - place.at[CHANNEL]), false);
+        for (place.at[CHANNEL] = start; any_of(broken) && place.at[CHANNEL] < end;
+             place.at[CHANNEL] += 8)
+            pool_channels(env, place, d, h, w, 1, min(8u, end - place.at[CHANNEL]), true);
     }
 }
 

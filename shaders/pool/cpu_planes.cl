@@ -4,7 +4,8 @@
 // stride along them if that is 1 or 2, and 3 for adaptive windows.
 //
 // A maximum that keeps NaNs costs three instructions. So a band is first pooled hastily, with one,
-// and again with care only if the sum of its cells is a NaN.
+// and again with care only if the sum of its cells is a NaN. A band of averages is pooled again if
+// one needs mending.
 #include "prelude.h"
 
 #include "pool/geometry.h"
@@ -57,6 +58,7 @@ STRUCT(Rows)
     size_t step, slice_step, plane_step;
     uint position, position_step, slice_position_step;
     size_t planes, line_at, line_step;
+    bool mends;
 };
 
 FUNCTION Pooled combine_as(bool is_hasty, Pooled a, Pooled b)
@@ -80,7 +82,7 @@ FUNCTION Pooled pool_column(Rows rows, uint slices, uint rows_each, size_t at, u
             uint position =
                 rows.position + i * rows.slice_position_step + j * rows.position_step + at;
             Pooled cells = pooled_cells(count < 8 ? load_some(from, count) : load8(from),
-                                        position + LANE_NUMBERS);
+                                        position + LANE_NUMBERS, rows.mends);
             pooled = i == 0 && j == 0 ? cells : combine_as(sum != 0, pooled, cells);
             own_sum += as_float8(cells.value);
         }
@@ -110,7 +112,7 @@ FUNCTION void pool_columns(Rows rows, uint slices, uint rows_each, uint count, u
 FUNCTION void pool_lines(Rows rows, uint slices, uint rows_each, uint count, uint loaded,
                          Band *band, float8 *sum)
 {
-    if (loaded < 8 || (HASTY && !sum))
+    if (loaded < 8 || (HASTY && !sum) || rows.mends)
         pool_columns(rows, slices, rows_each, count, loaded, band, sum);
     else if (slices == 1 && rows_each == 3)
         pool_columns(rows, 1, 3, count, 8, band, sum);
@@ -124,7 +126,7 @@ FUNCTION void pool_lines(Rows rows, uint slices, uint rows_each, uint count, uin
         pool_columns(rows, slices, rows_each, count, 8, band, sum);
 }
 
-FUNCTION void pool_down(ENV, Band *band, float8 *sum)
+FUNCTION void pool_down(ENV, Band *band, float8 *sum, bool mends)
 {
     const PoolWindows down = params.windows[1];
     const Window d = find_window(env, DEPTH, band->place.at[DEPTH]);
@@ -143,7 +145,8 @@ FUNCTION void pool_down(ENV, Band *band, float8 *sum)
                  position_in_plane(env, slice_dilation, 0, 0),
                  count > 0 ? band->planes : 0,
                  band->begin,
-                 band->rows * pitch};
+                 band->rows * pitch,
+                 mends};
     const size_t reach =
         (band->planes - 1) * rows.plane_step + sub_sat(d.count, 1u) * rows.slice_step + 8;
 
@@ -198,8 +201,9 @@ FUNCTION Pooled pool_adaptive(const Band *band, size_t line, size_t at)
 }
 
 // Meanwhile it fetches `ahead`, the input of the next band, so that memory is never idle.
-FUNCTION void pool_along(ENV, const Band *band, bool is_hasty, uint taps, uint dilation,
-                         const global uchar *ahead, uint ahead_step)
+// Returns the lanes that need mending.
+FUNCTION int8 pool_along(ENV, const Band *band, bool is_hasty, uint taps, uint dilation,
+                         const global uchar *ahead, uint ahead_step, bool mends)
 {
     const uint stride = SPEC_FORM == 1 || SPEC_FORM == 2 ? SPEC_FORM : params.windows[2].stride;
     const uint columns = band->columns, y_stride = params.axes[HEIGHT].y_stride;
@@ -211,8 +215,9 @@ FUNCTION void pool_along(ENV, const Band *band, bool is_hasty, uint taps, uint d
     // excess.
     const bool is_dense =
         (rows == 1 || y_stride == columns) && (band->planes == 1 || plane_stride == rows * columns);
-    const size_t y_end = is_dense ? y_first + band->planes * rows * columns : 0;
+    const size_t y_end = is_dense && !mends ? y_first + band->planes * rows * columns : 0;
     Output place = band->place;
+    int8 broken = 0;
     for (size_t plane = 0, line = 0; plane < band->planes; plane++, place.at[CHANNEL]++) {
         for (size_t row = 0, y_at = y_first + plane * plane_stride; row < rows;
              row++, y_at += y_stride, line += pitch) {
@@ -228,10 +233,11 @@ FUNCTION void pool_along(ENV, const Band *band, bool is_hasty, uint taps, uint d
                 float8 cells = AVERAGING ? as_float8(load8_private(band->counted_columns + at)) *
                                                band->counted_rows[row]
                                          : 1.0f;
-                write_pooled(env, place, y_at + at, stored, pooled, cells);
+                broken |= write_pooled(env, place, y_at + at, stored, pooled, cells, mends);
             }
         }
     }
+    return broken;
 }
 
 // The padding and the divisors depend on the columns alone.
@@ -277,10 +283,11 @@ FUNCTION void run(ENV, uint group, uint lane)
             prepare_columns(env, &band);
         prepared_for = band.place.at[WIDTH];
         float8 sum = 0.0f;
-        pool_down(env, &band, HASTY ? &sum : 0);
+        pool_down(env, &band, HASTY ? &sum : 0, false);
         if (HASTY && any_of(sum != sum)) {
-            pool_down(env, &band, 0);
-            pool_along(env, &band, false, across.taps, across.dilation, POINTER(uchar, x), 0);
+            pool_down(env, &band, 0, false);
+            pool_along(env, &band, false, across.taps, across.dilation, POINTER(uchar, x), 0,
+                       false);
             continue;
         }
 
@@ -293,16 +300,22 @@ FUNCTION void run(ENV, uint group, uint lane)
             4 * (size_t)x_offset(env, last, d.first + d.count - 1, h.first + h.count, 0);
         uint ahead_step =
             min(4 * down.stride * params.axes[HEIGHT].x_stride / divide_up(band.columns, 8), 128u);
+        int8 broken;
         if (ADAPTIVE)
-            pool_along(env, &band, false, 0, 0, ahead, ahead_step);
+            broken = pool_along(env, &band, false, 0, 0, ahead, ahead_step, false);
         else if (across.dilation == 1 && across.taps == 3)
-            pool_along(env, &band, HASTY, 3, 1, ahead, ahead_step);
+            broken = pool_along(env, &band, HASTY, 3, 1, ahead, ahead_step, false);
         else if (across.dilation == 1 && across.taps == 2)
-            pool_along(env, &band, HASTY, 2, 1, ahead, ahead_step);
+            broken = pool_along(env, &band, HASTY, 2, 1, ahead, ahead_step, false);
         else if (across.dilation == 1 && across.taps == 5)
-            pool_along(env, &band, HASTY, 5, 1, ahead, ahead_step);
+            broken = pool_along(env, &band, HASTY, 5, 1, ahead, ahead_step, false);
         else
-            pool_along(env, &band, HASTY, across.taps, across.dilation, ahead, ahead_step);
+            broken = pool_along(env, &band, HASTY, across.taps, across.dilation, ahead, ahead_step,
+                                false);
+        if (any_of(broken)) {
+            pool_down(env, &band, 0, true);
+            pool_along(env, &band, false, across.taps, across.dilation, POINTER(uchar, x), 0, true);
+        }
     }
 }
 

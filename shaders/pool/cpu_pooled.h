@@ -1,5 +1,8 @@
 // pooled.h for eight f32 outputs at a time. For the cpu family only, whose devices compare all
 // floats exactly, so a plain maximum needs no keys.
+//
+// Averages that come out not finite are taken again, with `mends` set: from cells that are shrunk,
+// so that finite ones cannot overflow.
 #include "common/cpu_keys.h"
 #include "common/cpu_vectors.h"
 
@@ -19,15 +22,17 @@ FUNCTION KeyFormat f32_keys()
     return format;
 }
 
-FUNCTION Pooled pooled_cells(uint8 elements, uint8 positions)
+FUNCTION Pooled pooled_cells(uint8 elements, uint8 positions, bool mends)
 {
+    if (mends)
+        elements = as_uint8(as_float8(elements) * as_float(SHRINK_BITS));
     const Pooled pooled = {INDEXING ? keys_of(f32_keys(), 4, elements) : elements, positions};
     return pooled;
 }
 
 FUNCTION Pooled nothing_pooled()
 {
-    return pooled_cells((uint8)(AVERAGING ? 0u : 0xff800000u), (uint8)NO_INDEX);
+    return pooled_cells((uint8)(AVERAGING ? 0u : 0xff800000u), (uint8)NO_INDEX, false);
 }
 
 FUNCTION Pooled only_where(int8 real, Pooled pooled)
@@ -63,12 +68,51 @@ FUNCTION uint8 load_some(const global uint *from, uint count)
     return load8_private(elements);
 }
 
+FUNCTION int8 is_finite8(float8 values)
+{
+    return fabs(values) <= FLT_MAX;
+}
+
+// The shrunk sum has lost the smallest cells, so it serves only where the other has overflowed.
+FUNCTION uint8 mended(uint8 written, float8 shrunk)
+{
+    const float largest = as_float(LARGEST_SHRUNK_BITS);
+    float8 grown =
+        is_finite8(shrunk) ? clamp(shrunk, -largest, largest) * as_float(GROW_BITS) : shrunk;
+    return is_finite8(as_float8(written)) ? written : as_uint8(grown);
+}
+
+// As keys give it: +0 for either zero, and one NaN for all.
+FUNCTION uint8 canonical(float8 maximum)
+{
+    return maximum != maximum ? (uint8)0x7fffffffu : as_uint8(maximum + 0.0f);
+}
+
+FUNCTION void write_indices(ENV, Output place, uint y_at, uint count, uint8 positions)
+{
+    if (count == 8 && params.index_words == 1 && params.column_major_width == 0) {
+        uint channel_step = params.channels_last ? params.index_channel_stride : 0;
+        uint8 index = index_of(env, place, 0) + LANE_NUMBERS * channel_step +
+                      positions * params.index_cell_stride;
+        store8(POINTER(uint, indices) + y_at, index | as_uint8(positions == NO_INDEX));
+        return;
+    }
+    uint lanes[8];
+    store8_private(lanes, positions);
+    for (uint i = 0; i < count; i++, place.at[CHANNEL] += params.channels_last)
+        write_index(env, y_at + i, index_of(env, place, lanes[i]));
+}
+
 // Writes `count` neighbouring outputs from `place` on. With channels last they are channels.
-FUNCTION void write_pooled(ENV, Output place, uint y_at, uint count, Pooled pooled, float8 cells)
+// Returns the lanes that need mending.
+FUNCTION int8 write_pooled(ENV, Output place, uint y_at, uint count, Pooled pooled, float8 cells,
+                           bool mends)
 {
     uint8 values = AVERAGING  ? as_uint8(as_float8(pooled.value) / cells)
                    : INDEXING ? words_of(f32_keys(), pooled.value)
-                              : pooled.value;
+                              : canonical(as_float8(pooled.value));
+    if (mends)
+        values = mended(load_some(POINTER(uint, y) + y_at, count), as_float8(values));
     uint lanes[8];
     if (count == 8) {
         store8(POINTER(uint, y) + y_at, values);
@@ -77,16 +121,7 @@ FUNCTION void write_pooled(ENV, Output place, uint y_at, uint count, Pooled pool
         for (uint i = 0; i < count; i++)
             WORD(y, y_at + i) = lanes[i];
     }
-    if (!INDEXING)
-        return;
-    if (count == 8 && params.index_words == 1 && params.column_major_width == 0) {
-        uint channel_step = params.channels_last ? params.index_channel_stride : 0;
-        uint8 index = index_of(env, place, 0) + LANE_NUMBERS * channel_step +
-                      pooled.position * params.index_cell_stride;
-        store8(POINTER(uint, indices) + y_at, index | as_uint8(pooled.position == NO_INDEX));
-        return;
-    }
-    store8_private(lanes, pooled.position);
-    for (uint i = 0; i < count; i++, place.at[CHANNEL] += params.channels_last)
-        write_index(env, y_at + i, index_of(env, place, lanes[i]));
+    if (INDEXING)
+        write_indices(env, place, y_at, count, pooled.position);
+    return AVERAGING ? ~is_finite8(as_float8(pooled.value)) : (int8)0;
 }

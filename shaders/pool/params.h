@@ -5,11 +5,17 @@ CONSTANT(0, SPEC_CELL_BYTES)
 CONSTANT(1, SPEC_MODE)
 // What it means is up to the kernel: see each one's opening comment.
 CONSTANT(2, SPEC_FORM)
-CONSTANT(3, SPEC_WINDOW) // pool_strips: its size, stride and padding, as three decimal digits
+// pool_strips: its size, stride and padding, as three decimal digits. pool_windows: see there.
+CONSTANT(3, SPEC_WINDOW)
 
 #define MODE_AVERAGE 0u
 #define MODE_MAX 1u
 #define MODE_MAX_INDEXED 2u
+
+// As f32: 2^-64, by which a sum that overflows is taken again; 2^64; and FLT_MAX * 2^-64.
+#define SHRINK_BITS 0x1f800000u
+#define GROW_BITS 0x5f800000u
+#define LARGEST_SHRUNK_BITS 0x5f7fffffu
 
 // The five axes of a tensor. One with fewer spatial axes has a depth, or a height, of 1.
 #define BATCH 0

@@ -61,6 +61,38 @@ FUNCTION Pooled4 read_pooled4(ENV, uint at, uint step, uint real, uint position,
     return join_pooled(cells[0], cells[1], cells[2], cells[3]);
 }
 
+FUNCTION bool is_finite_cell(ENV, uint element)
+{
+    return is_finite_bits(widen(element, SPEC_CELL_BYTES, params.is_bf16 != 0u));
+}
+
+// Quads carry no shrunk sums, so an average that is not finite is taken again, cell by cell. The
+// outputs are neighbours from `first` on: channels, or else columns.
+FUNCTION uint4 mend_averages(ENV, Output first, bool are_channels, uint4 values, uint count)
+{
+    uint broken = 0u;
+    UNROLL
+    for (uint i = 0u; i < 4u; i++)
+        broken |= to_uint(AVERAGING && i < count && !is_finite_cell(env, component(values, i)))
+                  << i;
+    for (; broken != 0u; broken &= broken - 1u) {
+        uint i = lowest_bit(broken);
+        Output place = first;
+        place.at[CHANNEL] += are_channels ? i : 0u;
+        place.at[WIDTH] += are_channels ? 0u : i;
+        Window d = find_window(env, DEPTH, place.at[DEPTH]);
+        Window h = find_window(env, HEIGHT, place.at[HEIGHT]);
+        Window w = find_window(env, WIDTH, place.at[WIDTH]);
+        uint2 pooled = nothing_pooled(env);
+        // The first NaN settles it.
+        for (uint cell = 0u;
+             cell < d.count * h.count * w.count && (pooled.y & 0x7fffffffu) <= 0x7f800000u; cell++)
+            pooled = combine(pooled, pool_nth_cell(env, place, d, h, w, cell));
+        values = with_component(values, i, finish_safely(env, pooled, cells_counted(d, h, w)));
+    }
+    return values;
+}
+
 // The first `count` are neighbours in y.
 FUNCTION void write_values(ENV, uint y_at, uint4 values, uint count)
 {

@@ -31,17 +31,8 @@ FUNCTION uint2 pool_part(ENV, Output place, Window d, Window h, Window w, uint p
     uint2 pooled = nothing_pooled(env);
     uint first = part * params.part_cells;
     uint end = min(first + params.part_cells, d.count * h.count * w.count);
-    for (uint cell = first + member; cell < end; cell += params.team) {
-        // Global pooling is lowered to one axis where it can be, and then never divides.
-        uint row = cell < w.count ? 0u : cell / w.count;
-        uint slice = row < h.count ? 0u : row / h.count;
-        uint depth = d.first + slice * params.windows[0].dilation;
-        uint height = h.first + (row - slice * h.count) * params.windows[1].dilation;
-        uint width = w.first + (cell - row * w.count) * params.windows[2].dilation;
-        uint element = LOAD(x, SPEC_CELL_BYTES, x_offset(env, place, depth, height, width));
-        pooled = combine(pooled,
-                         pooled_cell(env, element, position_in_plane(env, depth, height, width)));
-    }
+    for (uint cell = first + member; cell < end; cell += params.team)
+        pooled = combine(pooled, pool_nth_cell(env, place, d, h, w, cell));
     return pooled;
 }
 
@@ -81,7 +72,7 @@ FUNCTION void run(ENV, uint group, uint lane)
         if (params.partial_pitch != 0u) {
             SET_PAIR(PAIR(y, y_at * params.partial_pitch + params.first_part + part), pooled);
         } else {
-            STORE(y, SPEC_CELL_BYTES, y_at, finish(env, pooled, cells_counted(d, h, w)));
+            STORE(y, SPEC_CELL_BYTES, y_at, finish_safely(env, pooled, cells_counted(d, h, w)));
             if (INDEXING)
                 write_index(env, y_at, index_of(env, place, pooled.y));
         }

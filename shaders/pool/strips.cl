@@ -100,8 +100,9 @@ FUNCTION Strip find_strip(ENV, Output place, Window d)
     return strip;
 }
 
-FUNCTION void write_four(ENV, Output place, Window d, uint y_at, Pooled4 pooled, uint count)
+FUNCTION void write_four(ENV, Output first, Window d, uint y_at, Pooled4 pooled, uint count)
 {
+    Output place = first;
     Window h = find_window(env, HEIGHT, place.at[HEIGHT]);
     uint4 values = UINT4(0u, 0u, 0u, 0u);
     UNROLL
@@ -113,7 +114,7 @@ FUNCTION void write_four(ENV, Output place, Window d, uint y_at, Pooled4 pooled,
             write_index(env, y_at + i, index_of(env, place, pooled_at(pooled, i).y));
         place.at[CHANNELS_LAST ? CHANNEL : WIDTH]++;
     }
-    write_values(env, y_at, values, count);
+    write_values(env, y_at, mend_averages(env, first, CHANNELS_LAST, values, count), count);
 }
 
 FUNCTION void run(ENV, uint group, uint lane)

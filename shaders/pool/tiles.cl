@@ -155,7 +155,7 @@ FUNCTION void pool_across(ENV, Output place, Window d, uint from)
         if (INDEXING)
             write_index(env, y_at + i, index_of(env, own, pooled.y));
     }
-    write_values(env, y_at, values, count);
+    write_values(env, y_at, mend_averages(env, place, CHANNELS_LAST, values, count), count);
 }
 
 FUNCTION void write_tile(ENV, Output first, Window d, Corner corner, uint lines, uint lane)

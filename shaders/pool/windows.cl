@@ -1,6 +1,8 @@
 // Pooling of small windows, each read cell by cell. An invocation owns neighbours on the output's
 // innermost axis. SPEC_FORM is 1 with channels last: it then owns four channels, which share a
 // window and are loaded together. Otherwise it owns one word of the output.
+//
+// With SPEC_WINDOW 1, y holds f32 averages already, and this only mends those that overflowed.
 #include "prelude.h"
 
 #include "pool/geometry.h"
@@ -9,6 +11,7 @@
 #include "pool/quads.h"
 
 #define CHANNELS_LAST (SPEC_FORM != 0u)
+#define ONLY_MENDS (SPEC_WINDOW != 0u)
 #define CHANNELS (CHANNELS_LAST ? 4u : 1u)
 #define COLUMNS (CHANNELS_LAST ? 1u : COLUMNS_IN_WORD)
 
@@ -46,8 +49,8 @@ FUNCTION void run(ENV, uint group, uint lane)
     Window d = find_window(env, DEPTH, place.at[DEPTH]);
     Window h = find_window(env, HEIGHT, place.at[HEIGHT]);
 
-    uint4 values = UINT4(0u, 0u, 0u, 0u);
-    for (uint column = 0u; column < COLUMNS && column < count; column++) {
+    uint4 values = UINT4(ONLY_MENDS ? WORD(y, y_at) : 0u, 0u, 0u, 0u);
+    for (uint column = 0u; !ONLY_MENDS && column < COLUMNS && column < count; column++) {
         Window w = find_window(env, WIDTH, place.at[WIDTH] + column);
         Pooled4 channels = pool_window(env, place, d, h, w, count);
         UNROLL
@@ -61,7 +64,7 @@ FUNCTION void run(ENV, uint group, uint lane)
                             index_of(env, channel, pooled_at(channels, c).y));
         }
     }
-    write_values(env, y_at, values, count);
+    write_values(env, y_at, mend_averages(env, place, CHANNELS_LAST, values, count), count);
 }
 
 #include "main.h"

@@ -72,9 +72,9 @@ Test(opencl, objects_of_another_context_are_invalid)
     EXPECT_INVALID(
         tamis_opencl_stream_adopt(guest.device, ((ClQueue *)other.stream->queue)->handle, &stream),
         "another context");
-    EXPECT_INVALID(tamis_opencl_buffer_wrap(guest.device, other.stream->fault->handle, &buffer),
+    EXPECT_INVALID(tamis_opencl_buffer_wrap(guest.device, other.stream->stand_in->handle, &buffer),
                    "adopted context");
-    EXPECT_INVALID(tamis_opencl_buffer_wrap(host.device, other.stream->fault->handle, &buffer),
+    EXPECT_INVALID(tamis_opencl_buffer_wrap(host.device, other.stream->stand_in->handle, &buffer),
                    "was given host");
     _Alignas(16) static char memory[64];
     cl_mem misaligned = clCreateBuffer(lender->context, CL_MEM_USE_HOST_PTR, 32, memory + 4, NULL);
@@ -94,10 +94,12 @@ Test(opencl, a_wait_and_a_refusal_do_not_depend_on_the_applications_commands)
                                          &gate, NULL),
                    "indices is missing");
     ASSERT_OK(sample_run(&sample, guest.stream));
-    guest.stream->may_have_fault = true; // as after a gather
+    Shuffle shuffle = make_shuffle(guest, (int32_t[]){10, 20, 30, 40, 1, 4, 2, 0});
+    ASSERT_OK(run_shuffle(shuffle));
     cr_assert_eq(clEnqueueBarrierWithWaitList(queue->handle, 1, &gate, NULL), CL_SUCCESS);
-    ASSERT_OK(tamis_stream_wait(guest.stream, TAMIS_FOREVER));
+    EXPECT_ERROR(tamis_stream_wait(guest.stream, TAMIS_FOREVER), TAMIS_INDEX, "out of range");
     clSetUserEventStatus(gate, CL_COMPLETE);
+    free_shuffle(&shuffle);
     clReleaseEvent(gate);
     sample_check_and_free(&sample, guest.stream);
 }
@@ -165,7 +167,7 @@ static tamis_status adopt_and_run(tamis_device *none, void *user)
     tamis_status status = tamis_opencl_stream_adopt(none, queue->handle, &stream);
     cr_assert(status != TAMIS_OK || ((ClQueue *)stream->queue)->out_of_order);
     if (status == TAMIS_OK)
-        status = tamis_opencl_buffer_wrap(none, application.stream->fault->handle, &x.buffer);
+        status = tamis_opencl_buffer_wrap(none, application.stream->stand_in->handle, &x.buffer);
     if (status == TAMIS_OK)
         status = tamis_plan_create(
             none, &(tamis_plan_desc)TAMIS_DESC(tamis_plan_desc, TAMIS_OP_TOPK, &top, &x.layout, 1),

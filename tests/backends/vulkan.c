@@ -405,7 +405,7 @@ static tamis_status make_recorder(tamis_device *device, void *plan)
 
 Test(vulkan, faults_in_adopting_and_in_making_a_recorder)
 {
-    sweep_faults(NULL, adopt_and_wrap, application.stream->fault->handle);
+    sweep_faults(NULL, adopt_and_wrap, application.stream->stand_in->handle);
     const Sample sample = sample_create(&guest);
     sweep_faults(guest.device, make_recorder, sample.plan);
     sample_free(&sample);

@@ -25,7 +25,7 @@ Test(maths, the_functions_are_within_their_tolerances)
 
 static float rotated_iou(Box a, Box b)
 {
-    a.is_rotated = a.is_finite = b.is_rotated = b.is_finite = true;
+    a.is_rotated = a.can_meet = b.is_rotated = b.can_meet = true;
     float iou;
     return tms_reference_iou(&a, &b, &iou) ? iou : 0;
 }

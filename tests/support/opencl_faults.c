@@ -14,6 +14,7 @@ static cl_int error(void)
 
 typedef void(CL_CALLBACK *ContextCallback)(const char *, const void *, size_t, void *);
 typedef void(CL_CALLBACK *ProgramCallback)(cl_program, void *);
+typedef void(CL_CALLBACK *EventCallback)(cl_event, cl_int, void *);
 typedef void(CL_CALLBACK *MemoryCallback)(cl_mem, void *);
 
 // clang-format off
@@ -21,6 +22,8 @@ typedef void(CL_CALLBACK *MemoryCallback)(cl_mem, void *);
 #define PASS_INFO size, value, written
 #define EVENTS cl_uint count, const cl_event *events, cl_event *done
 #define PASS_EVENTS count, events, done
+#define RECTANGLE cl_command_queue a, cl_mem b, cl_bool c, const size_t *d, const size_t *e, const size_t *f, size_t g, size_t h, size_t i, size_t j
+#define PASS_RECTANGLE a, b, c, d, e, f, g, h, i, j
 
 // X(name, parameters, arguments, objects that a success adds)
 #define CALLS(X) \
@@ -32,7 +35,7 @@ typedef void(CL_CALLBACK *MemoryCallback)(cl_mem, void *);
     X(clGetMemObjectInfo, (cl_mem a, cl_uint b, INFO), (a, b, PASS_INFO), 0) \
     X(clGetProgramInfo, (cl_program a, cl_uint b, INFO), (a, b, PASS_INFO), 0) \
     X(clGetProgramBuildInfo, (cl_program a, cl_device_id b, cl_uint c, INFO), (a, b, c, PASS_INFO), 0) \
-    X(clGetKernelInfo, (cl_kernel a, cl_uint b, INFO), (a, b, PASS_INFO), 0) \
+    X(clSetEventCallback, (cl_event a, cl_int b, EventCallback c, void *d), (a, b, c, d), 0) \
     X(clGetKernelWorkGroupInfo, (cl_kernel a, cl_device_id b, cl_uint c, INFO), (a, b, c, PASS_INFO), 0) \
     X(clGetEventProfilingInfo, (cl_event a, cl_uint b, INFO), (a, b, PASS_INFO), 0) \
     X(clRetainContext, (cl_context a), (a), 1) \
@@ -43,7 +46,9 @@ typedef void(CL_CALLBACK *MemoryCallback)(cl_mem, void *);
     X(clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), (a, b, c, d), 0) \
     X(clEnqueueNDRangeKernel, (cl_command_queue a, cl_kernel b, cl_uint c, const size_t *d, const size_t *e, const size_t *f, EVENTS), (a, b, c, d, e, f, PASS_EVENTS), done != NULL) \
     X(clEnqueueBarrierWithWaitList, (cl_command_queue a, EVENTS), (a, PASS_EVENTS), done != NULL) \
-    X(clEnqueueReadBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, void *f, EVENTS), (a, b, c, d, e, f, PASS_EVENTS), 0) \
+    X(clEnqueueReadBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, void *f, EVENTS), (a, b, c, d, e, f, PASS_EVENTS), done != NULL) \
+    X(clEnqueueReadBufferRect, (RECTANGLE, void *data, EVENTS), (PASS_RECTANGLE, data, PASS_EVENTS), 0) \
+    X(clEnqueueWriteBufferRect, (RECTANGLE, const void *data, EVENTS), (PASS_RECTANGLE, data, PASS_EVENTS), 0) \
     X(clEnqueueWriteBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, const void *f, EVENTS), (a, b, c, d, e, f, PASS_EVENTS), 0) \
     X(clEnqueueUnmapMemObject, (cl_command_queue a, cl_mem b, void *c, EVENTS), (a, b, c, PASS_EVENTS), -1) \
     X(clFlush, (cl_command_queue a), (a), 0) \

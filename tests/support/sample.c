@@ -62,3 +62,30 @@ Case small_case(tamis_op op)
     target_close(&host);
     return c;
 }
+
+Shuffle make_shuffle(Target target, const int32_t x_and_indices[8])
+{
+    Shuffle shuffle = {target};
+    const tamis_layout four = TAMIS_LAYOUT(TAMIS_I32, 4);
+    const tamis_gather_desc gather = TAMIS_DESC(tamis_gather_desc, .axis = 0);
+    const tamis_plan_desc desc =
+        TAMIS_DESC(tamis_plan_desc, TAMIS_OP_GATHER, &gather, (tamis_layout[]){four, four}, 2);
+    ASSERT_OK(tamis_plan_create(target.device, &desc, &shuffle.plan));
+    ASSERT_OK(tamis_buffer_create(target.device, 48, &shuffle.buffer));
+    ASSERT_OK(tamis_buffer_write(shuffle.buffer, target.stream, 0, x_and_indices, 32));
+    shuffle.inputs[0] = (tamis_tensor){four, 0, shuffle.buffer};
+    shuffle.inputs[1] = (tamis_tensor){four, 4, shuffle.buffer};
+    shuffle.y = (tamis_tensor){four, 8, shuffle.buffer};
+    return shuffle;
+}
+
+tamis_status run_shuffle(Shuffle shuffle)
+{
+    return tamis_plan_run(shuffle.plan, shuffle.target.stream, shuffle.inputs, 2, &shuffle.y, 1);
+}
+
+void free_shuffle(const Shuffle *shuffle)
+{
+    tamis_plan_destroy(shuffle->plan);
+    tamis_buffer_destroy(shuffle->buffer);
+}

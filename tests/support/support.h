@@ -63,6 +63,18 @@ tamis_status sample_run(const Sample *sample, tamis_stream *stream);
 void sample_free(const Sample *sample);
 void sample_check_and_free(const Sample *sample, tamis_stream *stream);
 
+// y = x[indices], all three i32 [4], in one buffer at elements 0, 4 and 8.
+typedef struct {
+    Target target;
+    tamis_plan *plan;
+    tamis_buffer *buffer;
+    tamis_tensor inputs[2], y;
+} Shuffle;
+
+Shuffle make_shuffle(Target target, const int32_t x_and_indices[8]);
+tamis_status run_shuffle(Shuffle shuffle);
+void free_shuffle(const Shuffle *shuffle);
+
 // Makes a new folder the working one, and removes it again: a suite's .init and .fini.
 void enter_scratch_folder(void);
 void leave_scratch_folder(void);

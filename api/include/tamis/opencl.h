@@ -23,7 +23,9 @@ TAMIS_API tamis_status tamis_opencl_device_adopt(cl_context context, cl_device_i
                                                  tamis_device **device);
 
 /* A stream whose work goes to the application's queue, after whatever is there already. That holds
- * on an out-of-order queue too. Timestamps need a queue with profiling enabled. */
+ * on an out-of-order queue too. Timestamps need a queue with profiling enabled. From then on, as
+ * after a wait_list, the application's events order the device's streams, and no call waits for
+ * another stream. */
 TAMIS_API tamis_status tamis_opencl_stream_adopt(tamis_device *device, cl_command_queue queue,
                                                  tamis_stream **stream);
 

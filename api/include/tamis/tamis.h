@@ -10,6 +10,8 @@
  *   and their user pointers, which must stay valid until the device and all its objects are gone.
  * Threads.  Devices, buffers and plans may be used from any number of threads at once. A stream
  *   or a running top-k belongs to one thread at a time.
+ * Fork.  Drivers do not survive one. In the child of a process that has started any, calls that
+ *   need a driver return TAMIS_UNSUPPORTED, and the host device works.
  * Growth.  A struct that starts with struct_size gains fields only at its end, and zero in a new
  *   field means the old behaviour. Every other struct is fixed for good.
  */
@@ -43,13 +45,14 @@ enum {
     TAMIS_OK = 0,
     TAMIS_INVALID = 1,              /* the caller's fault, on any device; nothing was written */
     TAMIS_UNSUPPORTED = 2,          /* this device cannot; the message names the limit */
-    TAMIS_INDEX = 3,                /* a gather met an index out of range */
+    TAMIS_INDEX = 3,                /* a gather met a bad index; the call did all the same */
     TAMIS_NO_DEVICE = 4,            /* no device matches, or the backend's driver is missing */
     TAMIS_OUT_OF_HOST_MEMORY = 5,   /* the objects involved stay usable */
     TAMIS_OUT_OF_DEVICE_MEMORY = 6, /* likewise */
     TAMIS_TIMEOUT = 7,              /* the work goes on; wait again */
     TAMIS_DEVICE_LOST = 8,          /* final: only destruction still works on this device */
-    TAMIS_DRIVER_ERROR = 9          /* any other failure of the driver */
+    TAMIS_DRIVER_ERROR = 9,         /* any other failure of the driver */
+    TAMIS_INTERRUPTED = 10          /* by the device's interrupt callback; it stays usable */
 };
 
 /* A status as one stable word, such as "invalid". */
@@ -107,13 +110,29 @@ typedef struct tamis_list {
     int64_t at[TAMIS_MAX_RANK];
 } tamis_list;
 
-/* Attributes for which zero is a real value. Set them with TAMIS_SET. */
+/* A first member of no size, so that `.axis = 0` is a compile error and not an unset attribute. */
+/* clang-format off */
+#if !defined(__GNUC__) && !defined(__clang__)
+#define TAMIS_GUARD_
+#define TAMIS_SET_(given) {(given), 1}
+#elif defined(__cplusplus)
+#define TAMIS_GUARD_ __extension__ struct { } use_TAMIS_SET[0];
+#define TAMIS_SET_(given) {{}, (given), 1}
+#else
+#define TAMIS_GUARD_ __extension__ struct { } use_TAMIS_SET[0];
+#define TAMIS_SET_(given) {.value = (given), .is_set = 1}
+#endif
+/* clang-format on */
+
+/* Attributes for which zero is a real value. TAMIS_SET sets one. */
 typedef struct tamis_optional_int {
+    TAMIS_GUARD_
     int64_t value;
     int64_t is_set;
 } tamis_optional_int;
 
 typedef struct tamis_optional_float {
+    TAMIS_GUARD_
     float value;
     int32_t is_set;
 } tamis_optional_float;
@@ -126,7 +145,7 @@ typedef struct tamis_optional_float {
  * Older C++ zeroes a description, sets struct_size and assigns the fields. */
 /* clang-format off */
 #define TAMIS_DESC(type, ...) {.struct_size = sizeof(type), __VA_ARGS__}
-#define TAMIS_SET(value) {(value), 1}
+#define TAMIS_SET(value) TAMIS_SET_(value)
 #define TAMIS_LIST(...) {TAMIS_COUNT_(__VA_ARGS__), {__VA_ARGS__}}
 #define TAMIS_LAYOUT(dtype, ...) {(dtype), TAMIS_COUNT_(__VA_ARGS__), {__VA_ARGS__}, {0}, 0}
 #define TAMIS_SCALAR_LAYOUT(dtype) {(dtype), 0, {0}, {0}, 0}
@@ -235,7 +254,8 @@ enum {
     TAMIS_BOX_ROTATED = 3  /* as center, then an angle in radians from the x axis towards y */
 };
 
-/* Soft-NMS lowers the score of a box that it would otherwise suppress, by this factor. */
+/* Soft-NMS lowers the score of a box that it would otherwise suppress, by this factor w.
+ * A negative score is multiplied by 2 - w. */
 enum {
     TAMIS_SOFT_NONE = 0,
     TAMIS_SOFT_LINEAR = 1,  /* 1 - IoU */
@@ -312,9 +332,9 @@ enum {
 };
 enum {
     TAMIS_OUT_OF_RANGE_DEFAULT = 0, /* error; but clamp for gather_slices */
-    TAMIS_OUT_OF_RANGE_ERROR = 1, /* as fill, and the run reports TAMIS_INDEX */
-    TAMIS_OUT_OF_RANGE_CLAMP = 2, /* move the start so that the slice fits */
-    TAMIS_OUT_OF_RANGE_FILL = 3   /* the whole slice is zero bits */
+    TAMIS_OUT_OF_RANGE_ERROR = 1,   /* as fill, and the run reports TAMIS_INDEX */
+    TAMIS_OUT_OF_RANGE_CLAMP = 2,   /* move the start so that the slice fits */
+    TAMIS_OUT_OF_RANGE_FILL = 3     /* the whole slice is zero bits */
 };
 
 typedef struct tamis_gather_desc {
@@ -397,6 +417,10 @@ typedef size_t (*tamis_cache_load_callback)(void *user, const char *key, void *d
 typedef void (*tamis_cache_store_callback)(void *user, const char *key, const void *data,
                                            size_t size);
 
+/* Asked many times a second during a long call. Any answer but 0 makes that call return
+ * TAMIS_INTERRUPTED, with its outputs undefined. Work that is already queued goes on. */
+typedef int32_t (*tamis_interrupt_callback)(void *user);
+
 typedef struct tamis_device_desc {
     uint32_t struct_size;
     uint32_t flags;             /* TAMIS_DEVICE_*; results never change */
@@ -408,13 +432,15 @@ typedef struct tamis_device_desc {
     const char *selector;
     tamis_log_callback log; /* NULL is silent */
     void *log_user;
-    /* The kernel cache: none, or a folder (in UTF-8; created if its parent exists), or callbacks.
+    /* The kernel cache: none, or a folder (in UTF-8; created if need be), or callbacks.
      * Either callback may be NULL. */
     const char *cache_folder;
     tamis_cache_load_callback cache_load;
     tamis_cache_store_callback cache_store;
     void *cache_user;
     const char *tuning_file; /* NULL, or the path (in UTF-8) of a file that `tamis tune` wrote */
+    tamis_interrupt_callback interrupt; /* may be NULL */
+    void *interrupt_user;
 } tamis_device_desc;
 
 /* desc may be NULL, for "auto". */
@@ -492,9 +518,13 @@ TAMIS_API tamis_status tamis_argmax(tamis_device *device, int32_t axis, const ta
 
 /* ---- Streams, buffers and tensors ----------------------------------------------------------- */
 
-/* Work on one stream runs in order, and apart from the caller. Two streams are not ordered: wait
- * on one before the other touches what it writes. The stream owns the scratch that plans use.
- * It holds 16 runs in flight; a further one first waits for the oldest. */
+/* Work on one stream runs in order, and apart from the caller. Streams run side by side, but a call
+ * that touches bytes which earlier work on another stream writes, or writes what that reads, first
+ * waits for that work. The stream owns the scratch that plans use. It holds 16 runs in flight; a
+ * further one first waits for the oldest.
+ *
+ * A gather that meets an index out of range spoils its output, and the outputs of every run that
+ * reads that. Reading or mapping spoilt bytes succeeds, but returns TAMIS_INDEX. */
 typedef struct tamis_stream tamis_stream;
 
 #define TAMIS_FOREVER UINT64_MAX
@@ -503,7 +533,8 @@ TAMIS_API tamis_status tamis_stream_create(tamis_device *device, tamis_stream **
 /* Waits for the stream's work first. */
 TAMIS_API void tamis_stream_destroy(tamis_stream *stream);
 /* Waits for all work on the stream; a timeout of 0 polls. It returns TAMIS_INDEX, once, if a
- * gather since the last wait met an index out of range. */
+ * gather since the last wait met an index out of range; but not if a read has reported that, and
+ * the stream has been given another run since. */
 TAMIS_API tamis_status tamis_stream_wait(tamis_stream *stream, uint64_t timeout_ns);
 
 /* The time that the device spent on the runs that have finished since the last call, by its own
@@ -523,8 +554,8 @@ TAMIS_API tamis_status tamis_buffer_read(tamis_buffer *buffer, tamis_stream *str
                                          uint64_t offset, void *data, size_t bytes);
 
 /* Where the device shares the host's memory: waits for the stream, then gives the buffer's own
- * bytes, with no copy. Elsewhere it is TAMIS_UNSUPPORTED. Unmap the buffer before any other use of
- * it. */
+ * bytes, with no copy. Elsewhere it is TAMIS_UNSUPPORTED. Until it is unmapped, any other use of
+ * the buffer is TAMIS_INVALID. After TAMIS_INDEX it is mapped too. */
 TAMIS_API tamis_status tamis_buffer_map(tamis_buffer *buffer, tamis_stream *stream, void **data);
 TAMIS_API tamis_status tamis_buffer_unmap(tamis_buffer *buffer, tamis_stream *stream);
 
@@ -538,7 +569,8 @@ typedef struct tamis_tensor {
 /* Gives a layout a new buffer of its own. Free it with tamis_buffer_destroy(tensor->buffer). */
 TAMIS_API tamis_status tamis_tensor_allocate(tamis_device *device, const tamis_layout *layout,
                                              tamis_tensor *tensor);
-/* Copy the tamis_layout_bytes that the tensor spans, as tamis_buffer_write and _read do. */
+/* Copy the tensor's elements, as tamis_buffer_write and _read do. data has the tensor's layout,
+ * strides included. The gaps between elements are left alone, on both sides. */
 TAMIS_API tamis_status tamis_tensor_upload(const tamis_tensor *tensor, tamis_stream *stream,
                                            const void *data);
 TAMIS_API tamis_status tamis_tensor_download(const tamis_tensor *tensor, tamis_stream *stream,
@@ -571,7 +603,8 @@ typedef struct tamis_plan_info {
     const char *shape_class; /* the name that rules of a tuning file are matched against */
 } tamis_plan_info;
 
-/* Builds the kernels that the plan needs, unless the device has them already. */
+/* Builds the kernels that the plan needs, unless the device has them already. On lavapipe, building
+ * one waits for the device's earlier work. */
 TAMIS_API tamis_status tamis_plan_create(tamis_device *device, const tamis_plan_desc *desc,
                                          tamis_plan **plan);
 TAMIS_API void tamis_plan_destroy(tamis_plan *plan);
@@ -581,6 +614,11 @@ TAMIS_API const tamis_plan_info *tamis_plan_get_info(const tamis_plan *plan);
 TAMIS_API tamis_status tamis_plan_run(tamis_plan *plan, tamis_stream *stream,
                                       const tamis_tensor *inputs, size_t input_count,
                                       const tamis_tensor *outputs, size_t output_count);
+/* tamis_plan_run, then a wait for the stream. It returns TAMIS_INDEX if the outputs are spoilt.
+ * Long work is queued a part at a time, so an interrupt leaves little of it on the device. */
+TAMIS_API tamis_status tamis_plan_run_and_wait(tamis_plan *plan, tamis_stream *stream,
+                                               const tamis_tensor *inputs, size_t input_count,
+                                               const tamis_tensor *outputs, size_t output_count);
 
 /* ---- Top-k over data that comes in pieces --------------------------------------------------- */
 

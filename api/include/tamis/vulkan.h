@@ -45,7 +45,8 @@ TAMIS_API tamis_status tamis_vulkan_buffer_wrap(tamis_device *device, VkBuffer h
 /* Later work on the stream waits for the semaphore, or the semaphore is signalled after all earlier
  * work on it. value is 0 for a binary semaphore; a timeline semaphore needs timeline_semaphores.
  * Each call counts as one of the runs that a stream can have in flight. Streams share the
- * one queue, so a wait holds back the later work of them all. */
+ * one queue, so a wait holds back the later work of them all. From the first wait on, the
+ * application's semaphores order the device's streams, and no call waits for another stream. */
 TAMIS_API tamis_status tamis_vulkan_stream_wait_for(tamis_stream *stream, VkSemaphore semaphore,
                                                     uint64_t value);
 TAMIS_API tamis_status tamis_vulkan_stream_signal(tamis_stream *stream, VkSemaphore semaphore,
@@ -70,8 +71,8 @@ TAMIS_API void tamis_vulkan_recorder_destroy(tamis_vulkan_recorder *recorder);
  *
  * Tensors: as for tamis_plan_run. Recording with other tensors than the last time rewrites the
  *   descriptor sets, so what this recorder recorded before must have finished, and is now invalid.
- * status: NULL, or a u32 scalar. A gather that meets an index out of range sets its lowest bit, and
- *   nothing here clears it.
+ * status: a u32 scalar. A gather that meets an index out of range sets its lowest bit, and nothing
+ *   here clears it. It may be NULL unless the plan is a gather whose out_of_range is error.
  * Barriers: the recording starts with one after earlier compute shaders. Order any other access
  *   before it, and all access after it, against VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT.
  * State: it changes the compute pipeline, its descriptor set 0 and the push constants. */

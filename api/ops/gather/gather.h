@@ -33,6 +33,7 @@ typedef struct {
 tamis_status tms_gather_lower(const Problem *problem, GatherJob *job, tamis_layout *y);
 
 tamis_status tms_gather_infer(Problem *problem);
+bool tms_gather_expect_padding(Problem *problem);
 void tms_gather_plan(Planner *planner, const Problem *problem);
 void tms_plan_gather_job(Planner *planner, const GatherJob *job);
 

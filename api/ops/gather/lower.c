@@ -297,3 +297,13 @@ tamis_status tms_gather_infer(Problem *problem)
     GatherJob job;
     return tms_gather_lower(problem, &job, &problem->outputs[0]);
 }
+
+bool tms_gather_expect_padding(Problem *problem)
+{
+    int32_t *wrap = problem->op == TAMIS_OP_GATHER_SLICES ? &problem->desc.slices.wrap_negative
+                                                          : &problem->desc.gather.wrap_negative;
+    if (*wrap != TAMIS_WRAP_DEFAULT)
+        return false;
+    *wrap = TAMIS_WRAP_PADDING;
+    return true;
+}

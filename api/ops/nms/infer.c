@@ -93,6 +93,7 @@ tamis_status tms_nms_infer(Problem *problem)
         problem->outputs[KEPT_SCORES] = kept;
     TRY(tms_resolve_index_type(desc.index_dtype, box_count - 1, &kept.dtype));
     problem->outputs[KEPT_INDICES] = kept;
+    problem->is_padded[KEPT_INDICES] = true;
     problem->outputs[KEPT_COUNT] = (tamis_layout){TAMIS_I32, box_axis, {scores->shape[0]}};
     return check_run_time_inputs(problem, &desc, &problem->outputs[KEPT_COUNT]);
 }
@@ -183,6 +184,7 @@ tamis_status tms_multiclass_nms_infer(Problem *problem)
         (tamis_layout){TAMIS_F32, 3, {shape[0], kept.shape[1], numbers_in_box(desc)}};
     TRY(tms_resolve_index_type(desc->index_dtype, max64(shape[1], shape[2]) - 1, &kept.dtype));
     outputs[KEPT_INDICES] = outputs[KEPT_CLASSES] = kept;
+    problem->is_padded[KEPT_INDICES] = problem->is_padded[KEPT_CLASSES] = true;
     outputs[KEPT_COUNT] = outputs[KEPT_TRUNCATED] = (tamis_layout){TAMIS_I32, 1, {shape[0]}};
     return check_run_time_inputs(problem, desc, &outputs[KEPT_COUNT]);
 }

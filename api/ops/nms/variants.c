@@ -33,11 +33,14 @@ static int64_t passes_per_pick(const Planner *planner, const NmsParams *params, 
            16;
 }
 
+// A CPU has no watchdog, but an interrupt ends a run only between launches.
 static int64_t picks_per_round(const Planner *planner, const NmsParams *params, KernelKey kernel)
 {
-    return planner->limits.cpu_threads
-               ? INT32_MAX
-               : max64(serial_budget(planner) / passes_per_pick(planner, params, kernel), 1);
+    enum { CPU_PASSES = 1 << 25, MOST_CPU_ROUNDS = 1 << 12 };
+    int64_t passes = passes_per_pick(planner, params, kernel);
+    if (planner->limits.cpu_threads)
+        return max64(CPU_PASSES / passes, params->max_kept / MOST_CPU_ROUNDS + 1);
+    return max64(serial_budget(planner) / passes, 1);
 }
 
 static void add_picks(Planner *planner, NmsParams params, Launch launch)

@@ -93,6 +93,13 @@ WindowAxis tms_pool_window_axis(const Problem *problem, int spatial_axis)
     return axis;
 }
 
+// Such a window has the index -1.
+static bool may_miss_every_cell(const WindowAxis *axis)
+{
+    int64_t pad = max64(axis->pad_begin, axis->pad_end);
+    return pad > 0 && (pad >= axis->taps || axis->dilation > 1);
+}
+
 tamis_status tms_pool_infer(Problem *problem)
 {
     const tamis_pool_desc *desc = &problem->desc.pool;
@@ -118,6 +125,7 @@ tamis_status tms_pool_infer(Problem *problem)
                            axis.size + axis.pad_begin + axis.pad_end);
         y.shape[first_spatial_axis(desc) + i] = axis.outputs;
         plane *= axis.size;
+        problem->is_padded[1] |= may_miss_every_cell(&axis);
     }
     problem->outputs[0] = y;
 

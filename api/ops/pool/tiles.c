@@ -85,6 +85,13 @@ Fit tms_pool_fit_tiles(const Planner *planner, const void *data)
     Tile tile = choose_tile(job);
     if (tile.groups == 0)
         return UNFIT;
+    // An invocation may have to take each of its averages again, cell by cell.
+    const Slab slab = tms_whole_slab(job);
+    int64_t outputs = tile.chunk.channels * tile.chunk.rows * tile.chunk.columns;
+    int64_t each = divide_up(outputs, tms_group_size(planner, 256)) + 4;
+    if (job->mode == MODE_AVERAGE &&
+        each * tms_window_cells(job, &slab) > planner->limits.loop_budget / 2)
+        return UNFIT;
     // Reading each window on its own would load this many quads.
     int64_t direct = saturating_multiply(tms_space_size(&job->outputs),
                                          job->windows[1].taps * job->windows[2].taps) /

@@ -335,7 +335,7 @@ static Fit fit_gemv(const Planner *planner, const void *data)
     bool is_matrix =
         planes.rank == 0 || (planes.rank == 1 && planes.dims[0].strides[POOL_X] >= size);
     return planner->limits.has_gemv && job->mode == MODE_AVERAGE && pools_whole_runs(job) &&
-                   is_matrix && size <= min64(LONGEST_CHAIN, planner->binding_room / 4)
+                   is_matrix && tms_pool_is_small(planner, job)
                ? POSSIBLE
                : UNFIT;
 }
@@ -367,6 +367,9 @@ static void plan_gemv(Planner *planner, const void *data)
         };
         tms_add_launch(planner, launch, &params, sizeof params);
     } while (tms_next_tile(planner, &tile));
+    // The library sums before it scales.
+    plan_small(planner, job, (KernelKey){&tms_kernel_pool_windows, 0, {[SPEC_WINDOW] = 1}},
+               (Chunk){1, 1, 1});
 }
 
 const Variant tms_pool_variants[] = {

@@ -31,6 +31,8 @@ static tamis_status infer_count(Problem *problem, int axis)
     if (!threshold->is_set && valid_count->dtype == TAMIS_NONE)
         return TAMIS_OK;
     problem->outputs[TOPK_COUNT] = count;
+    problem->is_padded[TOPK_INDICES] = problem->is_padded[TOPK_QUOTIENTS] =
+        problem->is_padded[TOPK_REMAINDERS] = true;
     return tms_require_range("with a count, k", problem->desc.topk.k, 0, INT32_MAX);
 }
 

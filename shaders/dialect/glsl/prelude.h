@@ -3,6 +3,7 @@
 
 layout(constant_id = 4) const uint GROUP_SIZE = 64u;
 layout(local_size_x_id = 5) in;
+layout(constant_id = 6) const uint SPOILS_INLINING = 0u;
 
 #define CONSTANT(slot, name) layout(constant_id = slot) const uint name = 1u;
 #define STRUCT(name) struct name

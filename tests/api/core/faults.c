@@ -154,7 +154,6 @@ TEST_ON_EACH_DRIVER(faults, in_building_and_caching_a_kernel)
 {
     Target target =
         open_on(where, (tamis_device_desc){.cache_load = load_entry, .cache_store = store_entry});
-    target.device->described.facts.builds_on_first_run = false;
     extern const KernelCode tms_kernel_common_fill;
     sweep_faults(target.device, build_twice, &(KernelKey){&tms_kernel_common_fill, 32});
     cr_expect_gt(entry.size, 0);

@@ -5,39 +5,9 @@
 
 #include <stdlib.h>
 
-// y = x[indices], all three i32 [4], in one buffer at elements 0, 4 and 8.
-typedef struct {
-    Target target;
-    tamis_plan *plan;
-    tamis_buffer *buffer;
-    tamis_tensor inputs[2], y;
-} Shuffle;
-
-static Shuffle make_shuffle(Target target, const int32_t x_and_indices[8])
+static void close_shuffle(Shuffle *shuffle)
 {
-    Shuffle shuffle = {target};
-    const tamis_layout four = TAMIS_LAYOUT(TAMIS_I32, 4);
-    const tamis_gather_desc gather = TAMIS_DESC(tamis_gather_desc, .axis = 0);
-    const tamis_plan_desc desc =
-        TAMIS_DESC(tamis_plan_desc, TAMIS_OP_GATHER, &gather, (tamis_layout[]){four, four}, 2);
-    ASSERT_OK(tamis_plan_create(target.device, &desc, &shuffle.plan));
-    ASSERT_OK(tamis_buffer_create(target.device, 48, &shuffle.buffer));
-    ASSERT_OK(tamis_buffer_write(shuffle.buffer, target.stream, 0, x_and_indices, 32));
-    shuffle.inputs[0] = (tamis_tensor){four, 0, shuffle.buffer};
-    shuffle.inputs[1] = (tamis_tensor){four, 4, shuffle.buffer};
-    shuffle.y = (tamis_tensor){four, 8, shuffle.buffer};
-    return shuffle;
-}
-
-static tamis_status run_shuffle(Shuffle shuffle)
-{
-    return tamis_plan_run(shuffle.plan, shuffle.target.stream, shuffle.inputs, 2, &shuffle.y, 1);
-}
-
-static void free_shuffle(Shuffle *shuffle)
-{
-    tamis_plan_destroy(shuffle->plan);
-    tamis_buffer_destroy(shuffle->buffer);
+    free_shuffle(shuffle);
     target_close(&shuffle->target);
 }
 
@@ -55,7 +25,7 @@ TEST_ON_EACH_DEVICE(runs, many_in_flight_keep_their_order)
     int32_t y[4];
     ASSERT_OK(tamis_tensor_download(&shuffle.inputs[0], shuffle.target.stream, y));
     EXPECT_ELEMENTS(y, int32_t, 40, 10, 20, 30);
-    free_shuffle(&shuffle);
+    close_shuffle(&shuffle);
 }
 
 TEST_ON_EACH_DEVICE(runs, objects_may_go_in_any_order_with_work_in_flight)
@@ -73,25 +43,6 @@ TEST_ON_EACH_DEVICE(runs, objects_may_go_in_any_order_with_work_in_flight)
     EXPECT_ELEMENTS(got, int32_t, 20, 30, 40, 10);
     tamis_stream_destroy(shuffle.target.stream);
     tamis_buffer_destroy(y.buffer);
-}
-
-TEST_ON_EACH_DEVICE(runs, a_bad_index_is_reported_by_one_wait)
-{
-    Shuffle shuffle = make_shuffle(open_plain(where), (int32_t[]){10, 20, 30, 40, 1, 4, -1, 0});
-    ASSERT_OK(run_shuffle(shuffle));
-    int32_t y[4];
-    ASSERT_OK(tamis_tensor_download(&shuffle.y, shuffle.target.stream, y));
-    EXPECT_ELEMENTS(y, int32_t, 20, 0, 40, 10);
-    EXPECT_ERROR(tamis_stream_wait(shuffle.target.stream, TAMIS_FOREVER), TAMIS_INDEX,
-                 "out of range");
-
-    ASSERT_OK(tamis_tensor_upload(&shuffle.inputs[1], shuffle.target.stream, rotation + 4));
-    ASSERT_OK(run_shuffle(shuffle));
-    tamis_status status;
-    while ((status = tamis_stream_wait(shuffle.target.stream, 1000)) == TAMIS_TIMEOUT)
-        continue;
-    ASSERT_OK(status);
-    free_shuffle(&shuffle);
 }
 
 Test(runs, tensors_must_match_the_plan)
@@ -131,8 +82,8 @@ Test(runs, tensors_must_match_the_plan)
     EXPECT_INVALID(tamis_buffer_write(good.buffer, other.target.stream, 0, bytes, 8),
                    "different devices");
     EXPECT_INVALID(tamis_buffer_write(good.buffer, good.target.stream, 0, NULL, 8), "NULL");
-    free_shuffle(&good);
-    free_shuffle(&other);
+    close_shuffle(&good);
+    close_shuffle(&other);
 }
 
 TEST_ON_EACH_DEVICE(runs, copies_through_staging_keep_every_byte)

@@ -261,7 +261,7 @@ Test(validation, multiclass_nms)
     EXPECT_INVALID(HEAD(.boxes_quantization = {1}), "boxes has a scale or a zero point");
     EXPECT_INVALID(HEAD(.background_class = TAMIS_SET(3)), "background_class is 3");
     EXPECT_INVALID(HEAD(.max_candidates = TAMIS_SET(-1)), "max_candidates is -1");
-    EXPECT_INVALID(HEAD(.max_per_class = {2}), "not marked as set");
+    EXPECT_INVALID(HEAD(.max_per_class = {.value = 2}), "not marked as set");
     EXPECT_INVALID(HEAD(.candidates = 2), "candidates is 2");
     EXPECT_INVALID(HEAD(.size_variance = TAMIS_SET(1)), "the input anchors is not");
     EXPECT_INVALID(HEAD(.clip_width = TAMIS_SET(INFINITY)), "clip_width is inf");
