@@ -64,6 +64,7 @@ typedef struct {
     bool warms_up; // launch it once with nothing to do, and wait for that
 
     void *kernel;
+    bool is_cold;            // it could not be warmed up, and so has no binary yet
     uint32_t max_group_size; // the largest group that the built kernel can run with
     Blob binary;             // for the caller to free; empty if the driver gives none
 } KernelBuild;
@@ -111,6 +112,8 @@ typedef struct {
     // The kernel functions and those on flights are NULL for the host, where the core runs the
     // reference in place of launches.
     tamis_status (*kernel_create)(void *device, KernelBuild *build);
+    // The binary as it is now. Needed only for a kernel that was left cold.
+    Blob (*kernel_export)(void *device, void *kernel);
     void (*kernel_destroy)(void *device, void *kernel);
 
     tamis_status (*queue_create)(void *device, void **queue);

@@ -40,6 +40,10 @@ set(is_cpu_family 0)
 if(KERNEL MATCHES "/cpu_")
     set(is_cpu_family 1)
 endif()
-string(APPEND code
-       "const KernelCode tms_kernel_${NAME} = {\"${NAME}\", source, ${spirv_fields}, ${is_cpu_family}};\n")
+set(has_barriers 0)
+if(source MATCHES "#define Shared .*#ifndef Shared") # the kernel's own, before the default
+    set(has_barriers 1)
+endif()
+string(APPEND code "const KernelCode tms_kernel_${NAME} = {\"${NAME}\", source, ${spirv_fields}, "
+                   "${is_cpu_family}, ${has_barriers}};\n")
 file(WRITE "${GENERATED}/${NAME}.c" "${code}")

@@ -17,7 +17,7 @@ typedef struct {
 static inline bool goes_on(Watch *watch, int64_t steps)
 {
     watch->steps += steps;
-    if (watch->steps >= 1 << 19 && !watch->has_stopped) {
+    if (watch->steps >= 1 << 21 && !watch->has_stopped) {
         watch->steps = 0;
         watch->has_stopped = watch->wants_stop(watch->user);
     }

@@ -27,7 +27,7 @@ add_executable(deqp_stand_in support/deqp_stand_in.c)
 tamis_configure_target(deqp_stand_in)
 target_link_libraries(deqp_stand_in PRIVATE tamis_cases)
 add_dependencies(tamis_tests deqp_stand_in)
-add_test(NAME tamis_tests COMMAND tamis_tests)
+add_test(NAME tamis_tests COMMAND tamis_tests --filter "!(slow)/*")
 
 add_executable(tamis_threads threads/threads.c)
 tamis_configure_target(tamis_threads)

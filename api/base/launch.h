@@ -37,6 +37,7 @@ typedef struct {
     const uint32_t *spirv;
     size_t spirv_bytes;
     bool is_cpu_family;
+    bool has_barriers;
 } KernelCode;
 
 // In place of a kernel, the backend's own matrix-vector product over f32: binding 2 is set to scale

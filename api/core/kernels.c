@@ -11,15 +11,72 @@ static bool same_key(const KernelKey *a, const KernelKey *b)
 }
 
 // The device's lock is held.
-static bool find(const tamis_device *device, const KernelKey *key, BuiltKernel *kernel)
+static BuiltKernel *entry_for(const tamis_device *device, const KernelKey *key)
 {
     for (int i = 0; i < device->kernel_count; i++) {
-        if (same_key(&device->kernels[i].key, key)) {
-            *kernel = device->kernels[i];
-            return true;
-        }
+        if (same_key(&device->kernels[i].key, key))
+            return &device->kernels[i];
     }
-    return false;
+    return NULL;
+}
+
+static bool find(const tamis_device *device, const KernelKey *key, BuiltKernel *kernel)
+{
+    const BuiltKernel *entry = entry_for(device, key);
+    if (entry)
+        *kernel = *entry;
+    return entry != NULL;
+}
+
+static void save(const tamis_device *device, const KernelKey *key, Blob binary)
+{
+    uint64_t id = tms_cache_id(&device->described.facts, key);
+    if (binary.data && tms_cache_store(&device->cache, id, binary) != TAMIS_OK)
+        tms_log(device, TAMIS_LOG_WARNING, "kernel %s could not be written to the cache: %s",
+                key->code->name, tamis_last_error());
+    free(binary.data);
+}
+
+static bool is_first_launch(const tamis_plan *plan, int index)
+{
+    int earlier = index - 1;
+    while (earlier >= 0 && plan->dispatches[earlier].kernel != plan->dispatches[index].kernel)
+        earlier--;
+    return earlier < 0;
+}
+
+int tms_count_cold_launches(tamis_plan *plan)
+{
+    tamis_device *device = plan->device;
+    int count = 0;
+    tms_mutex_lock(&device->lock);
+    for (int i = 0; plan->has_cold_kernels && i < plan->list.count; i++) {
+        if (entry_for(device, &plan->list.launches[i].kernel)->is_cold && is_first_launch(plan, i))
+            count = i + 1;
+    }
+    plan->has_cold_kernels = count > 0;
+    count = device->follows_application ? 0 : count;
+    tms_mutex_unlock(&device->lock);
+    return count;
+}
+
+void tms_note_launched(tamis_plan *plan, int end)
+{
+    tamis_device *device = plan->device;
+    tms_mutex_lock(&device->lock);
+    for (int i = 0; plan->has_cold_kernels && i < end; i++) {
+        const KernelKey *key = &plan->list.launches[i].kernel;
+        BuiltKernel *entry = entry_for(device, key);
+        bool is_unsaved = entry->is_unsaved;
+        entry->is_cold = entry->is_unsaved = false;
+        if (!is_unsaved)
+            continue;
+        tms_mutex_unlock(&device->lock);
+        save(device, key,
+             backend_of(device)->kernel_export(device->handle, plan->dispatches[i].kernel));
+        tms_mutex_lock(&device->lock);
+    }
+    tms_mutex_unlock(&device->lock);
 }
 
 // Vulkan has the one queue. The application's is not ours to wait for, and on our own the launch
@@ -54,14 +111,12 @@ static tamis_status build(tamis_device *device, const KernelKey *key, BuiltKerne
         job.cached = (Blob){0};
         job.wants_binary = tms_cache_can_store(cache);
         TRY(backend->kernel_create(device->handle, &job));
-        if (job.binary.data && tms_cache_store(cache, id, job.binary) != TAMIS_OK)
-            tms_log(device, TAMIS_LOG_WARNING, "kernel %s could not be written to the cache: %s",
-                    name, tamis_last_error());
-        free(job.binary.data);
+        save(device, key, job.binary);
     }
     tms_log(device, TAMIS_LOG_INFO, "%s kernel %s in %.1f ms", is_cached ? "loaded" : "built", name,
             (double)(tms_now_ns() - start) * 1e-6);
-    *kernel = (BuiltKernel){*key, job.kernel, job.max_group_size};
+    *kernel = (BuiltKernel){*key, job.kernel, job.max_group_size, job.is_cold,
+                            job.is_cold && job.wants_binary};
     return TAMIS_OK;
 }
 

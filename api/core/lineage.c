@@ -60,7 +60,7 @@ void tms_lineage_end(const Run *run, tamis_stream *stream, bool met_bad_index)
         stream->told &= ~faults;
     }
     for (int slot = SLOT_INPUT; stream && slot < SLOT_COUNT; slot++) {
-        if (run->flight.buffers[slot] && (slot < SLOT_OUTPUT || run->is_a_sequel))
+        if (run->flight.buffers[slot] && (slot < SLOT_OUTPUT || run->first_launch > 0))
             faults |= faults_in(run->flight.buffers[slot], stream, range_of(run, slot));
     }
     for (int slot = SLOT_OUTPUT; slot < SLOT_COUNT; slot++) {

@@ -16,6 +16,8 @@ typedef struct {
     KernelKey key;
     void *handle;
     uint32_t max_group_size;
+    bool is_cold;    // the driver will compile it at its first launch
+    bool is_unsaved; // and it goes to the cache after that
 } BuiltKernel;
 
 struct tamis_device {
@@ -72,6 +74,7 @@ struct tamis_plan {
     Dispatch *dispatches; // one for each launch, complete but for its bindings
     void **pages;         // buffers of parameter blocks, and then NULL
     bool can_fault;
+    bool has_cold_kernels;   // guarded by the device's lock
     bool is_large;           // in its scratch, and counted as such by the device
     tamis_plan *for_padding; // NULL, or what runs in its place on indices that tamis has padded
     tamis_layout outputs[MAX_TENSORS];
@@ -90,9 +93,9 @@ typedef struct {
     Flight flight;
     uint64_t offsets[SLOT_COUNT];
     uint64_t sizes[SLOT_COUNT];
-    uint64_t number;  // among the device's flights
-    bool is_a_sequel; // to an earlier flight of the same run
-    bool has_verdict; // its fault word says whether it met a bad index
+    uint64_t number;              // among the device's flights
+    int first_launch, end_launch; // a run may be several flights
+    bool has_verdict;             // its fault word says whether it met a bad index
 } Run;
 
 struct tamis_stream {
@@ -151,6 +154,10 @@ tamis_status tms_device_poll(const tamis_device *device);
 tamis_status tms_device_note(tamis_device *device, tamis_status status);
 
 tamis_status tms_device_kernel(tamis_device *device, const KernelKey *key, BuiltKernel *kernel);
+// How many of a plan's launches a run waits for, so that no compiler is at work behind the caller.
+int tms_count_cold_launches(tamis_plan *plan);
+// For a plan whose launches up to `end` have finished.
+void tms_note_launched(tamis_plan *plan, int end);
 void tms_device_drop_kernels(tamis_device *device);
 
 tamis_status tms_buffer_create(tamis_device *device, MemoryUse use, uint64_t bytes,

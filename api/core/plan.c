@@ -39,6 +39,7 @@ static tamis_status build_kernels(tamis_plan *plan, Limits *limits)
                                                         "little shared memory for kernel %s",
                                                         launch->kernel.code->name);
         }
+        plan->has_cold_kernels |= kernel.is_cold;
         plan->dispatches[i].launch = launch;
         plan->dispatches[i].kernel = kernel.handle;
         TRY(fold_grid(launch->groups, limits->groups_per_axis, &plan->dispatches[i]));

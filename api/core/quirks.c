@@ -31,8 +31,8 @@ void tms_apply_quirks(DeviceFacts *facts)
 
     // PoCL 3.1 and lavapipe generate a kernel's final code at its first launch, on a thread of
     // their own. A process that exits just then crashes in LLVM's destructors: 4 of 126 exits on
-    // lavapipe. And PoCL's binary lacks that code until then, which costs 0.3 s a kernel in each
-    // process.
+    // lavapipe. PoCL's binary also lacks that code until then, which costs 0.3 s a kernel in each
+    // process. So a kernel is launched idle as it is built; if it cannot be, its first run waits.
     bool is_pocl =
         strstr(facts->driver, "Portable Computing Language") && facts->type == TAMIS_DEVICE_CPU;
     facts->compiles_at_launch = is_pocl || facts->inlines_params;
@@ -40,8 +40,7 @@ void tms_apply_quirks(DeviceFacts *facts)
     // PoCL (3.1 to 5) caches a kernel's code once more for each wider grid, and a finished launch
     // releases the first entry with its group size. With two queues that may be another's: four
     // threads pooling growing tensors abort in pocl_release_dlhandle_cache. The width leaves out
-    // the z axis, so groups go there. A required group size would add an entry as the binary is
-    // read.
+    // the z axis, so groups go there. A required group size would add an entry of its own.
     facts->mistakes_grids = is_pocl;
     if (is_pocl)
         limits->groups_per_axis = 65534; // from 65,535 it compiles another version

@@ -172,8 +172,9 @@ void tms_run_resolve(const Run *run, Dispatch *dispatches)
 }
 
 // Starts some of the plan's launches as one flight.
-static tamis_status submit(Run *run, tamis_stream *stream, int first, int count)
+static tamis_status submit(Run *run, tamis_stream *stream, int first, int end)
 {
+    int count = end - first;
     static const uint32_t no_fault = 0;
     const tamis_plan *plan = run->flight.plan;
     int flight;
@@ -186,11 +187,13 @@ static tamis_status submit(Run *run, tamis_stream *stream, int first, int count)
     if (status == TAMIS_OK) {
         run->flight.buffers[SLOT_FAULT] = plan->can_fault ? *word : NULL;
         resolve(run, first, count, stream->dispatches);
+        stream->dispatches[count - 1].ends_batch = true;
         const Submission work = {stream->dispatches, count,
                                  plan->can_fault ? (*word)->handle : NULL};
         status = backend_of(plan->device)->submit(stream->queue, flight, &work, &is_running);
     }
-    run->is_a_sequel = first > 0;
+    run->first_launch = first;
+    run->end_launch = end;
     run->has_verdict = plan->can_fault && status == TAMIS_OK;
     if (is_running)
         tms_lineage_start(run);
@@ -198,18 +201,24 @@ static tamis_status submit(Run *run, tamis_stream *stream, int first, int count)
     return tms_device_note(plan->device, status);
 }
 
-// Two batches at most are in flight: one to keep the device busy while the other is waited for.
-static tamis_status submit_at_pace(Run *run, tamis_stream *stream)
+// At a pace, two batches at most are in flight: one keeps the device busy while the other lands.
+static tamis_status submit_all(Run *run, tamis_stream *stream, bool is_paced)
 {
-    const tamis_plan *plan = run->flight.plan;
-    for (int first = 0, end = 0; first < plan->list.count; first = end) {
-        while (!plan->dispatches[end++].ends_batch)
-            continue;
-        if (first > 0) {
+    tamis_plan *plan = run->flight.plan;
+    int end = tms_count_cold_launches(plan);
+    if (end > 0) {
+        TRY(submit(run, stream, 0, end));
+        TRY(tms_stream_land_until(stream, 0, TAMIS_FOREVER));
+    }
+    for (int first = end; first < plan->list.count; first = end) {
+        end = is_paced ? first + 1 : plan->list.count;
+        while (!plan->dispatches[end - 1].ends_batch)
+            end++;
+        if (is_paced && first > 0) {
             TRY(tms_stream_land_until(stream, 1, TAMIS_FOREVER));
             TRY(tms_device_poll(plan->device));
         }
-        TRY(submit(run, stream, first, end - first));
+        TRY(submit(run, stream, first, end));
     }
     return TAMIS_OK;
 }
@@ -227,7 +236,7 @@ static tamis_status run_launches(Run *run, tamis_stream *stream, bool is_paced)
         TRY(tms_poison_scratch(stream, plan));
     run->flight.buffers[SLOT_SCRATCH] = stream->scratch;
     run->flight.buffers[SLOT_UNUSED] = stream->stand_in;
-    TRY(is_paced ? submit_at_pace(run, stream) : submit(run, stream, 0, plan->list.count));
+    TRY(submit_all(run, stream, is_paced));
     return is_checked ? tms_check_scratch(stream, plan) : TAMIS_OK;
 }
 

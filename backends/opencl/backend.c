@@ -25,6 +25,7 @@ const Backend tms_opencl_backend = {
     .buffer_create = tms_cl_buffer_create,
     .buffer_destroy = tms_cl_buffer_destroy,
     .kernel_create = tms_cl_kernel_create,
+    .kernel_export = tms_cl_kernel_export,
     .kernel_destroy = tms_cl_kernel_destroy,
     .queue_create = tms_cl_queue_create,
     .queue_destroy = tms_cl_queue_destroy,

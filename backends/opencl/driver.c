@@ -65,6 +65,7 @@ static const struct {
     ENTRY(clReleaseProgram),
     ENTRY(clCreateKernel),
     ENTRY(clReleaseKernel),
+    ENTRY(clGetKernelInfo),
     ENTRY(clGetKernelWorkGroupInfo),
     ENTRY(clSetKernelArg),
     ENTRY(clEnqueueNDRangeKernel),

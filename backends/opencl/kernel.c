@@ -82,9 +82,12 @@ static tamis_status create_handle(const ClDevice *device, KernelBuild *job, ClKe
     tamis_status status = build(device, program, job->key, &kernel->handle);
     if (status == TAMIS_OK)
         status = ask_limits(device, kernel->handle, job);
-    if (status == TAMIS_OK && job->warms_up && job->max_group_size >= kernel->group_size)
+    // A kernel with barriers has no way out: see shaders/dialect/opencl/main.h.
+    job->is_cold =
+        job->warms_up && (job->key->code->has_barriers || job->max_group_size < kernel->group_size);
+    if (status == TAMIS_OK && job->warms_up && !job->is_cold)
         status = tms_cl_launch_idle(device, kernel);
-    if (status == TAMIS_OK && job->wants_binary)
+    if (status == TAMIS_OK && job->wants_binary && !job->is_cold)
         job->binary = export_binary(device, program);
     cl->clReleaseProgram(program); // the kernel holds it
     return status;
@@ -104,6 +107,15 @@ tamis_status tms_cl_kernel_create(void *device, KernelBuild *job)
     else
         tms_cl_kernel_destroy(device, created);
     return status;
+}
+
+Blob tms_cl_kernel_export(void *device, void *kernel)
+{
+    const ClDevice *owner = device;
+    const ClKernel *self = kernel;
+    cl_program program = NULL;
+    owner->cl->clGetKernelInfo(self->handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
+    return program ? export_binary(owner, program) : (Blob){0};
 }
 
 void tms_cl_kernel_destroy(void *device, void *kernel)

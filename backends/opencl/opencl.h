@@ -84,6 +84,7 @@ tamis_status tms_cl_load_gemv(ClKernel *kernel);
 tamis_status tms_cl_enqueue_gemv(const ClQueue *queue, const Dispatch *dispatch, cl_event *done);
 
 tamis_status tms_cl_kernel_create(void *device, KernelBuild *job);
+Blob tms_cl_kernel_export(void *device, void *kernel);
 void tms_cl_kernel_destroy(void *device, void *kernel);
 
 tamis_status tms_cl_queue_create(void *device, void **queue);

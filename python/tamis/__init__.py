@@ -37,16 +37,17 @@ from ._operations import (
     nms,
     topk,
 )
-from ._plans import Outputs, Plan, plan
+from ._plans import Plan, plan
+from ._results import Kept, Outputs
 from ._streaming import RunningTopK, streaming_topk
 from ._tensors import Tensor, to_device
 
 __version__: str = _c.version().decode()
 __all__ = [
     "BFLOAT16", "Device", "DeviceInfo", "DeviceLostError", "DriverError", "Error", "InvalidError",
-    "NoDeviceError", "OutOfDeviceMemoryError", "OutOfHostMemoryError", "OutOfRangeError", "Outputs",
-    "Plan", "RunningTopK", "Tensor", "UnsupportedError", "WaitTimeoutError", "avg_pool", "devices",
-    "gather", "gather_elements", "gather_nd", "gather_slices", "get_device", "local_peaks",
-    "max_pool", "multiclass_nms", "nms", "plan", "save_case", "set_default_device",
+    "Kept", "NoDeviceError", "OutOfDeviceMemoryError", "OutOfHostMemoryError", "OutOfRangeError",
+    "Outputs", "Plan", "RunningTopK", "Tensor", "UnsupportedError", "WaitTimeoutError", "avg_pool",
+    "devices", "gather", "gather_elements", "gather_nd", "gather_slices", "get_device",
+    "local_peaks", "max_pool", "multiclass_nms", "nms", "plan", "save_case", "set_default_device",
     "streaming_topk", "to_device", "topk",
 ]  # fmt: skip

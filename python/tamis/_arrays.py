@@ -1,6 +1,7 @@
 """Arrays on the host, and their layouts as the library sees them."""
 
 import ctypes
+import sys
 from functools import lru_cache
 from typing import Any
 
@@ -72,6 +73,51 @@ def as_struct(array: Array) -> _c.Array:
     return _c.Array(layout_of(array).as_struct(), array.ctypes.data)
 
 
+class PaddedIndices(np.ndarray[Any, np.dtype[Any]]):
+    """Indices in which -1 marks a place that has none. A gather gives zeros for those places."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array)[()]  # what is computed from them is the caller's own
+
+
+def with_padding_marked(indices: Array) -> Array:
+    # A copy owns its data, so a plain view of it can be traced back.
+    return indices.view(PaddedIndices).copy() if indices.min(initial=0) < 0 else indices
+
+
+def is_padded(array: Array) -> bool:
+    return isinstance(array, PaddedIndices) or isinstance(array.base, PaddedIndices)
+
+
+def as_float32(numbers: Any) -> Array:
+    """NumPy's conversion, but for denormals, which the thread may have been set to flush."""
+    exact, rounded = np.asarray(numbers, np.float64), np.array(numbers, np.float32)
+    is_tiny = np.abs(exact) < 2.0**-126
+    signs = np.signbit(exact[is_tiny]).astype(np.uint32) << 31
+    units = np.rint(np.abs(exact[is_tiny]) * 2.0**149).astype(np.uint32)
+    rounded.view(np.uint32)[is_tiny] = signs | units
+    return rounded
+
+
+def refuse_traced(tensor: Any) -> None:
+    """PyTorch cannot see into the library, so a trace would keep the result as a constant."""
+    torch = sys.modules.get("torch")
+    if not torch or not isinstance(tensor, torch.Tensor):
+        return
+    proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    if (
+        torch.jit.is_tracing()
+        or isinstance(tensor, torch._subclasses.FakeTensor)
+        or (proxies and proxies.get_proxy_mode())
+    ):
+        raise InvalidError(
+            "tamis cannot be traced or exported, as its result would become a constant: use "
+            "PyTorch's own operation in that graph, or call tamis outside it"
+        )
+    if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+        raise InvalidError("tamis is for inference, and has no forward gradients")
+
+
 class _DLTensorStart(ctypes.Structure):
     _fields_ = (("data", ctypes.c_void_p), ("place", ctypes.c_int32 * 3), ("code", ctypes.c_uint8))
 
@@ -88,6 +134,7 @@ class _Exported:
     UNSIGNED, BFLOAT = 1, 4
 
     def __init__(self, tensor: Any) -> None:
+        refuse_traced(tensor)
         if tensor.__dlpack_device__()[0] not in (self.CPU, self.PINNED):
             raise InvalidError("a DLPack tensor is on another device: copy it to the CPU first")
         if hasattr(tensor, "resolve_neg"):  # PyTorch negates lazily, which DLPack cannot say
@@ -114,16 +161,25 @@ def view_on_host(value: Any, plain_dtype: DTypeLike | None = None) -> Array:
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
         raise InvalidError("an array has masked elements: fill them first")
     if isinstance(value, np.ndarray):
-        return np.asarray(value)
+        return _marked_like(value, np.asarray(value))
     if hasattr(value, "__dlpack__"):
         exported = _Exported(value)
         array = np.from_dlpack(exported)
         return array.view(BFLOAT16) if exported.is_bfloat16 else array
     if hasattr(value, "__array__"):
-        return np.asarray(value)
-    array = np.asarray(value, plain_dtype)
+        array = np.asanyarray(value)
+        return _marked_like(array, np.asarray(array))
+    array = as_float32(value) if plain_dtype is np.float32 else np.asarray(value, plain_dtype)
     # An empty list has no type, and is most often indices.
     return array.astype(np.int64) if plain_dtype is None and array.size == 0 else array
+
+
+def dense(array: Array) -> Array:
+    return _marked_like(array, np.asarray(array, order="C"))
+
+
+def _marked_like(original: Array, copy: Array) -> Array:
+    return copy.view(PaddedIndices) if is_padded(original) else copy
 
 
 def ready_to_upload(array: Array) -> Array:
@@ -133,4 +189,4 @@ def ready_to_upload(array: Array) -> Array:
     is_legal = all(stride >= 0 and stride % (array.itemsize or 1) == 0 for stride in array.strides)
     if is_legal and layout_of(array).span_bytes <= 2 * array.nbytes:
         return array
-    return array.copy(order="C")
+    return _marked_like(array, array.copy(order="C"))

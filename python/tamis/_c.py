@@ -1,18 +1,22 @@
 """The parts of tamis.h that the package calls. ctypes releases the GIL round each call."""
 
 import ctypes
+import operator
+import warnings
 from collections.abc import Callable
 from ctypes import c_char_p, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 from importlib.resources import files
 from itertools import count, takewhile
 from typing import Any
 
-from ._errors import BY_STATUS, Error
+from ._errors import BY_STATUS, Error, InvalidError
+from ._threads import local
 
 MAX_RANK = 8
 LAYOUT_STRIDED = 1
 DEVICE_GPU_FAMILY = 1
 DEVICE_MINIMUM_LIMITS = 2
+LOG_WARNING = 1
 FOREVER = 2**64 - 1
 
 
@@ -56,6 +60,8 @@ class DeviceDesc(ctypes.Structure):
         ("cache_store", c_void_p),
         ("cache_user", c_void_p),
         ("tuning_file", c_char_p),
+        ("interrupt", c_void_p),
+        ("interrupt_user", c_void_p),
     )
 
 
@@ -95,11 +101,29 @@ def _bind_checked(name: str, *arguments: Any) -> Callable[..., None]:
     function = _bind(name, c_int32, *arguments)
 
     def call(*values: object) -> None:
-        if status := function(*values):
-            message = last_error().decode(errors="replace")
-            raise BY_STATUS.get(status_name(status).decode(), Error)(message)
+        caller = local.caller
+        if caller.watch.gi_running:  # type: ignore[attr-defined]
+            raise InvalidError("a signal handler cannot call tamis in the middle of another call")
+        with caller.busy:
+            if caller.must_end():
+                raise SystemExit
+            if status := function(*values):
+                name, message = status_name(status).decode(), last_error().decode(errors="replace")
+                if name == "interrupted":
+                    raise caller.take_interruption()
+                raise BY_STATUS.get(name, Error)(message)
 
     return call
+
+
+# The latest message of each level. The callback runs no Python, which could swallow a Ctrl-C.
+messages: dict[int, bytes] = {}
+log = ctypes.CFUNCTYPE(None, ctypes.py_object, c_int32, c_char_p)(operator.setitem)
+
+
+def pass_on_warning() -> None:
+    if message := messages.pop(LOG_WARNING, None):
+        warnings.warn(f"tamis: {message.decode(errors='replace')}", RuntimeWarning, stacklevel=2)
 
 
 def names(name_at: Callable[[int], bytes | None], first: int = 0) -> tuple[str, ...]:
@@ -120,6 +144,7 @@ infer = _bind_checked("infer", c_int32, _P, _P, c_size_t, _P, c_size_t)
 device_list_create = _bind_checked("device_list_create", _P)
 device_list_destroy = _bind("device_list_destroy", None, _P)
 device_list_get = _bind("device_list_get", ctypes.POINTER(DeviceInfo), _P, c_size_t)
+device_list_note = _bind("device_list_note", c_char_p, _P, c_size_t)
 device_open = _bind_checked("device_open", _P, _P)
 device_close = _bind("device_close", None, _P)
 device_get_info = _bind("device_get_info", ctypes.POINTER(DeviceInfo), _P)
@@ -129,13 +154,14 @@ stream_destroy = _bind("stream_destroy", None, _P)
 stream_wait = _bind_checked("stream_wait", _P, c_uint64)
 buffer_create = _bind_checked("buffer_create", _P, c_uint64, _P)
 buffer_destroy = _bind("buffer_destroy", None, _P)
-tensor_upload = _bind_checked("tensor_upload", _P, _P, _P)
-tensor_download = _bind_checked("tensor_download", _P, _P, _P)
+buffer_write = _bind_checked("buffer_write", _P, _P, c_uint64, _P, c_size_t)
+buffer_read = _bind_checked("buffer_read", _P, _P, c_uint64, _P, c_size_t)
 
 plan_create = _bind_checked("plan_create", _P, _P, _P)
 plan_destroy = _bind("plan_destroy", None, _P)
 plan_get_info = _bind("plan_get_info", ctypes.POINTER(PlanInfo), _P)
 plan_run = _bind_checked("plan_run", _P, _P, _P, c_size_t, _P, c_size_t)
+plan_run_and_wait = _bind_checked("plan_run_and_wait", _P, _P, _P, c_size_t, _P, c_size_t)
 
 running_topk_create = _bind_checked("running_topk_create", _P, _P, _P)
 running_topk_destroy = _bind("running_topk_destroy", None, _P)

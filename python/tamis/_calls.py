@@ -1,13 +1,14 @@
 """The arguments of an operation's function, sorted into inputs and attributes."""
 
+import math
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import Array, ready_to_upload, view_on_host
-from ._descriptions import AVG_POOL, LOCAL_PEAKS, MAX_POOL, Operation
+from ._arrays import Array, is_padded, ready_to_upload, view_on_host
+from ._descriptions import AVG_POOL, LOCAL_PEAKS, MAX_POOL, NMS, Operation
 from ._devices import Device, DeviceInfo
 from ._errors import InvalidError
 from ._tensors import Tensor
@@ -19,6 +20,7 @@ _SPATIAL_LISTS = ("kernel", "strides", "dilations", "pads_begin", "pads_end", "o
 _PLAIN_DTYPES = {"valid_count": np.int32} | dict.fromkeys(
     ("boxes", "scores", "objectness", "thresholds", "anchors"), np.float32
 )
+MOST_PADDED_PLACES = 1 << 20
 
 
 class Call(NamedTuple):
@@ -53,12 +55,28 @@ def index_dtype_name(dtype: Any) -> Any:
     )
 
 
+def has_padding(operand: Operand) -> bool:
+    if isinstance(operand, Tensor):
+        return operand._is_padded
+    return operand is not None and is_padded(operand)
+
+
+def _within_reason(operation: Operation, max_output: Any, scores: Operand) -> Any:
+    """A huge cap is a way to say that there is none, and not a request for padding."""
+    if not isinstance(max_output, Integral) or int(max_output) <= MOST_PADDED_PLACES:
+        return max_output
+    shape = () if scores is None else scores.shape
+    return min(int(max_output), math.prod(shape[-1:] if operation is NMS else shape[1:]))
+
+
 def make_call(operation: Operation, arguments: dict[str, Any]) -> Call:
     attributes = dict(arguments)
     device = attributes.pop("device")
     operands = as_operands(operation, [attributes.pop(name) for name in operation.inputs])
     if "index_dtype" in attributes:
         attributes["index_dtype"] = index_dtype_name(attributes["index_dtype"])
+    if "max_output" in attributes:
+        attributes["max_output"] = _within_reason(operation, attributes["max_output"], operands[1])
     if "kernel" in attributes and operands[0] is not None:
         for name in _SPATIAL_LISTS:
             size = attributes.get(name)

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -13,8 +14,9 @@ import numpy as np
 
 from . import _c
 from ._arrays import BFLOAT16, dense_layout, layout_of
-from ._calls import Operand
+from ._calls import Operand, has_padding
 from ._descriptions import FLOAT, LIST, OPTIONAL_FLOAT, Kind
+from ._errors import InvalidError
 from ._plans import capture
 from ._tensors import Tensor
 
@@ -50,6 +52,29 @@ def _save_input(operand: Operand, path: Path) -> dict[str, object]:
     }
 
 
+def _mapped_file(array: object) -> Path | None:
+    while array is not None and not isinstance(array, np.memmap):
+        array = getattr(array, "base", None)
+    return Path(array.filename) if array is not None and array.filename else None
+
+
+def _require_replaceable(target: Path, sources: list[Path]) -> None:
+    if not target.exists():
+        return
+    if not target.is_file() or not target.stat().st_mode & 0o222 or not os.access(target, os.W_OK):
+        raise InvalidError(f"{target} is not a file that can be written")
+    if any(source.exists() and target.samefile(source) for source in sources):
+        raise InvalidError(f"{target} is an input of the call: save the case under another name")
+
+
+def _replace(target: Path, written: Path) -> Path:
+    """As the tamis command does it: through a link, and keeping the file's mode."""
+    if target.exists():
+        shutil.copymode(target, written)
+    written.replace(target.resolve())
+    return target
+
+
 def save_case(
     path: "str | os.PathLike[str]",
     operation: Callable[_P, object],
@@ -65,8 +90,11 @@ def save_case(
     The inputs go in .npy files beside it. Returns all the files, the case first.
     """
     call = capture(lambda: operation(*args, **kwargs))
+    sources = [file for file in map(_mapped_file, (*args, *kwargs.values())) if file]
     fields = call.operation.fields
     call.operation.describe(call.attributes)  # what cannot be described cannot be written either
+    if call.attributes.get("wrap_negative", False) is None and has_padding(call.operands[1]):
+        call.attributes["wrap_negative"] = "padding"
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     # Nothing is replaced until all has been written.
@@ -86,7 +114,9 @@ def save_case(
                 if operand is not None
             },
         }
-        inputs = sorted(Path(folder).iterdir())
-        Path(folder, path.name).write_text(json.dumps(case, indent=1) + "\n", encoding="utf-8")
-        inputs = [file.replace(path.with_name(file.name)) for file in inputs]
-        return [Path(folder, path.name).replace(path), *inputs]
+        files = [Path(folder, path.name), *sorted(Path(folder).iterdir())]
+        files[0].write_text(json.dumps(case, indent=1) + "\n", encoding="utf-8")
+        for file in files:
+            _require_replaceable(path.with_name(file.name), sources)
+        # The case goes last, so that it never names a file that is not there.
+        return [_replace(path.with_name(file.name), file) for file in reversed(files)][::-1]

@@ -1,12 +1,16 @@
 """Each operation's attributes, packed as its description in tamis.h, which has no padding."""
 
 import struct
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from . import _c
+from ._arrays import as_float32
 from ._errors import InvalidError
 
 
@@ -22,9 +26,17 @@ def _number(expected: str, code: str) -> Kind:
     return Kind(expected, struct.Struct(f"={code}").pack, bytes(struct.calcsize(f"={code}")))
 
 
-def _optional(expected: str, codes: str) -> Kind:
-    form = struct.Struct(f"={codes}")
-    return Kind(expected, lambda value: form.pack(value, True), bytes(form.size))
+def _optional(kind: Kind) -> Kind:
+    is_set = (1).to_bytes(len(kind.absent), sys.byteorder)
+    return Kind(kind.expected, lambda value: kind.pack(value) + is_set, 2 * kind.absent)
+
+
+def _pack_float(value: Any) -> bytes:
+    """Denormals take the long way, as the thread may have been set to flush them."""
+    if isinstance(value, np.float32 | np.ndarray) and (value.dtype, value.shape) == ("f4", ()):
+        return value.tobytes()
+    packed = struct.pack("=f", value)
+    return as_float32(float(value)).tobytes() if 0 < abs(float(value)) < 2.0**-126 else packed
 
 
 def _choice(values: dict[Any, int], code: str = "i") -> Kind:
@@ -44,9 +56,9 @@ def _pack_list(values: tuple[int, ...]) -> bytes:
 
 INT32 = _number("a whole number of 32 bits", "i")
 INT64 = _number("a whole number of 64 bits", "q")
-FLOAT = _number("a number within the range of f32", "f")
-OPTIONAL_INT = _optional(INT64.expected, "qq")
-OPTIONAL_FLOAT = _optional(FLOAT.expected, "fi")
+FLOAT = Kind("a number within the range of f32", _pack_float, bytes(4))
+OPTIONAL_INT = _optional(INT64)
+OPTIONAL_FLOAT = _optional(FLOAT)
 LIST = Kind(f"a list of at most {_c.MAX_RANK} whole numbers", _pack_list, _pack_list(()))
 FLAG = _choice({False: 0, True: 1})
 LAYOUT = _words("channels_first", "channels_last")
@@ -114,7 +126,7 @@ _MULTICLASS_NMS = _NMS | {
     "logits": _choice({False: 0, True: 1}, "q"),
 }
 _POLICIES = {
-    "wrap_negative": _choice({True: 1, False: 2}),
+    "wrap_negative": _choice({True: 1, False: 2, "padding": 3}),
     "out_of_range": _words("error", "clamp", "fill", first=1),
 }
 _GATHER = {"axis": replace(INT32, refuses_none=True), "batch_dims": INT32} | _POLICIES

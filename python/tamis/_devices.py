@@ -5,22 +5,22 @@ import math
 import os
 import threading
 import time
+import warnings
 import weakref
 from collections import OrderedDict
 from collections.abc import Hashable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, takewhile
+from pathlib import Path
 from typing import Any, Literal
 
 from . import _c
-from ._errors import (
-    InvalidError,
-    OutOfDeviceMemoryError,
-    OutOfHostMemoryError,
-    OutOfRangeError,
-    UnsupportedError,
-)
+from ._errors import InvalidError, OutOfDeviceMemoryError, OutOfHostMemoryError, WaitTimeoutError
+from ._threads import INTERRUPT_USER, Owner, interrupt
+
+# A buffer or a plan's scratch of more than this is given back as soon as it is not in use.
+LARGE_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,16 @@ def devices() -> list[DeviceInfo]:
     found = ctypes.c_void_p()
     _c.device_list_create(ctypes.byref(found))
     try:
+        for note in _c.names(partial(_c.device_list_note, found)):
+            if "is installed but" in note:  # a driver that is simply missing is no news
+                warnings.warn(f"tamis: {note}", RuntimeWarning, stacklevel=2)
         entries = takewhile(bool, (_c.device_list_get(found, index) for index in count()))
         return [_read_info(entry.contents) for entry in entries]
     finally:
         _c.device_list_destroy(found)
 
 
-class BufferPool:
+class BufferPool(Owner):
     """Keeps freed buffers for the next tensor of their size, as drivers allocate slowly.
 
     A device has one stream, which is in order, so a buffer can be reused while work is in flight.
@@ -84,7 +87,7 @@ class BufferPool:
     def give_back(self, buffer: int, size: int) -> None:
         weight = max(size, self.LEAST_WEIGHT)
         with self._lock:
-            if weight > self.MOST_BYTES:
+            if weight > LARGE_BYTES:
                 _c.buffer_destroy(buffer)
                 return
             if self._weight + weight > self.MOST_BYTES:
@@ -99,7 +102,7 @@ class BufferPool:
                 while buffers:
                     _c.buffer_destroy(buffers.pop())
 
-    def __del__(self) -> None:
+    def _free(self) -> None:
         self.empty()
 
 
@@ -110,43 +113,14 @@ def _c_text(text: "str | os.PathLike[str] | None") -> bytes | None:
     return encoded
 
 
-class Doubt:
-    """Whether some gathers met a bad index, which only the device's next wait can tell.
-
-    Their results carry it, as do the results of those, so the error reaches whoever reads them.
-    """
-
-    def __init__(self) -> None:
-        self.thread = threading.get_ident()
-        self.error: str | None = None
+def _create_cache(folder: "str | os.PathLike[str]") -> None:
+    try:
+        Path(folder).mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InvalidError(f"the cache folder cannot be created: {error}") from None
 
 
-class _AfterFork:
-    """Takes the place of a lock in a forked process, where a driver's threads are gone."""
-
-    def __enter__(self) -> None:
-        raise UnsupportedError("drivers do not survive a fork: start this process with 'spawn'")
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
-
-_with_drivers: "weakref.WeakSet[Device]" = weakref.WeakSet()
-_start_up: AbstractContextManager[object] = nullcontext()
-
-
-def _disable_drivers() -> None:
-    global _start_up
-    for device in _with_drivers:
-        device._lock = _start_up = _AfterFork()
-        device._stream = ctypes.c_void_p()  # as destroying it would wait
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_disable_drivers)
-
-
-class Device:
+class Device(Owner):
     """An open device. Its work runs in order, and any thread may add to it.
 
     Most programs only pass a selector as `device=`, which opens one and keeps it. Make your own
@@ -171,48 +145,41 @@ class Device:
             selector=_c_text(selector),
             cache_folder=_c_text(cache),
             tuning_file=_c_text(tuning),
+            log=ctypes.cast(_c.log, ctypes.c_void_p),
+            log_user=id(_c.messages),
+            interrupt=ctypes.cast(interrupt, ctypes.c_void_p),
+            interrupt_user=INTERRUPT_USER,
         )
-        with nullcontext() if selector == "host" else _start_up:
-            _c.device_open(ctypes.byref(desc), ctypes.byref(self._handle))
+        _c.device_open(ctypes.byref(desc), ctypes.byref(self._handle))
+        _c.pass_on_warning()
+        if cache is not None:
+            _create_cache(cache)
         _c.stream_create(self._handle, ctypes.byref(self._stream))
         self.info = _read_info(_c.device_get_info(self._handle).contents)
-        # A stream belongs to one thread at a time.
-        self._lock: AbstractContextManager[object] = threading.RLock()
-        self._doubt: Doubt | None = None
+        self._lock = threading.RLock()  # a stream belongs to one thread at a time
         self._buffers = BufferPool(self._handle)
         self._plans: OrderedDict[Hashable, Any] = OrderedDict()  # the least recently used first
-        if self.info.type != "host":
-            _with_drivers.add(self)
+        _all.add(self)
 
     def wait(self, timeout: float | None = None) -> None:
         """Waits for the device's work, for at most `timeout` seconds.
 
-        Raises `OutOfRangeError` if a gather on device tensors met a bad index since the last wait.
+        Raises `OutOfRangeError` if a gather on device tensors met a bad index since the last wait,
+        unless reading a tensor has raised that already.
         """
-        start = time.monotonic()
-        with self._lock:
-            left = math.inf if timeout is None else max(start + timeout - time.monotonic(), 0)
-            if error := self._settle(int(min(left * 1e9, _c.FOREVER))):
-                raise OutOfRangeError(error)
-
-    def _settle(self, timeout_ns: int = _c.FOREVER) -> str | None:
-        """Waits with the lock held, and ends the doubt. Returns the message of a bad index."""
-        doubt = self._doubt or Doubt()
+        if timeout is not None and math.isnan(timeout):
+            raise InvalidError("timeout is NaN, but must be a number of seconds")
+        seconds = min(math.inf if timeout is None else max(timeout, 0), threading.TIMEOUT_MAX)
+        end = time.monotonic() + seconds
+        if not self._lock.acquire(timeout=seconds):
+            raise WaitTimeoutError("another thread's call still has the device")
         try:
-            _c.stream_wait(self._stream, timeout_ns)
-        except OutOfRangeError as error:
-            doubt.error = str(error)
-        self._doubt = None
-        return doubt.error
+            left_ns = int(max(end - time.monotonic(), 0) * 1e9)
+            _c.stream_wait(self._stream, _c.FOREVER if timeout is None else left_ns)
+        finally:
+            self._lock.release()
 
-    def _open_doubt(self) -> Doubt:
-        """For a gather that is about to start. Those of different threads do not share one."""
-        if self._doubt and self._doubt.thread != threading.get_ident():
-            self._settle()
-        self._doubt = self._doubt or Doubt()
-        return self._doubt
-
-    def __del__(self) -> None:
+    def _free(self) -> None:
         _c.stream_destroy(self._stream)
         _c.device_close(self._handle)
 
@@ -226,6 +193,19 @@ class Device:
 _opened: dict[str, Device] = {}  # by selector, and by id
 _opening = threading.Lock()
 _default: str | Device = "auto"
+_all: weakref.WeakSet[Device] = weakref.WeakSet()
+
+
+def _renew_locks() -> None:
+    """After a fork, the threads that held them are gone."""
+    global _opening
+    _opening = threading.Lock()
+    for device in _all:
+        device._lock, device._buffers._lock = threading.RLock(), threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_locks)
 
 
 def get_device(device: str | Device | DeviceInfo | None = None) -> Device:

@@ -7,7 +7,8 @@ from numpy.typing import DTypeLike
 
 from . import _descriptions as ops
 from ._devices import Device, DeviceInfo
-from ._plans import Outputs, run
+from ._plans import run
+from ._results import Outputs
 
 # A NumPy array, a DLPack tensor on the CPU, a Tensor, or nested lists.
 Input: TypeAlias = Any
@@ -19,6 +20,7 @@ ChannelLayout = Literal["channels_first", "channels_last"]
 Padding = Literal["explicit", "valid", "same_upper", "same_lower"]
 BoxFormat = Literal["corners", "center", "xywh", "rotated"]
 Soft = Literal["none", "linear", "gaussian"]
+Wrap: TypeAlias = bool | Literal["padding"] | None
 OutOfRange = Literal["error", "clamp", "fill"]
 
 
@@ -127,8 +129,8 @@ def nms(
     Only boxes with equal `groups` [N] suppress each other. `soft` gives `(indices, scores)`.
     With a batch axis, the result is a list with an entry for each image.
 
-    On device tensors the number kept is not known yet. So the result is `(indices, count)`, and
-    `scores` if soft, with indices padded with -1 to `max_output`.
+    On device tensors the number kept is not known yet. So the result is a `Kept`: `indices`,
+    padded with -1 to `max_output`; `count`; and `scores` if soft.
 
     >>> kept = boxes[tamis.nms(boxes, scores, 0.5)]
     """
@@ -190,13 +192,15 @@ def gather(
     axis: int = 0,
     *,
     batch_dims: int = 0,
-    wrap_negative: bool = True,
+    wrap_negative: Wrap = None,
     out_of_range: OutOfRange = "error",
     device: Where = None,
 ) -> Result:
     """Slices of `x` along an axis, as `numpy.take`. The first `batch_dims` axes go in step.
 
     An index out of range raises `OutOfRangeError`; "clamp" moves it, and "fill" gives zeros.
+    A negative index counts from the end, but -1 in indices that tamis has padded gives zeros.
+    `wrap_negative` can be True, False or "padding", for one rule whatever their origin.
 
     >>> tamis.gather(x, indices, axis=1)
     """
@@ -208,7 +212,7 @@ def gather_elements(
     indices: Input,
     axis: int = 0,
     *,
-    wrap_negative: bool = True,
+    wrap_negative: Wrap = None,
     out_of_range: OutOfRange = "error",
     device: Where = None,
 ) -> Result:
@@ -221,7 +225,7 @@ def gather_nd(
     indices: Input,
     *,
     batch_dims: int = 0,
-    wrap_negative: bool = True,
+    wrap_negative: Wrap = None,
     out_of_range: OutOfRange = "error",
     device: Where = None,
 ) -> Result:
@@ -240,7 +244,7 @@ def gather_slices(
     slice_sizes: Sequence[int],
     operand_batching_dims: Sequence[int] = (),
     start_indices_batching_dims: Sequence[int] = (),
-    wrap_negative: bool = False,
+    wrap_negative: Wrap = None,
     out_of_range: OutOfRange = "clamp",
     device: Where = None,
 ) -> Result:

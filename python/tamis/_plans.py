@@ -1,48 +1,27 @@
 """From a call to its results: planning it once, and running it."""
 
 import ctypes
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, ParamSpec
+from typing import Any, ParamSpec
 
 import numpy as np
 
 from . import _c
-from ._arrays import (
-    BFLOAT16,
-    DTYPES,
-    Layout,
-    dense_layout,
-    layout_of,
-)
+from ._arrays import BFLOAT16, DTYPES, Layout, dense, dense_layout, layout_of
 from ._calls import Call, Operand, as_operands, make_call
 from ._descriptions import NMS, Operation
-from ._devices import Device, get_device
+from ._devices import LARGE_BYTES, Device, get_device
 from ._errors import InvalidError
+from ._results import Kept, Outputs, without_padding
 from ._tensors import Buffer, Tensor, pack_offset, upload
+from ._threads import Owner
 
 MOST_CACHED_PLANS = 256
 OUTPUT_ALIGNMENT = 256
 _NO_LAYOUT = bytes(_c.Layout())
 _NO_TENSOR = bytes(_c.Tensor())
-
-
-class Outputs(tuple[Any, ...]):
-    """The outputs of an operation in the manual's order, which are also attributes by name."""
-
-    @classmethod
-    def _named(cls, names: Iterable[str], values: Iterable[Any]) -> "Outputs":
-        outputs = cls(values)
-        outputs.__dict__.update(zip(names, outputs, strict=True))
-        return outputs
-
-    def __repr__(self) -> str:
-        return f"Outputs({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
-
-    if TYPE_CHECKING:
-        count: Any  # the output, where there is one, and not the tuple's method
-
-        def __getattr__(self, name: str) -> Any: ...
+_INDEX_OUTPUTS = ("indices", "classes", "quotients", "remainders")
 
 
 def _dtype_of(call: Call) -> Any:
@@ -68,25 +47,19 @@ def _find_device(call: Call) -> Device:
     return get_device(call.device)
 
 
-def _without_padding(outputs: Outputs) -> Any:
-    indices, count, *scores = outputs
-    if count.ndim > 0:
-        return [_without_padding(Outputs(image)) for image in zip(*outputs, strict=True)]
-    kept = indices[:count]
-    return Outputs._named(("indices", "scores"), (kept, scores[0][:count])) if scores else kept
-
-
-class _Launches:
+class _Launches(Owner):
     """A tamis_plan. It has no reference to its Device, whose cache would make that a cycle."""
 
     def __init__(self, call: Call, device: Device, description: bytes, layouts: bytes) -> None:
-        self.handle = ctypes.c_void_p()
-        self.operation, self.is_gather = call.operation, call.operation.name.startswith("gather")
-        inputs = (_c.Layout * len(call.operands)).from_buffer_copy(layouts)
-        desc = _c.PlanDesc(
-            ctypes.sizeof(_c.PlanDesc), call.operation.code, description, inputs, len(inputs)
-        )
-        _c.plan_create(device._handle, ctypes.byref(desc), ctypes.byref(self.handle))
+        self.handle, self._padded_handle = ctypes.c_void_p(), ctypes.c_void_p()
+        self.operation, self._layouts = call.operation, layouts
+        self._create(device, description, self.handle)
+        self._is_gather = "wrap_negative" in call.attributes
+        # The library knows the indices that it has padded, but not once they have left the device.
+        self._padded_description = None
+        if self._is_gather and call.attributes["wrap_negative"] is None:
+            padded = call.attributes | {"wrap_negative": "padding"}
+            self._padded_description = call.operation.describe(padded)
         self.info = _c.plan_get_info(self.handle).contents
         # All outputs share one buffer, which is one allocation. Each has its layout and offset.
         self.outputs: dict[str, tuple[Layout, int]] = {}
@@ -105,44 +78,62 @@ class _Launches:
             self._packed_outputs.append(layout.packed + pack_offset(self.outputs[name][1]))
             self.output_bytes += layout.span_bytes + -layout.span_bytes % OUTPUT_ALIGNMENT
 
-    def __del__(self) -> None:
-        _c.plan_destroy(self.handle)
+    def _create(self, device: Device, description: bytes, handle: ctypes.c_void_p) -> None:
+        inputs = (_c.Layout * len(self.operation.inputs)).from_buffer_copy(self._layouts)
+        desc = _c.PlanDesc(
+            ctypes.sizeof(_c.PlanDesc), self.operation.code, description, inputs, len(inputs)
+        )
+        _c.plan_create(device._handle, ctypes.byref(desc), ctypes.byref(handle))
+        _c.pass_on_warning()
 
-    def start(self, device: Device, tensors: Sequence[Any]) -> Any:
-        """On device tensors, with the device's lock held."""
-        doubt = device._open_doubt() if self.is_gather else None
-        for each in tensors:
-            inherited = None if each is None else each._buffer.doubt
-            if inherited and (inherited.error or (not doubt and inherited is device._doubt)):
-                doubt = inherited
-        buffer = Buffer(device, self.output_bytes, doubt)
-        _c.plan_run(
-            self.handle,
+    def _free(self) -> None:
+        _c.plan_destroy(self.handle)
+        _c.plan_destroy(self._padded_handle)
+
+    def _handle_for(self, device: Device, tensors: Sequence[Any]) -> ctypes.c_void_p:
+        if not (self._padded_description and tensors[1] is not None and tensors[1]._is_padded):
+            return self.handle
+        if not self._padded_handle:
+            self._create(device, self._padded_description, self._padded_handle)
+        return self._padded_handle
+
+    def _launch(
+        self, device: Device, tensors: Sequence[Any], plan_run: Callable[..., None]
+    ) -> list[Tensor]:
+        buffer = Buffer(device, self.output_bytes)
+        plan_run(
+            self._handle_for(device, tensors),
             device._stream,
             b"".join([_NO_TENSOR if each is None else each._packed for each in tensors]),
             len(tensors),
             buffer.packed.join(self._packed_outputs) + buffer.packed,
             len(self._packed_outputs),
         )
-        outputs = [Tensor(buffer, layout, offset) for layout, offset in self.outputs.values()]
+        copies_padding = self._is_gather and tensors[0]._is_padded
+        return [
+            Tensor(buffer, layout, offset, copies_padding or name in _INDEX_OUTPUTS)
+            for name, (layout, offset) in self.outputs.items()
+        ]
+
+    def _named(self, outputs: Sequence[Any]) -> Any:
         return outputs[0] if len(outputs) == 1 else Outputs._named(self.outputs, outputs)
+
+    def start(self, device: Device, tensors: Sequence[Any]) -> Any:
+        """On device tensors, with the device's lock held."""
+        results = self._named(self._launch(device, tensors, _c.plan_run))
+        return Kept(results) if self.operation is NMS else results
 
     def run(self, device: Device, operands: list[Operand]) -> Any:
         with device._lock:
-            stays = Tensor in map(type, operands)
-            if device._doubt and not stays:  # an earlier gather's error is not this call's
-                device._settle()
             tensors = [
                 upload(operand, device) if isinstance(operand, np.ndarray) else operand
                 for operand in operands
             ]
-            results = self.start(device, tensors)
-            if stays:
-                return results
-            if isinstance(results, Tensor):
-                return results.numpy()
-            results = Outputs._named(self.outputs, [result.numpy() for result in results])
-        return _without_padding(results) if self.operation is NMS else results
+            if Tensor in map(type, operands):
+                return self.start(device, tensors)
+            outputs = self._launch(device, tensors, _c.plan_run_and_wait)
+            results = self._named([output.numpy() for output in outputs])
+        return without_padding(results) if self.operation is NMS else results
 
 
 def _recall(device: Device, key: Hashable) -> _Launches | None:
@@ -153,6 +144,8 @@ def _recall(device: Device, key: Hashable) -> _Launches | None:
 
 
 def _remember(device: Device, key: Hashable, launches: _Launches) -> None:
+    if launches.info.scratch_bytes > LARGE_BYTES:  # its scratch goes when the plan does
+        return
     with device._lock:
         device._plans[key] = launches
         if len(device._plans) > MOST_CACHED_PLANS:
@@ -242,9 +235,7 @@ def capture(function: Callable[[], object]) -> Call:
 
 
 def _dense(operands: list[Operand]) -> list[Operand]:
-    return [
-        np.asarray(each, order="C") if isinstance(each, np.ndarray) else each for each in operands
-    ]
+    return [dense(each) if isinstance(each, np.ndarray) else each for each in operands]
 
 
 class Plan:

@@ -13,11 +13,12 @@ from ._descriptions import TOPK
 from ._devices import get_device
 from ._errors import InvalidError
 from ._operations import Input, Where
-from ._plans import Outputs
+from ._results import Outputs
 from ._tensors import Tensor
+from ._threads import Owner
 
 
-class RunningTopK:
+class RunningTopK(Owner):
     """Keeps the best `k` of pieces that come one by one, as if they were joined along the axis.
 
     The device holds one piece and the best so far. Indices are int64 unless `index_dtype` is int32.
@@ -70,7 +71,7 @@ class RunningTopK:
             _c.running_topk_read(self._handle, *[ctypes.byref(as_struct(each)) for each in arrays])
         return Outputs._named(("values", "indices"), arrays)
 
-    def __del__(self) -> None:
+    def _free(self) -> None:
         _c.running_topk_destroy(self._handle)
 
 

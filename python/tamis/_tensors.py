@@ -4,30 +4,42 @@ import math
 import operator
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _c
-from ._arrays import Array, Layout, dense_layout, layout_of, ready_to_upload, view_on_host
-from ._devices import Device, DeviceInfo, Doubt, get_device
+from ._arrays import (
+    Array,
+    Layout,
+    dense,
+    dense_layout,
+    is_padded,
+    layout_of,
+    ready_to_upload,
+    view_on_host,
+    with_padding_marked,
+)
+from ._devices import Device, DeviceInfo, get_device
 from ._errors import InvalidError, OutOfRangeError
+from ._threads import Owner
 
 # The two fields of a tamis_tensor after its layout, padded as C pads them.
 pack_offset = struct.Struct("Q").pack
 _pack_buffer = struct.Struct("P0Q").pack
 
 
-class Buffer:
-    __slots__ = ("device", "doubt", "handle", "packed", "size")
+class Buffer(Owner):
+    __slots__ = ("device", "handle", "packed", "size")
 
-    def __init__(self, device: Device, size: int, doubt: Doubt | None = None) -> None:
-        self.device, self.size, self.handle, self.doubt = device, size, 0, doubt
+    def __init__(self, device: Device, size: int) -> None:
+        self.device, self.size, self.handle = device, size, 0
         self.handle = device._buffers.take(size)
         self.packed = _pack_buffer(self.handle)
 
-    def __del__(self) -> None:
+    def _free(self) -> None:
         if self.handle:
             self.device._buffers.give_back(self.handle, self.size)
 
@@ -39,10 +51,10 @@ class Tensor:
     Indexing with numbers and slices, `transpose` and `reshape` give views, and copy nothing.
     """
 
-    __slots__ = ("_buffer", "_layout", "_offset", "_packed")
+    __slots__ = ("_buffer", "_is_padded", "_layout", "_offset", "_packed")
 
-    def __init__(self, buffer: Buffer, layout: Layout, offset: int = 0) -> None:
-        self._buffer, self._layout = buffer, layout
+    def __init__(self, buffer: Buffer, layout: Layout, offset: int, is_padded: bool) -> None:
+        self._buffer, self._layout, self._is_padded = buffer, layout, is_padded
         self._offset = offset if layout.span_bytes else 0
         self._packed = layout.packed + pack_offset(self._offset) + buffer.packed  # a tamis_tensor
 
@@ -67,12 +79,9 @@ class Tensor:
         return self._buffer.device
 
     def _require_sound(self) -> None:
-        """With the device's lock held."""
-        doubt, device = self._buffer.doubt, self._buffer.device
-        if doubt and doubt is device._doubt:
-            device._settle()
-        if doubt and doubt.error:
-            raise OutOfRangeError(doubt.error)
+        """A gather spoils all of its output or none of it, so one element tells."""
+        if 0 not in self.shape:
+            self._view((), (), 0).numpy()
 
     def numpy(self) -> Array:
         """Waits for the device, and copies the tensor to the host.
@@ -82,15 +91,23 @@ class Tensor:
         layout, device = self._layout, self._buffer.device
         span = np.empty(layout.span_bytes // layout.dtype.itemsize, layout.dtype)
         with device._lock:
-            self._require_sound()
-            _c.tensor_download(self._packed, device._stream, span.ctypes.data)
+            start = self._offset * layout.dtype.itemsize
+            try:
+                _c.buffer_read(
+                    self._buffer.handle, device._stream, start, span.ctypes.data, span.nbytes
+                )
+            except OutOfRangeError:
+                with suppress(OutOfRangeError):  # so that a later wait does not repeat it
+                    _c.stream_wait(device._stream, 0)
+                raise
         strides = [stride * layout.dtype.itemsize for stride in layout.strides]
-        return np.asarray(np.ndarray(layout.shape, layout.dtype, span, 0, strides), order="C")
+        array = np.asarray(np.ndarray(layout.shape, layout.dtype, span, 0, strides), order="C")
+        return with_padding_marked(array) if self._is_padded else array
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
             raise ValueError("a tensor on a device cannot become an array without a copy")
-        return np.asarray(self.numpy(), dtype)
+        return np.asanyarray(self.numpy(), dtype)
 
     def transpose(self, *axes: Any) -> "Tensor":
         """A view with the axes in this order, or with none given, reversed."""
@@ -105,7 +122,7 @@ class Tensor:
                 "only a dense tensor can be reshaped: reshape before taking this view"
             )
         sizes = np.broadcast_to(0, math.prod(self.shape)).reshape(*shape).shape
-        return Tensor(self._buffer, dense_layout(self.dtype, sizes), self._offset)
+        return Tensor(self._buffer, dense_layout(self.dtype, sizes), self._offset, self._is_padded)
 
     def __getitem__(self, index: Any) -> "Tensor":
         items = list(index) if isinstance(index, tuple) else [index]
@@ -127,7 +144,8 @@ class Tensor:
         return self._view(shape, tuple(strides), offset)
 
     def _view(self, shape: tuple[int, ...], strides: tuple[int, ...], offset: int) -> "Tensor":
-        return Tensor(self._buffer, Layout(self.dtype, shape, strides), self._offset + offset)
+        layout = Layout(self.dtype, shape, strides)
+        return Tensor(self._buffer, layout, self._offset + offset, self._is_padded)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -178,10 +196,10 @@ def _is_basic(item: object) -> bool:
 def upload(array: Array, device: Device) -> Tensor:
     """For an array that is `ready_to_upload`."""
     layout = layout_of(array)
-    tensor = Tensor(Buffer(device, layout.span_bytes), layout)
+    buffer = Buffer(device, layout.span_bytes)
     with device._lock:
-        _c.tensor_upload(tensor._packed, device._stream, array.ctypes.data)
-    return tensor
+        _c.buffer_write(buffer.handle, device._stream, 0, array.ctypes.data, layout.span_bytes)
+    return Tensor(buffer, layout, 0, is_padded(array))
 
 
 def to_device(x: Any, device: str | Device | DeviceInfo | None = None) -> Tensor:
@@ -191,4 +209,4 @@ def to_device(x: Any, device: str | Device | DeviceInfo | None = None) -> Tensor
     """
     if isinstance(x, Tensor) and (device is None or get_device(device) is x.device):
         return x
-    return upload(np.asarray(ready_to_upload(view_on_host(x)), order="C"), get_device(device))
+    return upload(dense(ready_to_upload(view_on_host(x))), get_device(device))

@@ -6,13 +6,15 @@ only padding has the index -1. Types are those of the operations: no float64 in 
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 import torch
+from torch._prims_common import suggest_memory_format
 
 from . import _operations as ops
-from ._arrays import BFLOAT16, Array
+from ._arrays import BFLOAT16, Array, refuse_traced
 from ._errors import InvalidError
 from ._operations import Where
 
@@ -21,9 +23,21 @@ __all__ = ["avg_pool2d", "batched_nms", "gather", "max_pool2d", "nms", "topk"]
 _WORDS = {1: torch.uint8, 2: torch.float16, 4: torch.int32, 8: torch.int64}
 
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-# torch.compile cannot follow a call into the library.
-_untraced: Callable[[_Function], _Function] = torch.compiler.disable
+_P = ParamSpec("_P")
+_Result = TypeVar("_Result")
+
+
+def _untraced(function: Callable[_P, _Result]) -> Callable[_P, _Result]:
+    """torch.compile runs the call outside its graphs. Other tracers cannot, so they are refused."""
+
+    @wraps(function)
+    def checked(*args: _P.args, **kwargs: _P.kwargs) -> _Result:
+        for argument in (*args, *kwargs.values()):
+            refuse_traced(argument)
+        return function(*args, **kwargs)
+
+    uncompiled: Callable[_P, _Result] = torch.compiler.disable(checked)
+    return uncompiled
 
 
 class _NoGradient(torch.autograd.Function):  # type: ignore[misc]
@@ -104,11 +118,11 @@ def _pair(size: int | Sequence[int]) -> Any:
 
 
 def _pool(function: Any, input: torch.Tensor, **attributes: Any) -> list[torch.Tensor]:
-    """Keeps the input's memory format, and its lack of a batch axis."""
+    """Gives the memory format that PyTorch would, and keeps the input's lack of a batch axis."""
     if input.ndim not in (3, 4):
         raise InvalidError(f"input has {input.ndim} axes, but must have 3 or 4")
     x = input.detach() if input.ndim == 4 else input.detach()[None]
-    is_last = not x.is_contiguous() and x.is_contiguous(memory_format=torch.channels_last)
+    is_last = input.ndim == 4 and suggest_memory_format(x) == torch.channels_last
     if is_last:
         x, attributes["layout"] = x.permute(0, 2, 3, 1), "channels_last"
     pooled = function(x, **attributes)

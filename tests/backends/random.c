@@ -57,24 +57,12 @@ static int check_family(const Target *target, const Family *family, int seed, in
     ParameterizedTest(const Family *family, random, name)
 // clang-format on
 
-static bool should_run(const Family *family, const tamis_device_info *device, const char *variant)
-{
-    // Few drawn cases fit CLBlast's row, which has a test of its own. Peaks are never global.
-    if (strcmp(variant, "clblast_gemv") == 0 ||
-        (family->first_op == TAMIS_OP_LOCAL_PEAKS && strcmp(variant, "cpu_global") == 0))
-        return false;
-    if (strncmp(variant, "cpu_", 4) == 0)
-        return family->where == ON_OPENCL && device->type == TAMIS_DEVICE_CPU &&
-               !strstr(device->name, "llvmpipe");
-    return strcmp(variant, "subgroups") != 0 || family->where == ON_VULKAN;
-}
-
 FAMILY_TEST(every_variant)
 {
     Target target =
         open_on(family->where, (tamis_device_desc){.flags = TAMIS_DEVICE_CHECK_SCRATCH});
     for (size_t i = 0; (target.variant = tamis_op_variant_name(family->first_op, i)); i++) {
-        if (should_run(family, tamis_device_get_info(target.device), target.variant))
+        if (variant_applies(family->first_op, tamis_device_get_info(target.device), target.variant))
             cr_expect_gt(check_family(&target, family, 1, 100), 0, "no case ran %s",
                          target.variant);
     }

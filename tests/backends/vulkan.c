@@ -422,3 +422,34 @@ Test(vulkan, the_limit_on_allocations_is_kept)
     ASSERT_OK(tamis_buffer_create(guest.device, 2 << 20, &second));
     tamis_buffer_destroy(second);
 }
+
+Test(vulkan, a_recorded_gather_needs_a_status_word_only_if_it_can_fail)
+{
+    const Shuffle shuffle = make_shuffle(guest, (int32_t[]){10, 20, 30, 40, 1, 7, 2, 0});
+    const tamis_gather_desc fill =
+        TAMIS_DESC(tamis_gather_desc, .out_of_range = TAMIS_OUT_OF_RANGE_FILL);
+    const tamis_layout layouts[] = {shuffle.y.layout, shuffle.y.layout};
+    tamis_plan *plans[2] = {shuffle.plan};
+    ASSERT_OK(tamis_plan_create(
+        guest.device,
+        &(tamis_plan_desc)TAMIS_DESC(tamis_plan_desc, TAMIS_OP_GATHER, &fill, layouts, 2),
+        &plans[1]));
+    tamis_vulkan_recorder *recorders[2];
+    for (int i = 0; i < 2; i++)
+        ASSERT_OK(tamis_vulkan_recorder_create(plans[i], NULL, 0, &recorders[i]));
+    VkCommandBuffer commands = begin_commands();
+    EXPECT_INVALID(
+        tamis_vulkan_record(recorders[0], commands, shuffle.inputs, 2, &shuffle.y, 1, NULL),
+        "status is NULL");
+    ASSERT_OK(tamis_vulkan_record(recorders[1], commands, shuffle.inputs, 2, &shuffle.y, 1, NULL));
+    end_commands(commands);
+    submit_and_wait(commands);
+    int32_t y[4];
+    ASSERT_OK(tamis_tensor_download(&shuffle.y, guest.stream, y));
+    EXPECT_ELEMENTS(y, int32_t, 20, 0, 30, 10);
+    lender->vk.vkDestroyCommandPool(lent.device, pool, NULL);
+    for (int i = 0; i < 2; i++)
+        tamis_vulkan_recorder_destroy(recorders[i]);
+    tamis_plan_destroy(plans[1]);
+    free_shuffle(&shuffle);
+}

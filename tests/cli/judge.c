@@ -30,8 +30,9 @@ Test(judge, an_average_has_its_bound_and_no_more)
     cr_expect_eq(verdict_with(TAMIS_OP_AVG_POOL, NAN), FAILED);
 }
 
-Test(judge, a_maximum_is_exact_but_for_the_sign_of_zero)
+Test(judge, a_maximum_is_exact_to_the_sign_of_its_zero)
 {
-    cr_expect_eq(verdict_with(TAMIS_OP_MAX_POOL, -0.0f), PASSED);
+    cr_expect_eq(verdict_with(TAMIS_OP_MAX_POOL, 0.0f), PASSED);
+    cr_expect_eq(verdict_with(TAMIS_OP_MAX_POOL, -0.0f), FAILED);
     cr_expect_eq(verdict_with(TAMIS_OP_MAX_POOL, 1e-45f), FAILED);
 }

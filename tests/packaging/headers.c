@@ -1,4 +1,4 @@
-// Compiled as C99, C++11 and C++20,  with padding as an error.
+// Compiled as C99, C++11 and C++20, with padding as an error. With AXIS as 0, it must not compile.
 #define CL_TARGET_OPENCL_VERSION 120
 #define VK_NO_PROTOTYPES
 #include <CL/cl.h>
@@ -8,8 +8,12 @@
 #include <tamis/opencl.h>
 #include <tamis/vulkan.h>
 
+#ifndef AXIS
+#define AXIS TAMIS_SET(0)
+#endif
+
 #if !defined(__cplusplus) || __cplusplus >= 202002L
 const tamis_pool_desc pool = TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(3, 3));
-const tamis_topk_desc top = TAMIS_DESC(tamis_topk_desc, .k = 5, .axis = TAMIS_SET(0));
+const tamis_topk_desc top = TAMIS_DESC(tamis_topk_desc, .k = 5, .axis = AXIS);
 #endif
 const tamis_layout image = TAMIS_LAYOUT(TAMIS_F32, 1, 3, 224, 224);

@@ -110,7 +110,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               cl_uint wait_count, const cl_event *waits, cl_event *done)
 {
     static int launches;
-    bool strikes = is_topk(kernel);
+    bool strikes = is_topk(kernel) && buffers[SOURCE]; // an idle launch has none
     if (strikes && has_fault("crash"))
         abort();
     if (strikes && has_fault("hang"))

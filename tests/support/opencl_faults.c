@@ -36,6 +36,7 @@ typedef void(CL_CALLBACK *MemoryCallback)(cl_mem, void *);
     X(clGetProgramInfo, (cl_program a, cl_uint b, INFO), (a, b, PASS_INFO), 0) \
     X(clGetProgramBuildInfo, (cl_program a, cl_device_id b, cl_uint c, INFO), (a, b, c, PASS_INFO), 0) \
     X(clSetEventCallback, (cl_event a, cl_int b, EventCallback c, void *d), (a, b, c, d), 0) \
+    X(clGetKernelInfo, (cl_kernel a, cl_uint b, INFO), (a, b, PASS_INFO), 0) \
     X(clGetKernelWorkGroupInfo, (cl_kernel a, cl_device_id b, cl_uint c, INFO), (a, b, c, PASS_INFO), 0) \
     X(clGetEventProfilingInfo, (cl_event a, cl_uint b, INFO), (a, b, PASS_INFO), 0) \
     X(clRetainContext, (cl_context a), (a), 1) \

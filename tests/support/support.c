@@ -3,6 +3,7 @@
 #include "cli/cases/files.h"
 
 #include <ftw.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -27,6 +28,32 @@ int setting(const char *name, int otherwise)
     return text ? (int)strtol(text, NULL, 10) : otherwise;
 }
 
+static long kilobytes_in_status(const char *field)
+{
+    char line[256];
+    long kilobytes = -1;
+    malloc_trim(0);
+    FILE *file = fopen("/proc/self/status", "r");
+    cr_assert_not_null(file);
+    while (fgets(line, sizeof line, file)) {
+        if (strncmp(line, field, strlen(field)) == 0)
+            kilobytes = strtol(line + strlen(field), NULL, 10);
+    }
+    fclose(file);
+    cr_assert_gt(kilobytes, 0);
+    return kilobytes;
+}
+
+long resident_kilobytes(void)
+{
+    return kilobytes_in_status("VmRSS:");
+}
+
+long mapped_kilobytes(void)
+{
+    return kilobytes_in_status("VmSize:");
+}
+
 const char *selector_for(Where where)
 {
     if (where == ON_HOST)
@@ -49,6 +76,18 @@ Target open_on(Where where, tamis_device_desc desc)
 Target open_plain(Where where)
 {
     return open_on(where, (tamis_device_desc){0});
+}
+
+bool variant_applies(tamis_op op, const tamis_device_info *device, const char *variant)
+{
+    // Few drawn cases fit CLBlast's row, which has a test of its own. Peaks are never global.
+    if (strcmp(variant, "clblast_gemv") == 0 ||
+        (op == TAMIS_OP_LOCAL_PEAKS && strcmp(variant, "cpu_global") == 0))
+        return false;
+    bool is_opencl = strcmp(device->backend, "opencl") == 0;
+    if (strncmp(variant, "cpu_", 4) == 0)
+        return is_opencl && device->type == TAMIS_DEVICE_CPU && !strstr(device->name, "llvmpipe");
+    return strcmp(variant, "subgroups") != 0 || !is_opencl;
 }
 
 void expect_case_passes(const Target *target, Case *c)

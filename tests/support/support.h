@@ -25,6 +25,10 @@ void expect_bytes(const void *got, const void *wanted, size_t bytes, size_t elem
 // A number from the environment.
 int setting(const char *name, int otherwise);
 
+// Of this process, once the allocator has given back what it can.
+long resident_kilobytes(void);
+long mapped_kilobytes(void);
+
 typedef enum { ON_HOST, ON_OPENCL, ON_VULKAN } Where;
 
 // TAMIS_TEST_OPENCL and TAMIS_TEST_VULKAN may name other devices. A missing one fails the test.
@@ -44,6 +48,9 @@ Target open_plain(Where where);
     Test(suite, name##_on_host) { suite##_##name##_on(ON_HOST); } \
     TEST_ON_EACH_DRIVER(suite, name)
 // clang-format on
+
+// Whether some drawn cases must fit a variant on this device.
+bool variant_applies(tamis_op op, const tamis_device_info *device, const char *variant);
 
 // Runs a case against the host reference, and frees it.
 void expect_case_passes(const Target *target, Case *c);

@@ -610,7 +610,8 @@ TAMIS_API tamis_status tamis_plan_create(tamis_device *device, const tamis_plan_
 TAMIS_API void tamis_plan_destroy(tamis_plan *plan);
 TAMIS_API const tamis_plan_info *tamis_plan_get_info(const tamis_plan *plan);
 /* Queues one run. The tensors have the plan's layouts, at any offset in any of the device's
- * buffers. An output may not overlap another tensor of the run. */
+ * buffers. An output may not overlap another tensor of the run. PoCL compiles some kernels only as
+ * they first run, and then this waits for that. */
 TAMIS_API tamis_status tamis_plan_run(tamis_plan *plan, tamis_stream *stream,
                                       const tamis_tensor *inputs, size_t input_count,
                                       const tamis_tensor *outputs, size_t output_count);

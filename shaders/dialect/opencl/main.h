@@ -25,7 +25,7 @@ kernel REQUIRED_SIZE void KERNEL_NAME(global uchar *buffer0, global uchar *buffe
     local Shared shared_memory;
     local Shared *shared_block = &shared_memory;
 #endif
-#ifdef MAY_IDLE
+#if defined(MAY_IDLE) && defined(NO_SHARED_MEMORY)
     if (first_group == NO_GROUP)
         return;
 #endif

@@ -98,7 +98,7 @@ Test(cache, callbacks_hit_and_damage_misses_on_vulkan)
 
 Test(cache, one_folder_serves_two_devices)
 {
-    const tamis_device_desc desc = {.cache_folder = "noyaux compilés"};
+    const tamis_device_desc desc = {.cache_folder = "a/b/noyaux compilés"};
     int built = 0;
     for (Where where = ON_OPENCL; where <= ON_VULKAN; where++) {
         Seen cold = start_up(where, desc);
@@ -107,7 +107,7 @@ Test(cache, one_folder_serves_two_devices)
         built += cold.built;
     }
     glob_t files;
-    cr_assert_eq(glob("noyaux compilés/*", 0, NULL, &files), 0);
+    cr_assert_eq(glob("a/b/noyaux compilés/*", 0, NULL, &files), 0);
     cr_expect_eq(files.gl_pathc, (size_t)built, "no partial file is left");
     for (size_t i = 0; i < files.gl_pathc; i++)
         cr_assert_eq(truncate(files.gl_pathv[i], 30), 0);

@@ -115,7 +115,8 @@ static void make_every_mistake(const Target *target, tamis_op op, tamis_buffer *
 
     // With no mistake, the same run does write.
     ASSERT_OK(run(target, plan, good));
-    ASSERT_OK(tamis_buffer_read(arena, target->stream, 0, after, sizeof after));
+    tamis_status status = tamis_buffer_read(arena, target->stream, 0, after, sizeof after);
+    cr_assert(status == TAMIS_OK || status == TAMIS_INDEX); // any indices are arbitrary bytes
     cr_expect_neq(memcmp(before, after, sizeof before), 0, "%s wrote nothing", c.name);
     tamis_plan_destroy(plan);
     case_free(&c);

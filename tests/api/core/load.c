@@ -55,3 +55,23 @@ TEST_ON_EACH_DEVICE(load, memory_stays_flat_over_changing_shapes)
     sample_check_and_free(&sample, target.stream);
     target_close(&target);
 }
+
+TEST_ON_EACH_DRIVER(load, large_scratch_is_reused_and_goes_with_its_plan)
+{
+    Target target = open_plain(where);
+    const Sample sample = sample_create(&target);
+    // No large plan is quick to run, so this one only claims the room.
+    sample.plan->info.scratch_bytes = 100 << 20;
+    tms_scratch_add_plan(sample.plan);
+    const tamis_buffer *scratch = NULL;
+    for (int run = 0; run < 2; run++) {
+        ASSERT_OK(sample_run(&sample, target.stream));
+        cr_expect(run == 0 || target.stream->scratch == scratch);
+        ASSERT_OK(tamis_stream_wait(target.stream, TAMIS_FOREVER));
+        scratch = target.device->spare_scratch;
+        cr_assert_not_null(scratch);
+    }
+    sample_check_and_free(&sample, target.stream);
+    cr_expect(!target.stream->scratch && !target.device->spare_scratch);
+    target_close(&target);
+}

@@ -164,7 +164,7 @@ Test(validation, gather)
     EXPECT_INVALID(GATHER(GATHER, x, SCALAR(I32), .axis = 2, .batch_dims = 1), "batch_dims is 1");
     EXPECT_INVALID(GATHER(GATHER, x, indices, .batch_dims = -1), "batch_dims is -1");
     EXPECT_INVALID(GATHER(GATHER, x, indices, .axis = 2, .batch_dims = 2), "batch axis 1 of x");
-    EXPECT_INVALID(GATHER(GATHER, x, indices, .wrap_negative = 3), "wrap_negative is 3");
+    EXPECT_INVALID(GATHER(GATHER, x, indices, .wrap_negative = 4), "wrap_negative is 4");
     EXPECT_INVALID(GATHER(GATHER, x, indices, .out_of_range = 4), "out_of_range is 4");
     EXPECT_INVALID(GATHER(GATHER, L(F32, 0), indices, 0), "length 0");
     EXPECT_INVALID(GATHER(GATHER, x, L(I32, 1, 1, 1, 1, 1, 1, 1), 0), "y would have rank 9");

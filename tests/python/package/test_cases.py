@@ -112,3 +112,17 @@ def test_a_view_and_a_wrong_call_are_saved_as_they_are(tmp_path):
     with pytest.raises(tamis.InvalidError):
         tamis.save_case(case, tamis.topk, -IMAGE, "five")
     assert sorted(tmp_path.iterdir()) == [case, data]
+
+
+def test_saving_keeps_modes_and_never_replaces_an_input(tmp_path):
+    case, saved = tmp_path / "bug.json", tmp_path / "bug.x.npy"
+    tamis.save_case(case, tamis.topk, np.arange(5.0), 1)
+    for file in case, saved:
+        file.chmod(0o600)
+    tamis.save_case(case, tamis.topk, np.arange(6.0), 1)
+    assert [file.stat().st_mode & 0o777 for file in (case, saved)] == [0o600] * 2
+    before = case.read_bytes(), saved.read_bytes()
+    with pytest.raises(tamis.InvalidError, match="is an input"):
+        tamis.save_case(case, tamis.topk, np.load(saved, mmap_mode="r")[::-3], 2)
+    assert (case.read_bytes(), saved.read_bytes()) == before
+    assert len(list(tmp_path.iterdir())) == 2

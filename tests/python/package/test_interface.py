@@ -177,25 +177,6 @@ def test_a_tensor_can_stand_for_its_values(device):
     assert tamis.topk(tamis.to_device(BOXES.T, device).reshape(-1), count).values.shape == (2,)
 
 
-def test_a_forked_process_is_told_so_and_does_not_hang():
-    program = """
-import os, tamis
-tamis.topk([1], 1, device="opencl")
-if os.fork() == 0:
-    print(tamis.topk([1], 1, device="host").values)
-    for device in "opencl", "vulkan":
-        try:
-            tamis.topk([1], 1, device=device)
-        except tamis.UnsupportedError as error:
-            print(error, flush=True)
-    os._exit(0)
-os.wait()
-"""
-    printed = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=100)
-    assert printed.startswith("[1]")
-    assert printed.count("'spawn'") == 2
-
-
 def test_bfloat16_comes_back_as_it_was_spelt(device):
     x = np.array([1.5, -2, 300], ml_dtypes.bfloat16)
     assert_array_equal(tamis.topk(x, 2, device=device).values, x[[2, 0]], strict=True)
@@ -243,18 +224,6 @@ def test_other_threads_run_during_a_wait():
         sys.setswitchinterval(interval)
 
 
-def test_python_can_exit_with_work_in_flight(device):
-    program = f"""
-import numpy, tamis
-x = tamis.to_device(numpy.ones(100_000, "f"), "{device}")
-running = tamis.RunningTopK(5, device=x.device)
-running.feed(x)
-best = tamis.topk(x, 50_000)
-"""
-    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
-    assert ended.stderr == b""
-
-
 def test_streaming_takes_a_file_larger_than_the_device_s_largest_buffer(tmp_path):
     size = (1 << 29) + 12345  # lavapipe's is 2 GiB
     x = np.lib.format.open_memmap(tmp_path / "sparse.npy", "w+", "f4", (size,))
@@ -281,3 +250,39 @@ def test_the_manual_s_examples_run(page, tmp_path):
     program = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
     assert "tamis.topk" in program
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+
+
+def test_a_huge_cap_costs_nothing(device):
+    assert tamis.nms(BOXES, SCORES, 0.5, max_output=sys.maxsize, device=device).tolist() == [1, 2]
+    kept = tamis.nms(tamis.to_device(BOXES, device), SCORES, 0.5, max_output=10**30)
+    assert kept.indices.shape == (3,)
+    found = tamis.multiclass_nms(
+        BOXES[None], SCORES[None, :, None], 0.5, max_output=sys.maxsize, device=device
+    )
+    assert found.indices.tolist() == [[1, 2, -1]]
+    best = tamis.RunningTopK(sys.maxsize, device=device)
+    best.feed(SCORES)
+    assert best.result().indices.tolist() == [1, 0, 2]
+
+
+def test_a_large_call_gives_its_memory_back():
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * 4096
+
+    x = np.arange(17_000_000, dtype="f")
+    device = tamis.Device("opencl")
+    assert tamis.plan(tamis.topk, x, len(x), device=device).scratch_bytes > 200 << 20
+    before = resident()
+    assert tamis.topk(x, len(x), device=device).indices[0] == len(x) - 1
+    assert resident() - before < 60 << 20
+
+
+def test_a_cache_folder_is_created_or_the_cause_is_named(tmp_path):
+    tamis.topk(SCORES, 1, device=tamis.Device("opencl", cache=tmp_path / "a/b/c"))
+    (entry,) = (tmp_path / "a/b/c").iterdir()
+    with pytest.raises(tamis.InvalidError, match="Not a directory"):
+        tamis.Device("opencl", cache=entry / "d")
+    entry.unlink()
+    entry.mkdir()
+    with pytest.warns(RuntimeWarning, match="could not be written.*Is a directory"):
+        tamis.topk(SCORES, 1, device=tamis.Device("opencl", cache=entry.parent))

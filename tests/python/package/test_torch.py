@@ -1,6 +1,7 @@
 """The stand-ins against the originals. scripts/test-python --torch runs these."""
 
 import inspect
+import itertools
 
 import pytest
 import tamis
@@ -9,6 +10,7 @@ import torch
 import torchvision
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 from torch.testing import assert_close
 
@@ -102,3 +104,48 @@ def test_unusual_tensors_give_the_originals_results():
 def test_a_compiled_model_can_call_them():
     compiled = torch.compile(lambda x: ours.max_pool2d(x + 1, 2), backend="eager")
     assert compiled(torch.ones(1, 1, 2, 2)).item() == 2
+
+
+@pytest.mark.parametrize("shape", [(2, 4, 4), (1, 2, 4, 4), (3, 1, 4, 4), (2, 3, 2, 2)])
+def test_results_have_the_originals_strides(shape):
+    for order in itertools.permutations(range(len(shape))):
+        back = [order.index(axis) for axis in range(len(shape))]
+        x = torch.randn([2 * shape[axis] for axis in order]).permute(back)
+        for view in x, x[..., ::2, :], x[..., 1:-1], x[:1]:
+            for name in "max_pool2d", "avg_pool2d":
+                got, wanted = getattr(ours, name)(view, 2), getattr(functional, name)(view, 2)
+                assert_close(got, wanted, check_stride=min(wanted.shape) > 1)
+                assert got.is_contiguous() == wanted.is_contiguous()
+
+
+class Pooling(torch.nn.Module):
+    def __init__(self, pool):
+        super().__init__()
+        self.pool = pool
+
+    def forward(self, x):
+        return self.pool(x) + 1
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "pool", [lambda x: ours.max_pool2d(x, 2), lambda x: torch.from_numpy(tamis.max_pool(x, 2))]
+)
+@pytest.mark.parametrize(
+    "trace",
+    [
+        lambda model, x: torch.jit._get_trace_graph(model, x),  # what TorchScript exports use
+        torch.export.export,
+        lambda model, x: make_fx(model)(*x),
+        lambda model, x: torch.func.jvp(model, x, x),
+    ],
+)
+def test_a_trace_is_refused(pool, trace):
+    with pytest.raises(tamis.InvalidError, match=r"cannot be traced|no forward gradients"):
+        trace(Pooling(pool), (torch.ones(1, 1, 2, 2),))
+
+
+def test_pytorch_does_not_misread_the_result_of_nms_on_a_device():
+    boxes = torch.tensor([[0.0, 0, 4, 4], [0, 0, 4, 5], [5, 5, 6, 6]])
+    with pytest.raises((TypeError, RuntimeError, IndexError)):
+        boxes[tamis.nms(boxes, tamis.to_device(torch.tensor([0.8, 0.9, 0.1])), 0.5)]
