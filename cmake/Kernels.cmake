@@ -1,6 +1,8 @@
 # Embeds the kernels of shaders/ in a target: each as OpenCL C source and, unless its name starts
 # with cpu_, as SPIR-V. shaders/pool/windows.cl becomes `tms_kernel_pool_windows` in "kernels.h".
-# A source archive has shaders/spirv/, which takes the place of glslc.
+# A source archive has shaders/spirv/, which takes the place of glslc until a kernel is changed.
+include("${CMAKE_CURRENT_LIST_DIR}/ShadersHash.cmake")
+
 function(tamis_embed_kernels target)
     set(shaders "${PROJECT_SOURCE_DIR}/shaders")
     set(generated "${PROJECT_BINARY_DIR}/generated")
@@ -8,13 +10,22 @@ function(tamis_embed_kernels target)
     file(GLOB kernels CONFIGURE_DEPENDS RELATIVE "${shaders}" "${shaders}/*/*.cl")
     file(MAKE_DIRECTORY "${generated}/spirv")
 
+    set(has_spirv FALSE)
+    if(EXISTS "${shaders}/spirv/hash")
+        list(TRANSFORM kernels PREPEND "${shaders}/" OUTPUT_VARIABLE sources)
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources} ${headers})
+        tamis_hash_shaders("${shaders}" hash)
+        file(READ "${shaders}/spirv/hash" built_from)
+        string(COMPARE EQUAL "${hash}" "${built_from}" has_spirv)
+    endif()
+
     set(declarations "#include \"api/base/launch.h\"\n")
     foreach(kernel IN LISTS kernels)
         string(REGEX REPLACE "^(.*)/(.*)\\.cl$" "\\1_\\2" name "${kernel}")
         string(APPEND declarations "extern const KernelCode tms_kernel_${name};\n")
         set(spirv "")
         if(NOT TAMIS_WITH_VULKAN OR kernel MATCHES "/cpu_")
-        elseif(EXISTS "${shaders}/spirv/${name}.spv")
+        elseif(has_spirv)
             set(spirv "${shaders}/spirv/${name}.spv")
         else()
             find_program(TAMIS_GLSLC glslc HINTS "$ENV{VULKAN_SDK}/bin" REQUIRED)

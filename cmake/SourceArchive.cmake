@@ -5,10 +5,13 @@ endif()
 execute_process(COMMAND "${CMAKE_COMMAND}" --build "${CPACK_TAMIS_BINARY_DIR}" --target tamis_objects
                 COMMAND_ERROR_IS_FATAL ANY)
 set(tree "${CPACK_TAMIS_BINARY_DIR}/source-archive")
-set(entries .ci .clang-format .clang-tidy CMakeLists.txt README.md pyproject.toml api backends bench
-    cli cmake docs examples host_ref python scripts shaders tests tools)
+set(entries .ci .clang-format .clang-tidy CHANGELOG.md CMakeLists.txt README.md pyproject.toml
+    api backends bench cli cmake docs examples host_ref python scripts shaders tests tools)
 list(TRANSFORM entries PREPEND "${CPACK_TAMIS_SOURCE_DIR}/")
 file(REMOVE_RECURSE "${tree}")
 file(COPY ${entries} DESTINATION "${tree}" PATTERN __pycache__ EXCLUDE)
 file(COPY "${CPACK_TAMIS_BINARY_DIR}/generated/spirv" DESTINATION "${tree}/shaders")
+include("${CMAKE_CURRENT_LIST_DIR}/ShadersHash.cmake")
+tamis_hash_shaders("${tree}/shaders" hash)
+file(WRITE "${tree}/shaders/spirv/hash" "${hash}")
 set(CPACK_INSTALLED_DIRECTORIES "${tree};/")

@@ -10,6 +10,14 @@ build_packages=(build-essential cmake pkg-config glslc libvulkan-dev opencl-c-he
     libjansson-dev libstb-dev)
 driver_packages=(ocl-icd-libopencl1 pocl-opencl-icd libvulkan1 mesa-vulkan-drivers)
 
+# With --sample first, a script does the part of its work that fits .ci/run.
+is_sample=false
+if [[ ${1-} == --sample ]]; then
+    # shellcheck disable=SC2034 # for the script that sources this
+    is_sample=true
+    shift
+fi
+
 step() {
     printf '\n== %s\n' "$*"
 }
@@ -17,6 +25,19 @@ step() {
 fail() {
     echo "error: $*" >&2
     exit 1
+}
+
+# alone NAME COMMAND...: scripts may run side by side, but only one at a time uses NAME.
+alone() {
+    mkdir -p build
+    if command -v flock >/dev/null; then
+        (
+            flock 9
+            "${@:2}" 9>&-
+        ) 9>"build/$1.lock"
+    else
+        "${@:2}"
+    fi
 }
 
 # Installs those of the Debian packages that are missing. Elsewhere, the README lists them.
@@ -30,25 +51,29 @@ need_packages() {
     ((${#missing[@]})) || return 0
     echo "Installing missing packages: ${missing[*]}"
     ((EUID == 0)) || as_root=(sudo)
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    alone apt "${as_root[@]}" apt-get update -qq
+    alone apt "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # Installs Python packages in build/venv, and puts that first on the PATH.
 need_python_packages() {
     need_packages python3-venv
-    [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
     PATH=$root/build/venv/bin:$PATH
     echo "Installing in build/venv, if missing: $*"
-    pip install --quiet --disable-pip-version-check "$@"
+    alone venv install_in_venv "$@"
+}
+
+install_in_venv() {
+    [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
+    build/venv/bin/pip install --quiet --disable-pip-version-check --no-compile "$@"
 }
 
 # Each of these takes FOLDER [CMAKE OPTIONS...]
 configure() {
     need_packages "${build_packages[@]}" "${driver_packages[@]}"
     echo "Building in $1"
-    cmake -S . -B "$@" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF
+    alone "${1##*/}" cmake -S . -B "$@" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF
 }
 
 configure_with_tests() {
@@ -59,10 +84,10 @@ configure_with_tests() {
 
 build() {
     configure "$@"
-    cmake --build "$1" --parallel "$jobs"
+    alone "${1##*/}" cmake --build "$1" --parallel "$jobs"
 }
 
 build_with_tests() {
     configure_with_tests "$@"
-    cmake --build "$1" --parallel "$jobs"
+    alone "${1##*/}" cmake --build "$1" --parallel "$jobs"
 }

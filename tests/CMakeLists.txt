@@ -5,6 +5,8 @@ function(tamis_add_tests target)
     add_executable(${target} support/support.c support/sample.c support/faults.c
                    support/opencl_faults.c support/vulkan_faults.c support/sweep.c ${ARGN})
     tamis_configure_target(${target})
+    # Criterion's macros take far longer to optimise than to run.
+    target_compile_options(${target} PRIVATE -O0)
     target_link_libraries(${target} PRIVATE tamis_cases PkgConfig::CRITERION)
     target_link_options(${target} PRIVATE
         LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=tms_library_function)

@@ -8,12 +8,24 @@ void tms_device_follow_application(tamis_device *device)
     tms_mutex_unlock(&device->lock);
 }
 
-static bool conflict(const Run *earlier, const Run *later)
+// Kernels may update a narrow element through its whole word.
+static Run in_whole_words(Run run)
 {
+    for (int slot = SLOT_INPUT; slot < SLOT_COUNT; slot++) {
+        uint64_t end = (run.offsets[slot] + run.sizes[slot] + 3) / 4 * 4;
+        run.offsets[slot] -= run.offsets[slot] % 4;
+        run.sizes[slot] = run.sizes[slot] ? end - run.offsets[slot] : 0;
+    }
+    return run;
+}
+
+static bool conflict(const Run *earlier, const Run *run)
+{
+    const Run later = in_whole_words(*run);
     for (int a = SLOT_INPUT; a < SLOT_COUNT; a++) {
         int first = a < SLOT_OUTPUT ? SLOT_OUTPUT : SLOT_INPUT;
         for (int b = first; earlier->flight.buffers[a] && b < SLOT_COUNT; b++) {
-            if (tms_runs_overlap(earlier, a, later, b))
+            if (tms_runs_overlap(earlier, a, &later, b))
                 return true;
         }
     }

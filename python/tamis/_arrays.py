@@ -108,6 +108,7 @@ def refuse_traced(tensor: Any) -> None:
     if (
         torch.jit.is_tracing()
         or isinstance(tensor, torch._subclasses.FakeTensor)
+        or torch._is_functional_tensor(tensor)
         or (proxies and proxies.get_proxy_mode())
     ):
         raise InvalidError(

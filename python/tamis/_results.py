@@ -35,12 +35,19 @@ class Outputs(tuple[Any, ...]):
 class Kept:
     """The result of `nms` on a device: `indices`, `count`, and `scores` if it is soft.
 
-    It unpacks like `Outputs`. As an array or an index it is the kept indices, as on the host; it is
-    no tuple and has no length, since NumPy and PyTorch would then take it for an index of two axes.
+    It serves as `Outputs` do, but as an array or an index it is the kept indices, as on the host.
+    That is why it is no true tuple, which NumPy would take for an index of two axes.
     """
 
     def __init__(self, outputs: Outputs) -> None:
         self.__dict__.update(vars(outputs))
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return Outputs
+
+    def __len__(self) -> int:
+        return len(vars(self))
 
     def __iter__(self) -> Iterator[Any]:
         return iter(vars(self).values())

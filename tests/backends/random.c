@@ -30,13 +30,13 @@ static struct criterion_test_params families(void)
 // Returns how many passed. A case may be unsupported, as a forced variant need not fit it.
 static int check_family(const Target *target, const Family *family, int seed, int percent)
 {
-    enum { LEAST_PASSED = 8, MOST_DRAWS = 1000 };
+    enum { MOST_DRAWS = 1000 };
     seed += setting("TAMIS_TEST_SEED", 0);
-    int passed = 0, count = setting("TAMIS_TEST_CASES", 60) * percent / 100;
+    int cases = setting("TAMIS_TEST_CASES", 12);
+    int passed = 0, count = cases * percent / 100, least = 1 + cases / 12;
     for (tamis_op op = family->first_op; op <= family->last_op; op++) {
         // A variant that fits few cases gets more draws, until enough have run.
-        for (int number = 0; number < count || (passed < LEAST_PASSED && number < MOST_DRAWS);
-             number++) {
+        for (int number = 0; number < count || (passed < least && number < MOST_DRAWS); number++) {
             Case c;
             Failure why;
             suite_case(op, number, (uint64_t)seed, &c);

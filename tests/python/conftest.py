@@ -16,7 +16,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=40,
+    max_examples=int(os.environ.get("TAMIS_TEST_CASES", 40)),
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")

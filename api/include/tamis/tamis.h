@@ -110,29 +110,31 @@ typedef struct tamis_list {
     int64_t at[TAMIS_MAX_RANK];
 } tamis_list;
 
-/* A first member of no size, so that `.axis = 0` is a compile error and not an unset attribute. */
+/* Makes `.axis = 0` a compile error, and not an attribute that is unset. It changes no layout. */
 /* clang-format off */
-#if !defined(__GNUC__) && !defined(__clang__)
-#define TAMIS_GUARD_
+#if defined(__cplusplus) && (__cplusplus >= 201103L || defined(_MSVC_LANG))
+#define TAMIS_GUARD_(name, value_type, flag_type) \
+    name() = default; \
+    constexpr name(value_type given, flag_type flag) : value(given), is_set(flag) {}
 #define TAMIS_SET_(given) {(given), 1}
-#elif defined(__cplusplus)
-#define TAMIS_GUARD_ __extension__ struct { } use_TAMIS_SET[0];
-#define TAMIS_SET_(given) {{}, (given), 1}
-#else
-#define TAMIS_GUARD_ __extension__ struct { } use_TAMIS_SET[0];
+#elif !defined(__cplusplus) && (defined(__GNUC__) || defined(__clang__))
+#define TAMIS_GUARD_(name, value_type, flag_type) __extension__ struct { } use_TAMIS_SET[0];
 #define TAMIS_SET_(given) {.value = (given), .is_set = 1}
+#else
+#define TAMIS_GUARD_(name, value_type, flag_type)
+#define TAMIS_SET_(given) {(given), 1}
 #endif
 /* clang-format on */
 
 /* Attributes for which zero is a real value. TAMIS_SET sets one. */
 typedef struct tamis_optional_int {
-    TAMIS_GUARD_
+    TAMIS_GUARD_(tamis_optional_int, int64_t, int64_t)
     int64_t value;
     int64_t is_set;
 } tamis_optional_int;
 
 typedef struct tamis_optional_float {
-    TAMIS_GUARD_
+    TAMIS_GUARD_(tamis_optional_float, float, int32_t)
     float value;
     int32_t is_set;
 } tamis_optional_float;

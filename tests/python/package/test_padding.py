@@ -67,8 +67,7 @@ def test_numpy_reads_the_result_of_nms_on_a_device_as_the_kept_indices(device):
     assert BOXES[tamis.nms(BOXES, scores, 0.5, soft="linear"), 0].tolist() == [1, 0, 9]
     assert tamis.gather(BOXES, kept, device=device).tolist() == KEPT_ROWS[:2]
     assert kept[1] is kept.count
-    with pytest.raises(TypeError):
-        len(kept)
+    assert np.take(SCORES, kept).tolist() == SCORES[[1, 2]].tolist()
     with pytest.raises((ValueError, IndexError)):
         BOXES[kept[:10]]
     with pytest.raises(tamis.InvalidError, match="batch"):

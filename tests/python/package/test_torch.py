@@ -136,6 +136,7 @@ class Pooling(torch.nn.Module):
     [
         lambda model, x: torch.jit._get_trace_graph(model, x),  # what TorchScript exports use
         torch.export.export,
+        lambda model, x: torch.func.functionalize(model)(*x),
         lambda model, x: make_fx(model)(*x),
         lambda model, x: torch.func.jvp(model, x, x),
     ],
@@ -145,6 +146,7 @@ def test_a_trace_is_refused(pool, trace):
         trace(Pooling(pool), (torch.ones(1, 1, 2, 2),))
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_pytorch_does_not_misread_the_result_of_nms_on_a_device():
     boxes = torch.tensor([[0.0, 0, 4, 4], [0, 0, 4, 5], [5, 5, 6, 6]])
     with pytest.raises((TypeError, RuntimeError, IndexError)):

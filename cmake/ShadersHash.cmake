@@ -1,0 +1,11 @@
+# A hash of every kernel's source, which tells whether SPIR-V that was built earlier is still theirs.
+function(tamis_hash_shaders shaders result)
+    file(GLOB_RECURSE files "${shaders}/*.cl" "${shaders}/*.h")
+    set(hash "")
+    foreach(file IN LISTS files)
+        file(READ "${file}" text)
+        string(REPLACE "\r" "" text "${text}")
+        string(SHA256 hash "${hash}${text}")
+    endforeach()
+    set(${result} "${hash}" PARENT_SCOPE)
+endfunction()
