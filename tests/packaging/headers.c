@@ -13,7 +13,7 @@
 #endif
 
 #if !defined(__cplusplus) || __cplusplus >= 202002L
-const tamis_pool_desc pool = TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(3, 3));
-const tamis_topk_desc top = TAMIS_DESC(tamis_topk_desc, .k = 5, .axis = AXIS);
+tamis_pool_desc pool = TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(3, 3));
+tamis_topk_desc top = TAMIS_DESC(tamis_topk_desc, .k = 5, .axis = AXIS);
 #endif
-const tamis_layout image = TAMIS_LAYOUT(TAMIS_F32, 1, 3, 224, 224);
+tamis_layout image = TAMIS_LAYOUT(TAMIS_F32, 1, 3, 224, 224);
