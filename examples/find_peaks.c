@@ -66,9 +66,8 @@ static Outputs run(Pipeline *pipeline, tamis_op op, const void *desc, const tami
 
 static tamis_tensor gather(Pipeline *pipeline, tamis_tensor x, tamis_tensor indices)
 {
-    // With these settings, the -1 that pads the result of NMS gives zeros.
-    const tamis_gather_desc desc = TAMIS_DESC(tamis_gather_desc, .wrap_negative = TAMIS_WRAP_OFF,
-                                              .out_of_range = TAMIS_OUT_OF_RANGE_FILL);
+    // The -1 that pads the result of NMS gives zeros.
+    const tamis_gather_desc desc = TAMIS_DESC(tamis_gather_desc, .axis = 0);
     return run(pipeline, TAMIS_OP_GATHER, &desc, (tamis_tensor[]){x, indices}, 2).first;
 }
 

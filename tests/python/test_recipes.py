@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-PADDED = {"out_of_range": "fill", "wrap_negative": False}
+PADDED = {"wrap_negative": "padding"}
 
 
 def sigmoid(x):
