@@ -39,6 +39,15 @@ static tamis_status equip(tamis_vulkan_recorder *recorder)
     return tms_vk_sets_reserve(plan->device->handle, &recorder->sets, plan->list.count);
 }
 
+static void free_recorder(tamis_vulkan_recorder *recorder)
+{
+    tms_vk_sets_free(recorder->own.plan->device->handle, &recorder->sets);
+    tms_flight_release(&recorder->recorded.flight);
+    tms_flight_release(&recorder->own);
+    free(recorder->dispatches);
+    free(recorder);
+}
+
 tamis_status tamis_vulkan_recorder_create(tamis_plan *plan, tamis_buffer *scratch,
                                           uint64_t scratch_offset, tamis_vulkan_recorder **recorder)
 {
@@ -56,19 +65,14 @@ tamis_status tamis_vulkan_recorder_create(tamis_plan *plan, tamis_buffer *scratc
     if (status == TAMIS_OK)
         *recorder = created;
     else
-        tamis_vulkan_recorder_destroy(created);
+        free_recorder(created);
     return status;
 }
 
 void tamis_vulkan_recorder_destroy(tamis_vulkan_recorder *recorder)
 {
-    if (!recorder || tms_is_inherited(recorder->own.plan->device))
-        return;
-    tms_vk_sets_free(recorder->own.plan->device->handle, &recorder->sets);
-    tms_flight_release(&recorder->recorded.flight);
-    tms_flight_release(&recorder->own);
-    free(recorder->dispatches);
-    free(recorder);
+    if (recorder && !tms_is_inherited(recorder->own.plan->device))
+        free_recorder(recorder);
 }
 
 static tamis_status accept_status(Run *run, const tamis_tensor *status)

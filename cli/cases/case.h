@@ -33,11 +33,11 @@ typedef struct {
 
 typedef struct {
     char name[MAX_NAME_SIZE]; // empty if the file gives none that is legal
+    // Set if the case is malformed. That is then its outcome on every device.
+    Failure malformed;
     tamis_op op;
     AnyDesc desc;
     Input inputs[MAX_CASE_TENSORS];
-    // Set if the case is malformed. That is then its outcome on every device.
-    Failure malformed;
     Expectation expected;
     const char *preferred_variant; // taken where it fits the case and the device
 } Case;

@@ -21,7 +21,9 @@ FUNCTION bool is_finite(float value)
 FUNCTION float flushed(float value)
 {
     uint bits = as_uint(value);
-    return as_float((bits & 0x7fffffffu) <= SMALLEST_NORMAL_BITS ? bits & 0x80000000u : bits);
+    // Between constants, glslang selects. A branch here would stall SwiftShader, whose time to
+    // compile doubles with each if-else in a row.
+    return as_float(bits & ((bits & 0x7fffffffu) <= SMALLEST_NORMAL_BITS ? 0x80000000u : ~0u));
 }
 
 // Of operands that are flushed.

@@ -29,9 +29,9 @@ FUNCTION float4 flushed4(float4 box)
 FUNCTION float2 to_ends(uint format, float first, float second)
 {
     float half_size = times(second, 0.5f);
-    float low = format == BOX_CENTER ? minus(first, half_size) : first;
+    float low = minus(first, half_size);
     float high = plus(first, format == BOX_CENTER ? half_size : second);
-    return FLOAT2(low, format == BOX_CORNERS ? second : high);
+    return FLOAT2(format == BOX_CENTER ? low : first, format == BOX_CORNERS ? second : high);
 }
 
 FUNCTION float2 from_anchor(ENV, float first, float second, float shift, float growth)

@@ -21,10 +21,10 @@ static tamis_tensor random_view(Random *random, tamis_buffer *buffer)
 }
 
 // What `to` should become, where both arrays are the size of the buffer.
-static void copy_elements(const tamis_tensor *view, char *to, const char *from)
+static void copy_elements(const tamis_tensor *view, void *to, const void *from)
 {
     size_t size = tamis_dtype_size(view->layout.dtype), start = (size_t)view->offset * size;
-    const tamis_array target = {view->layout, to + start};
+    const tamis_array target = {view->layout, (char *)to + start};
     const tamis_array source = {view->layout, (char *)from + start};
     Point point = {{0}};
     do
