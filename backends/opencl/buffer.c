@@ -64,22 +64,22 @@ static tamis_status follow_application(const ClQueue *queue)
 
 typedef struct {
     size_t origin[3], region[3];
-} Rectangle;
+} RectCopy;
 
 static const size_t no_offset[3] = {0};
 
 // Some drivers want each row to lie within one pitch, so the origin counts whole rows.
-static Rectangle rectangle_of(Rows rows)
+static RectCopy rect_copy_of(Rows rows)
 {
-    return (Rectangle){{(size_t)(rows.offset % rows.pitch), (size_t)(rows.offset / rows.pitch), 0},
-                       {rows.row_bytes, rows.rows, 1}};
+    return (RectCopy){{(size_t)(rows.offset % rows.pitch), (size_t)(rows.offset / rows.pitch), 0},
+                      {rows.row_bytes, rows.rows, 1}};
 }
 
 tamis_status tms_cl_write(void *queue, void *buffer, Rows rows, const void *data)
 {
     const ClQueue *on = queue;
     TRY(follow_application(on));
-    const Rectangle part = rectangle_of(rows);
+    const RectCopy part = rect_copy_of(rows);
     TRY(tms_cl_check(
         rows.rows == 1
             ? on->cl->clEnqueueWriteBuffer(on->handle, buffer, CL_TRUE, (size_t)rows.offset,
@@ -96,7 +96,7 @@ tamis_status tms_cl_read(void *queue, void *buffer, Rows rows, void *data)
 {
     const ClQueue *on = queue;
     TRY(follow_application(on));
-    const Rectangle part = rectangle_of(rows);
+    const RectCopy part = rect_copy_of(rows);
     return tms_cl_check(
         rows.rows == 1
             ? on->cl->clEnqueueReadBuffer(on->handle, buffer, CL_TRUE, (size_t)rows.offset,

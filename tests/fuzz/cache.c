@@ -24,7 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const Cache cache = {"."};
     const Blob stored = {(void *)(data + 1), data[0]};
     Blob loaded = {0};
-    REQUIRE(tms_cache_store(&cache, 7, stored) && tms_cache_load(&cache, 7, &loaded) == CACHE_HIT);
+    REQUIRE(tms_cache_store(&cache, 7, stored) == TAMIS_OK);
+    REQUIRE(tms_cache_load(&cache, 7, &loaded) == CACHE_HIT);
     free(loaded.data);
 
     unsigned char entry[512] = {0};

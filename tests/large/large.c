@@ -4,11 +4,12 @@
 
 #define F32(...) ((tamis_layout)TAMIS_LAYOUT(TAMIS_F32, __VA_ARGS__))
 #define TOPK(...) \
-    ((Case){"topk", TAMIS_OP_TOPK, .desc.topk = TAMIS_DESC(tamis_topk_desc, __VA_ARGS__)})
-#define POOL(op, ...) \
-    ((Case){#op, TAMIS_OP_##op, .desc.pool = TAMIS_DESC(tamis_pool_desc, __VA_ARGS__)})
-#define GATHER(op, ...) \
-    ((Case){#op, TAMIS_OP_##op, .desc.gather = TAMIS_DESC(tamis_gather_desc, __VA_ARGS__)})
+    ((Case){"topk", .op = TAMIS_OP_TOPK, .desc.topk = TAMIS_DESC(tamis_topk_desc, __VA_ARGS__)})
+#define POOL(kind, ...) \
+    ((Case){#kind, .op = TAMIS_OP_##kind, .desc.pool = TAMIS_DESC(tamis_pool_desc, __VA_ARGS__)})
+#define GATHER(kind, ...)                 \
+    ((Case){#kind, .op = TAMIS_OP_##kind, \
+            .desc.gather = TAMIS_DESC(tamis_gather_desc, __VA_ARGS__)})
 
 // clang-format off
 #define LARGE_TEST(name) \
@@ -59,7 +60,7 @@ LARGE_TEST(stable_sort_of_a_million)
 
 static void check_nms(Where where, tamis_array boxes, Values scores)
 {
-    const Case c = {"nms", TAMIS_OP_NMS,
+    const Case c = {"nms", .op = TAMIS_OP_NMS,
                     .desc.nms = TAMIS_DESC(tamis_nms_desc, .iou_threshold = 0.5f)};
     check(where, c, boxes, random_array(&random_source, F32(boxes.layout.shape[0]), scores));
 }

@@ -66,7 +66,7 @@ TEST_ON_EACH_DEVICE(waiting, an_interrupt_abandons_a_long_call_and_the_device_go
     Target target = open_interruptible(where);
     Random random = {2};
     for (int64_t boxes = 100; boxes <= 200000; boxes *= 2000) {
-        Case c = {"long", TAMIS_OP_NMS,
+        Case c = {"long", .op = TAMIS_OP_NMS,
                   .desc.nms = TAMIS_DESC(tamis_nms_desc, .soft = TAMIS_SOFT_LINEAR)};
         case_set_input(&c, 0, clustered_boxes(&random, boxes));
         case_set_input(
