@@ -238,7 +238,8 @@ static bool reserve(const char *out, const Case *c, Failure *failure)
 static bool save(const char *out, const Case *c, const Outcome *outcome, Failure *failure)
 {
     bool is_file = names_one_file(out);
-    if (!(is_file ? save_first_output : save_outputs)(out, c, outcome, failure))
+    if (!(is_file ? save_first_output(out, c, outcome, failure)
+                  : save_outputs(out, FOLDER_OF_USER, c, outcome, failure)))
         return false;
     print_line(stdout, "saved %s to %s", is_file ? tamis_op_output_name(c->op, 0) : "the outputs",
                out);

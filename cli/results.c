@@ -73,21 +73,45 @@ static bool visit_stale(const char *folder, const Case *c, const Outcome *outcom
     return done;
 }
 
-bool save_outputs(const char *folder, const Case *c, const Outcome *outcome, Failure *failure)
+// Whether an earlier run's outputs there share a name with this operation's.
+static bool meets_earlier_run(const char *folder, tamis_op op)
+{
+    bool meets = false;
+    for (size_t i = 0; tamis_op_output_name(op, i) && !meets; i++) {
+        char *path = output_path(folder, op, i);
+        meets = npy_is_output(path);
+        free(path);
+    }
+    return meets;
+}
+
+// A lone output has no fellows that could go stale, and is not one itself.
+static bool has_several_outputs(const Outcome *outcome)
+{
+    int count = 0;
+    for (size_t i = 0; i < MAX_CASE_TENSORS; i++)
+        count += outcome->outputs[i].data != NULL;
+    return count > 1;
+}
+
+bool save_outputs(const char *folder, FolderKind kind, const Case *c, const Outcome *outcome,
+                  Failure *failure)
 {
     FileSet files = {0};
-    bool saved =
-        make_folders(folder, failure) && visit_stale(folder, c, outcome, require_writable, failure);
+    bool clears = kind == FOLDER_OF_CASE || meets_earlier_run(folder, c->op);
+    bool is_marked = kind == FOLDER_OF_CASE || has_several_outputs(outcome);
+    bool saved = make_folders(folder, failure) &&
+                 (!clears || visit_stale(folder, c, outcome, require_writable, failure));
     for (size_t i = 0; i < MAX_CASE_TENSORS && saved; i++) {
         if (!outcome->outputs[i].data)
             continue;
         char *path = output_path(folder, c->op, i);
-        const NpyMarks marks = {.is_padded = is_padded(c, outcome, i), .is_output = true};
+        const NpyMarks marks = {.is_padded = is_padded(c, outcome, i), .is_output = is_marked};
         saved = npy_add(&files, path, &outcome->outputs[i], marks, failure);
         free(path);
     }
     saved = saved && file_set_commit(&files, failure) &&
-            visit_stale(folder, c, outcome, remove_file, failure);
+            (!clears || visit_stale(folder, c, outcome, remove_file, failure));
     file_set_free(&files);
     return saved;
 }

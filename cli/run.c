@@ -25,7 +25,7 @@ static bool remove_other_outputs(const char *folder, const Case *c, const Outcom
 static bool save_result(const char *folder, const Case *c, const Outcome *outcome, Failure *failure)
 {
     char *error_path = format_text("%s/error.txt", folder);
-    bool saved = save_outputs(folder, c, outcome, failure) &&
+    bool saved = save_outputs(folder, FOLDER_OF_CASE, c, outcome, failure) &&
                  remove_other_outputs(folder, c, outcome, failure) &&
                  remove_file(error_path, failure);
     free(error_path);
@@ -39,7 +39,7 @@ static bool save_error(const char *folder, const Case *c, const Failure *error, 
     char *text = format_text("%s: %s\n", tamis_status_name(error->status), message);
     bool saved = make_folders(folder, failure) &&
                  write_whole_file(path, text, strlen(text), "", 0, failure) &&
-                 save_outputs(folder, c, &nothing, failure) &&
+                 save_outputs(folder, FOLDER_OF_CASE, c, &nothing, failure) &&
                  remove_other_outputs(folder, c, &nothing, failure);
     free(text);
     free(message);

@@ -1,24 +1,28 @@
 # Embeds the kernels of shaders/ in a target: each as OpenCL C source and, unless its name starts
 # with cpu_, as SPIR-V. shaders/pool/windows.cl becomes `tms_kernel_pool_windows` in "kernels.h".
-# A source archive has shaders/spirv/, which takes the place of glslc until a kernel is changed.
+# SPIR-V that was built earlier takes the place of glslc until a kernel is changed.
 include("${CMAKE_CURRENT_LIST_DIR}/ShadersHash.cmake")
+
+set(TAMIS_SPIRV_DIR "${PROJECT_SOURCE_DIR}/shaders/spirv" CACHE PATH
+    "SPIR-V that was built earlier: a source archive's own, or another build's generated/spirv")
 
 function(tamis_embed_kernels target)
     set(shaders "${PROJECT_SOURCE_DIR}/shaders")
     set(generated "${PROJECT_BINARY_DIR}/generated")
     file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${shaders}/*.h")
     file(GLOB kernels CONFIGURE_DEPENDS RELATIVE "${shaders}" "${shaders}/*/*.cl")
+    list(TRANSFORM kernels PREPEND "${shaders}/" OUTPUT_VARIABLE sources)
     file(MAKE_DIRECTORY "${generated}/spirv")
 
     set(has_spirv FALSE)
-    if(EXISTS "${shaders}/spirv/hash")
-        list(TRANSFORM kernels PREPEND "${shaders}/" OUTPUT_VARIABLE sources)
+    if(EXISTS "${TAMIS_SPIRV_DIR}/hash")
         set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources} ${headers})
         tamis_hash_shaders("${shaders}" hash)
-        file(READ "${shaders}/spirv/hash" built_from)
+        file(READ "${TAMIS_SPIRV_DIR}/hash" built_from)
         string(COMPARE EQUAL "${hash}" "${built_from}" has_spirv)
     endif()
 
+    set(compiled "")
     set(declarations "#include \"api/base/launch.h\"\n")
     foreach(kernel IN LISTS kernels)
         string(REGEX REPLACE "^(.*)/(.*)\\.cl$" "\\1_\\2" name "${kernel}")
@@ -26,10 +30,11 @@ function(tamis_embed_kernels target)
         set(spirv "")
         if(NOT TAMIS_WITH_VULKAN OR kernel MATCHES "/cpu_")
         elseif(has_spirv)
-            set(spirv "${shaders}/spirv/${name}.spv")
+            set(spirv "${TAMIS_SPIRV_DIR}/${name}.spv")
         else()
             find_program(TAMIS_GLSLC glslc HINTS "$ENV{VULKAN_SDK}/bin" REQUIRED)
             set(spirv "${generated}/spirv/${name}.spv")
+            list(APPEND compiled "${spirv}")
             add_custom_command(OUTPUT "${spirv}"
                 COMMAND "${TAMIS_GLSLC}" -fshader-stage=compute -std=450 --target-env=vulkan1.1 -O
                         -Werror -I "${shaders}/dialect/glsl" -I "${shaders}" -x glsl
@@ -46,6 +51,13 @@ function(tamis_embed_kernels target)
             COMMENT "Embedding ${kernel}" VERBATIM)
         target_sources(${target} PRIVATE "${generated}/${name}.c")
     endforeach()
+    if(compiled)
+        add_custom_command(OUTPUT "${generated}/spirv/hash"
+            COMMAND "${CMAKE_COMMAND}" "-DSHADERS=${shaders}" "-DHASH_FILE=${generated}/spirv/hash"
+                    -P "${PROJECT_SOURCE_DIR}/cmake/ShadersHash.cmake"
+            DEPENDS ${compiled} ${sources} VERBATIM)
+        target_sources(${target} PRIVATE "${generated}/spirv/hash")
+    endif()
     file(CONFIGURE OUTPUT "${generated}/kernels.h" CONTENT "${declarations}")
     target_include_directories(${target} PRIVATE "${generated}")
 endfunction()

@@ -9,3 +9,8 @@ function(tamis_hash_shaders shaders result)
     endforeach()
     set(${result} "${hash}" PARENT_SCOPE)
 endfunction()
+
+if(CMAKE_SCRIPT_MODE_FILE STREQUAL CMAKE_CURRENT_LIST_FILE)
+    tamis_hash_shaders("${SHADERS}" hash)
+    file(WRITE "${HASH_FILE}" "${hash}")
+endif()

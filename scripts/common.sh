@@ -10,6 +10,8 @@ build_packages=(build-essential cmake pkg-config glslc libvulkan-dev opencl-c-he
     libjansson-dev libstb-dev)
 driver_packages=(ocl-icd-libopencl1 pocl-opencl-icd libvulkan1 mesa-vulkan-drivers)
 
+shared_spirv=-DTAMIS_SPIRV_DIR=$root/build/generated/spirv
+
 # With --sample first, a script does the part of its work that fits .ci/run.
 is_sample=false
 if [[ ${1-} == --sample ]]; then
@@ -73,7 +75,9 @@ install_in_venv() {
 configure() {
     need_packages "${build_packages[@]}" "${driver_packages[@]}"
     echo "Building in $1"
-    alone "${1##*/}" cmake -S . -B "$@" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF
+    local shared=()
+    [[ $1 == build ]] || shared=("$shared_spirv")
+    alone "${1##*/}" cmake -S . -B "$@" "${shared[@]}" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF
 }
 
 configure_with_tests() {

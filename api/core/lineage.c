@@ -103,12 +103,21 @@ void tms_lineage_move_on(tamis_stream *stream)
     tms_mutex_unlock(&stream->device->lock);
 }
 
-void tms_lineage_write(tamis_buffer *buffer, Range bytes, bool has_gaps)
+// The gaps keep their marks. That may take a mark for each row, so of too many rows all stay.
+static void clear_rows(Marks *marks, Rows rows)
+{
+    enum { MOST_MARKS = 1 << 14 };
+    if (rows.rows > 1 && (size_t)marks->count + rows.rows > MOST_MARKS)
+        return;
+    for (size_t row = 0; row < rows.rows && marks->count > 0; row++)
+        tms_marks_set(marks, (Range){rows.offset + row * rows.pitch, rows.row_bytes}, 0);
+}
+
+void tms_lineage_write(tamis_buffer *buffer, Rows rows)
 {
     tms_mutex_lock(&buffer->device->lock);
-    tms_marks_set(&buffer->padded, bytes, 0);
-    if (!has_gaps)
-        tms_marks_set(&buffer->spoilt, bytes, 0);
+    clear_rows(&buffer->padded, rows);
+    clear_rows(&buffer->spoilt, rows);
     tms_mutex_unlock(&buffer->device->lock);
 }
 

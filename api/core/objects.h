@@ -226,7 +226,7 @@ void tms_lineage_start(const Run *run);
 void tms_lineage_end(const Run *run, tamis_stream *stream, bool met_bad_index);
 // TAMIS_INDEX if any of these bytes are spoilt.
 tamis_status tms_lineage_read(const tamis_buffer *buffer, tamis_stream *stream, Range bytes);
-void tms_lineage_write(tamis_buffer *buffer, Range bytes, bool has_gaps);
+void tms_lineage_write(tamis_buffer *buffer, Rows rows);
 void tms_lineage_map(tamis_buffer *buffer, const void *data);
 void tms_lineage_unmap(tamis_buffer *buffer, const void *data);
 // For a wait: TAMIS_INDEX if the stream has a fault to report.

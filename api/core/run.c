@@ -201,15 +201,25 @@ static tamis_status submit(Run *run, tamis_stream *stream, int first, int end)
     return tms_device_note(plan->device, status);
 }
 
+// A process that exits while its driver compiles may crash, so no interrupt ends this wait.
+static tamis_status launch_cold(Run *run, tamis_stream *stream, int launch)
+{
+    TRY(tms_stream_land_until(stream, 0, TAMIS_FOREVER));
+    TRY(tms_device_poll(stream->device));
+    TRY(submit(run, stream, launch, launch + 1));
+    tms_mutex_lock(&stream->lock);
+    tamis_status status = tms_stream_land(stream, TAMIS_FOREVER);
+    tms_mutex_unlock(&stream->lock);
+    return status;
+}
+
 // At a pace, two batches at most are in flight: one keeps the device busy while the other lands.
 static tamis_status submit_all(Run *run, tamis_stream *stream, bool is_paced)
 {
     tamis_plan *plan = run->flight.plan;
     int end = tms_count_cold_launches(plan);
-    if (end > 0) {
-        TRY(submit(run, stream, 0, end));
-        TRY(tms_stream_land_until(stream, 0, TAMIS_FOREVER));
-    }
+    for (int launch = 0; launch < end; launch++)
+        TRY(launch_cold(run, stream, launch));
     for (int first = end; first < plan->list.count; first = end) {
         end = is_paced ? first + 1 : plan->list.count;
         while (!plan->dispatches[end - 1].ends_batch)

@@ -104,11 +104,10 @@ static tamis_status copy(tamis_buffer *buffer, tamis_stream *stream, const Patte
             buffer->device,
             writes ? backend->write(stream->queue, buffer->handle, rows, data + start)
                    : backend->read(stream->queue, buffer->handle, rows, data + start)));
+        if (writes)
+            tms_lineage_write(buffer, rows);
     }
-    if (!writes)
-        return tms_lineage_read(buffer, stream, span);
-    tms_lineage_write(buffer, span, pattern->rows.rows > 1);
-    return TAMIS_OK;
+    return writes ? TAMIS_OK : tms_lineage_read(buffer, stream, span);
 }
 
 tamis_status tamis_buffer_write(tamis_buffer *buffer, tamis_stream *stream, uint64_t offset,

@@ -11,6 +11,9 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
 
 static bool cannot_write(const char *path, Failure *failure)
 {
@@ -99,7 +102,8 @@ static void create_beside_target(NewFile *file, mode_t mode)
 {
 #ifdef O_TMPFILE
     char *folder = folder_of(file->target);
-    file->descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    if (access("/proc/self/fd", X_OK) == 0) // through which it gets its name
+        file->descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
     free(folder);
     if (file->descriptor >= 0)
         return;
@@ -112,14 +116,31 @@ static void create_beside_target(NewFile *file, mode_t mode)
         free(name);
 }
 
+// With an access list, the mode's bits for the group are only a mask over that list.
+static bool copy_access_list(int descriptor, const char *old_path)
+{
+#ifdef __linux__
+    static const char name[] = "system.posix_acl_access";
+    static char list[1 << 16];
+    ssize_t size = getxattr(old_path, name, list, sizeof list);
+    if (size > 0)
+        return fsetxattr(descriptor, name, list, (size_t)size, 0) == 0;
+    fremovexattr(descriptor, name); // the folder's default list, which the old file did not have
+#else
+    (void)descriptor;
+    (void)old_path;
+#endif
+    return true;
+}
+
 // Only root can give a file away. Where not even the group can be kept, its rights do not pass to
 // another.
-static bool copy_permissions(int descriptor, const struct stat *old)
+static bool copy_permissions(int descriptor, const char *old_path, const struct stat *old)
 {
     bool keeps_group = fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
                        fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
     mode_t kept = S_IRWXU | S_IRWXO | (keeps_group ? S_IRWXG : 0);
-    return fchmod(descriptor, old->st_mode & kept) == 0;
+    return copy_access_list(descriptor, old_path) && fchmod(descriptor, old->st_mode & kept) == 0;
 }
 
 static bool open_stream(NewFile *file)
@@ -136,7 +157,8 @@ static bool open_replacement(NewFile *file)
     file->target = resolved_path(file->path);
     bool exists = stat(file->target, &old) == 0;
     create_beside_target(file, exists ? old.st_mode & S_IRWXU : 0666);
-    return file->descriptor >= 0 && (!exists || copy_permissions(file->descriptor, &old));
+    return file->descriptor >= 0 &&
+           (!exists || copy_permissions(file->descriptor, file->target, &old));
 }
 
 static bool write_all(int descriptor, const char *bytes, size_t count)

@@ -6,7 +6,7 @@
 enum { WIDTH = 2, HEIGHT = 3, MOST_CLASSES = 1 << 16, NO_NUMBER = -1 };
 // So many boxes are a network's anchors, most of which see no object.
 enum { MANY_BOXES = 1000 };
-// Most detectors have these, so one more or fewer points to an objectness.
+// Most detectors have these, so one fewer points to a missing objectness.
 enum { COCO_CLASSES = 80 };
 
 static const double confident = 0.25, highest_logit = 100, pi = 3.1416;
@@ -44,6 +44,11 @@ static double number_of(const Reading *reading, int64_t box, int64_t number)
     return (value - quantization.zero_point) * quantization.scale;
 }
 
+static double as_score(const Reading *reading, double number)
+{
+    return reading->head->desc->logits ? 1 / (1 + exp(-number)) : number;
+}
+
 // Of one of the boxes' numbers, where it is finite.
 typedef struct {
     double lowest, highest, mean;
@@ -62,7 +67,7 @@ static Spread spread_of(const Reading *reading, int64_t number)
         spread.highest = fmax(spread.highest, value);
         spread.mean += share * value;
         spread.share_negative += share * (value < 0);
-        spread.share_confident += share * (value > confident);
+        spread.share_confident += share * (as_score(reading, value) > confident);
     }
     return spread;
 }
@@ -183,10 +188,11 @@ static int64_t first_crowded_number(const Reading *reading)
 // The highest of the scores that follow the number where an objectness would be.
 static double best_after_objectness(const Reading *reading, int64_t box)
 {
-    double best = 0;
-    for (int64_t number = BOX_NUMBERS + 1; number < reading->shape.numbers; number++)
+    double best = -INFINITY;
+    int64_t end = reading->shape.first_class + reading->shape.classes;
+    for (int64_t number = BOX_NUMBERS + 1; number < end; number++)
         best = fmax(best, number_of(reading, box, number));
-    return best;
+    return as_score(reading, best);
 }
 
 // Where there is an objectness, a class is high for many boxes, and both are for an object.
@@ -195,7 +201,7 @@ static bool seems_without_objectness(const Reading *reading)
     int64_t classified = 0;
     for (int64_t box = 0; box < reading->boxes; box++) {
         double best = best_after_objectness(reading, box);
-        if (best * number_of(reading, box, BOX_NUMBERS) > confident)
+        if (best * as_score(reading, number_of(reading, box, BOX_NUMBERS)) > confident)
             return false;
         classified += best > 2 * confident;
     }
@@ -205,7 +211,7 @@ static bool seems_without_objectness(const Reading *reading)
 
 static bool seems_with_objectness(const Reading *reading)
 {
-    if (reading->shape.classes != COCO_CLASSES + 1 || reading->shape.boxes < MANY_BOXES ||
+    if (reading->shape.classes < 2 || reading->shape.boxes < MANY_BOXES ||
         spread_of(reading, BOX_NUMBERS).share_confident > 0.1)
         return false;
     int64_t classified = 0;
@@ -240,8 +246,11 @@ static bool refuse_extra_numbers(const Reading *reading, int64_t number, Failure
                       failure->text);
     return REJECT(failure,
                   "%s, unlike a score. If mask coefficients or keypoints follow the "
-                  "scores, as in a segmentation or pose head, add --classes %" PRId64,
-                  failure->text, classes);
+                  "scores, as in a segmentation or pose head, add --classes %" PRId64 "%s",
+                  failure->text, classes,
+                  classes == 1 ? ". If the first score is an objectness, give the head as "
+                                 "[B, N, 5 + C] with --head yolov5"
+                               : "");
 }
 
 static bool require_fitting_numbers(const Reading *reading, Failure *failure)
@@ -267,7 +276,7 @@ static bool require_fitting_numbers(const Reading *reading, Failure *failure)
     int64_t stray = first_stray_number(reading);
     if (stray != NO_NUMBER)
         return refuse_extra_numbers(reading, stray, failure);
-    if (head->classes || head->desc->logits)
+    if (head->classes)
         return true;
     int64_t crowded = first_crowded_number(reading);
     if (crowded != NO_NUMBER)

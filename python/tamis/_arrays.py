@@ -76,6 +76,8 @@ def as_struct(array: Array) -> _c.Array:
 class PaddedIndices(np.ndarray[Any, np.dtype[Any]]):
     """Indices in which -1 marks a place that has none. A gather gives zeros for those places."""
 
+    __array_priority__ = 1.0  # so that np.concatenate and np.stack keep the type
+
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return np.asarray(array)[()]  # what is computed from them is the caller's own
 
@@ -85,8 +87,10 @@ def with_padding_marked(indices: Array) -> Array:
     return indices.view(PaddedIndices).copy() if indices.min(initial=0) < 0 else indices
 
 
-def is_padded(array: Array) -> bool:
-    return isinstance(array, PaddedIndices) or isinstance(array.base, PaddedIndices)
+def is_padded(array: object) -> bool:
+    while type(array) is np.ndarray:
+        array = array.base
+    return isinstance(array, PaddedIndices)
 
 
 def as_float32(numbers: Any) -> Array:

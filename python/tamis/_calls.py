@@ -61,12 +61,20 @@ def has_padding(operand: Operand) -> bool:
     return operand is not None and is_padded(operand)
 
 
-def _within_reason(operation: Operation, max_output: Any, scores: Operand) -> Any:
+def _within_reason(operation: Operation, attributes: dict[str, Any], scores: Operand) -> Any:
     """A huge cap is a way to say that there is none, and not a request for padding."""
+    max_output = attributes["max_output"]
     if not isinstance(max_output, Integral) or int(max_output) <= MOST_PADDED_PLACES:
         return max_output
     shape = () if scores is None else scores.shape
-    return min(int(max_output), math.prod(shape[-1:] if operation is NMS else shape[1:]))
+    if operation is NMS:
+        return min(int(max_output), math.prod(shape[-1:]))
+    bounds = [max_output, math.prod(shape[1 : 2 if attributes["candidates"] == "best" else 3])]
+    if isinstance(attributes["max_candidates"], Integral):
+        bounds.append(max(attributes["max_candidates"], 0))
+    if isinstance(attributes["max_per_class"], Integral):
+        bounds.append(max(attributes["max_per_class"], 0) * math.prod(shape[2:]))
+    return min(map(int, bounds))
 
 
 def make_call(operation: Operation, arguments: dict[str, Any]) -> Call:
@@ -76,7 +84,7 @@ def make_call(operation: Operation, arguments: dict[str, Any]) -> Call:
     if "index_dtype" in attributes:
         attributes["index_dtype"] = index_dtype_name(attributes["index_dtype"])
     if "max_output" in attributes:
-        attributes["max_output"] = _within_reason(operation, attributes["max_output"], operands[1])
+        attributes["max_output"] = _within_reason(operation, attributes, operands[1])
     if "kernel" in attributes and operands[0] is not None:
         for name in _SPATIAL_LISTS:
             size = attributes.get(name)

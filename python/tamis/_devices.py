@@ -1,5 +1,6 @@
 """Devices: finding them, opening each once, and recycling their buffers."""
 
+import _thread
 import ctypes
 import math
 import os
@@ -16,11 +17,18 @@ from pathlib import Path
 from typing import Any, Literal
 
 from . import _c
-from ._errors import InvalidError, OutOfDeviceMemoryError, OutOfHostMemoryError, WaitTimeoutError
-from ._threads import INTERRUPT_USER, Owner, interrupt
+from ._errors import (
+    Error,
+    InvalidError,
+    OutOfDeviceMemoryError,
+    OutOfHostMemoryError,
+    WaitTimeoutError,
+)
+from ._threads import INTERRUPT_USER, Owner, interrupt, local
 
 # A buffer or a plan's scratch of more than this is given back as soon as it is not in use.
 LARGE_BYTES = 64 << 20
+_SHORT_WAIT_NS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -120,6 +128,18 @@ def _create_cache(folder: "str | os.PathLike[str]") -> None:
         raise InvalidError(f"the cache folder cannot be created: {error}") from None
 
 
+def _close_when_idle(device: ctypes.c_void_p, stream: ctypes.c_void_p, timeout_ns: int) -> None:
+    try:
+        _c.stream_wait(stream, timeout_ns)
+    except WaitTimeoutError:
+        raise
+    except Error:
+        pass  # nobody is left to read the results
+    with local.caller.busy:
+        _c.stream_destroy(stream)
+        _c.device_close(device)
+
+
 class Device(Owner):
     """An open device. Its work runs in order, and any thread may add to it.
 
@@ -180,8 +200,12 @@ class Device(Owner):
             self._lock.release()
 
     def _free(self) -> None:
-        _c.stream_destroy(self._stream)
-        _c.device_close(self._handle)
+        # Work that Ctrl-C has abandoned may take minutes yet. A finaliser can take no lock of
+        # threading's.
+        try:
+            _close_when_idle(self._handle, self._stream, _SHORT_WAIT_NS)
+        except WaitTimeoutError:
+            _thread.start_new_thread(_close_when_idle, (self._handle, self._stream, _c.FOREVER))
 
     def __reduce__(self) -> Any:
         raise TypeError("a Device cannot be copied or pickled: pass its selector")

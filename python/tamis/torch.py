@@ -182,7 +182,7 @@ def avg_pool2d(
     x = input.float() if input.dtype in (torch.float16, torch.bfloat16) else input
     (y,) = _pool(ops.avg_pool, x, count_include_pad=False, **windows)
     cells = torch.outer(*(_cells_in_windows(input, y, windows, axis) for axis in (-2, -1)))
-    return _result(input, (y * cells / divisor_override).to(input.dtype))
+    return _result(input, (y.double() * cells / divisor_override).to(input.dtype))
 
 
 def _cells_in_windows(x: torch.Tensor, y: torch.Tensor, windows: Any, axis: int) -> torch.Tensor:

@@ -35,7 +35,7 @@ TEST_ON_EACH_DEVICE(detection, many_rounds)
     for (uint32_t flags = 0; flags <= (where == ON_OPENCL); flags += TAMIS_DEVICE_GPU_FAMILY) {
         Target target = open_on(where, (tamis_device_desc){.flags = flags});
         for (int i = 0; i < COUNT_OF(descs); i++) {
-            Case c = {"rounds", TAMIS_OP_MULTICLASS_NMS, .desc.multiclass = descs[i]};
+            Case c = {"rounds", .op = TAMIS_OP_MULTICLASS_NMS, .desc.multiclass = descs[i]};
             c.desc.struct_size = sizeof descs[i];
             make_head(&random, &c, 4000, 10);
             expect_case_passes(&target, &c);

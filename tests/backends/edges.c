@@ -11,7 +11,8 @@ TEST_ON_EACH_DEVICE(edges, survivors_that_overflow_the_tile)
         tamis_array x = new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_I32, sizes[i]));
         for (int64_t at = 0; at < sizes[i]; at++)
             ((int32_t *)x.data)[at] = at / 4 % (sizes[i] > 2048 ? 1024 : 64) < 31 ? (int32_t)at : 0;
-        Case c = {"overflow", TAMIS_OP_TOPK, .desc.topk = TAMIS_DESC(tamis_topk_desc, .k = 32)};
+        Case c = {"overflow", .op = TAMIS_OP_TOPK,
+                  .desc.topk = TAMIS_DESC(tamis_topk_desc, .k = 32)};
         case_set_input(&c, 0, x);
         expect_case_passes(&target, &c);
     }
@@ -35,7 +36,7 @@ TEST_ON_EACH_DEVICE(edges, windows_whose_arithmetic_passes_32_bits)
     Target target = open_plain(where);
     Random random = {4};
     for (int i = 0; i < COUNT_OF(descs); i++) {
-        Case c = {"wide", TAMIS_OP_MAX_POOL, .desc.pool = descs[i]};
+        Case c = {"wide", .op = TAMIS_OP_MAX_POOL, .desc.pool = descs[i]};
         c.desc.struct_size = sizeof descs[i];
         c.desc.pool.indices = TAMIS_INDICES_PLANE;
         case_set_input(&c, 0,
@@ -54,7 +55,7 @@ TEST_ON_EACH_DEVICE(edges, an_average_of_one_cell_returns_every_half)
         for (uint32_t bits = 0; bits < 65536; bits++)
             ((uint16_t *)x.data)[bits] = (uint16_t)bits;
         // No tolerance, but for the denormals of f32 that a device may flush.
-        Case c = {"halves", TAMIS_OP_AVG_POOL,
+        Case c = {"halves", .op = TAMIS_OP_AVG_POOL,
                   .desc.pool = TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(1)),
                   .expected = {.has_tolerance = true, .absolute = 0x1p-126}};
         case_set_input(&c, 0, x);
@@ -70,7 +71,7 @@ TEST_ON_EACH_DEVICE(edges, a_large_k_whose_bound_is_loose)
         open_on(where, (tamis_device_desc){.flags = TAMIS_DEVICE_GPU_FAMILY, .max_group_size = 32});
     Random random = {6};
     for (Values values = 0; values < VALUES_KINDS; values++) {
-        Case c = {"loose", TAMIS_OP_TOPK, .desc.topk = TAMIS_DESC(tamis_topk_desc, .k = 100)};
+        Case c = {"loose", .op = TAMIS_OP_TOPK, .desc.topk = TAMIS_DESC(tamis_topk_desc, .k = 100)};
         case_set_input(
             &c, 0,
             random_array(&random,
@@ -88,7 +89,7 @@ TEST_ON_EACH_DEVICE(edges, large_planes_in_both_layouts)
     Target target = open_plain(where);
     Random random = {7};
     for (int i = 0; i < 4; i++) {
-        Case c = {"planes", i < 2 ? TAMIS_OP_AVG_POOL : TAMIS_OP_MAX_POOL,
+        Case c = {"planes", .op = i < 2 ? TAMIS_OP_AVG_POOL : TAMIS_OP_MAX_POOL,
                   .desc.pool = TAMIS_DESC(tamis_pool_desc, .layout = i % 2,
                                           .output_size = TAMIS_LIST(1, 1), .indices = i >= 2)};
         const tamis_layout layouts[] = {TAMIS_LAYOUT(TAMIS_F32, 1, 9, 181, 183),

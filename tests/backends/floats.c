@@ -50,7 +50,7 @@ TEST_ON_EACH_DEVICE(floats, finite_cells_have_a_finite_average)
     const float averages[] = {-FLT_MAX / 2, big, 0, -INFINITY, tiny};
     Target target = open_plain(where);
     for (int32_t layout = 0; layout <= TAMIS_CHANNELS_LAST; layout++) {
-        Case c = {"overflow", TAMIS_OP_AVG_POOL,
+        Case c = {"overflow", .op = TAMIS_OP_AVG_POOL,
                   .desc.pool = TAMIS_DESC(tamis_pool_desc, layout, .kernel = TAMIS_LIST(2, 2))};
         case_set_input(&c, 0,
                        copy_of(layout ? *ARRAY(planes, TAMIS_F32, 5, 2, 2, 1)
@@ -69,7 +69,7 @@ TEST_ON_EACH_DEVICE(floats, a_maximum_has_one_zero_and_one_nan)
     const uint32_t maxima[] = {0, 0, 0x7fffffff};
     Target target = open_plain(where);
     for (int32_t form = 0; form < 3; form++) {
-        Case c = {"maxima", TAMIS_OP_MAX_POOL,
+        Case c = {"maxima", .op = TAMIS_OP_MAX_POOL,
                   .desc.pool = TAMIS_DESC(tamis_pool_desc, form == 2, .kernel = TAMIS_LIST(2, 2),
                                           .indices = form == 1)};
         case_set_input(&c, 0,

@@ -36,7 +36,8 @@ static void make_rivals(Random *random, const Scene *scene, float (*boxes)[4])
 // Its scores fall, so that the boxes are taken in their order.
 static Case make_case(float iou, int64_t numbers)
 {
-    Case c = {"tiles", TAMIS_OP_NMS, .desc.nms = TAMIS_DESC(tamis_nms_desc, .iou_threshold = iou)};
+    Case c = {"tiles", .op = TAMIS_OP_NMS,
+              .desc.nms = TAMIS_DESC(tamis_nms_desc, .iou_threshold = iou)};
     case_set_input(&c, 0, new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_F32, BOXES, numbers)));
     case_set_input(&c, 1, new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_F32, BOXES)));
     for (int i = 0; i < BOXES; i++)

@@ -139,7 +139,7 @@ Test(opencl, clblast_averages_planes_only_when_named)
                                    TAMIS_LAYOUT(TAMIS_F32, 1, 1, 32, 32),
                                    TAMIS_LAYOUT(TAMIS_F32, 3, 1, 5, 3)};
     for (int i = 0; i < COUNT_OF(shapes); i++) {
-        Case c = {"", TAMIS_OP_AVG_POOL,
+        Case c = {"", .op = TAMIS_OP_AVG_POOL,
                   .desc.pool = TAMIS_DESC(tamis_pool_desc, .output_size = TAMIS_LIST(1, 1))};
         snprintf(c.name, sizeof c.name, "gemv%d", i);
         case_set_input(&c, 0, random_array(&random, shapes[i], i ? VALUES_NORMAL : VALUES_SPECIAL));

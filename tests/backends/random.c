@@ -52,12 +52,12 @@ static int check_family(const Target *target, const Family *family, int seed, in
 }
 
 // clang-format off
-#define FAMILY_TEST(name) \
-    ParameterizedTestParameters(random, name) { return families(); } \
-    ParameterizedTest(const Family *family, random, name)
+#define FAMILY_TEST(suite, name) \
+    ParameterizedTestParameters(suite, name) { return families(); } \
+    ParameterizedTest(const Family *family, suite, name)
 // clang-format on
 
-FAMILY_TEST(every_variant)
+FAMILY_TEST(random, every_variant)
 {
     Target target =
         open_on(family->where, (tamis_device_desc){.flags = TAMIS_DEVICE_CHECK_SCRATCH});
@@ -78,15 +78,21 @@ static void check_with(const Family *family, tamis_device_desc desc, int seed, i
     cr_expect_eq(faults.objects_held, 0);
 }
 
-FAMILY_TEST(groups_of_64_and_32)
+enum { AS_A_GPU = TAMIS_DEVICE_GPU_FAMILY | TAMIS_DEVICE_STAGING };
+
+FAMILY_TEST(random, groups_of_32)
 {
-    const uint32_t flags = TAMIS_DEVICE_GPU_FAMILY | TAMIS_DEVICE_STAGING;
-    check_with(family, (tamis_device_desc){.flags = flags, .max_group_size = 64}, 2, 20);
-    check_with(family, (tamis_device_desc){.flags = flags, .max_group_size = 32}, 3, 20);
+    check_with(family, (tamis_device_desc){.flags = AS_A_GPU, .max_group_size = 32}, 3, 20);
+}
+
+// Each size of group is another build of every kernel.
+FAMILY_TEST(slow, random_cases_in_groups_of_64)
+{
+    check_with(family, (tamis_device_desc){.flags = AS_A_GPU, .max_group_size = 64}, 2, 20);
 }
 
 // Most of the suite's tensors are then larger than a binding.
-FAMILY_TEST(small_bindings)
+FAMILY_TEST(random, small_bindings)
 {
     bool is_nms = family->first_op == TAMIS_OP_NMS || family->first_op == TAMIS_OP_MULTICLASS_NMS;
     uint32_t bytes = is_nms ? 64 << 10 : 4 << 10;

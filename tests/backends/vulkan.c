@@ -373,7 +373,7 @@ Test(vulkan, each_launch_is_labelled)
 Test(vulkan, long_work_is_several_submissions)
 {
     Random random = {6};
-    Case c = {"long", TAMIS_OP_NMS,
+    Case c = {"long", .op = TAMIS_OP_NMS,
               .desc.nms = TAMIS_DESC(tamis_nms_desc, .iou_threshold = 0.5f,
                                      .score_threshold = TAMIS_SET(2))};
     case_set_input(&c, 0, clustered_boxes(&random, 60000));

@@ -155,6 +155,12 @@ Test(check_files, a_file_that_cannot_be_written_fails_the_command)
                "could not be written");
 }
 
+Test(check_files, a_case_file_is_not_taken_for_a_report)
+{
+    expect_harmless("tamis check --device host --json cases.json", "which is a case file");
+    expect_harmless("tamis check --device host --junit cases.json", "which is a case file");
+}
+
 Test(check_files, a_private_report_stays_private)
 {
     expect_run("chmod 600 old; " CHECK "--json old; stat -c %a old; ls -A", 0,

@@ -4,7 +4,7 @@
 // The verdict on the reference's own outcome for [1, 2, 3, 0], with its last output replaced.
 static Verdict verdict_with(tamis_op op, float replacement)
 {
-    Case c = {"judged", op,
+    Case c = {"judged", .op = op,
               .desc.pool =
                   TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(2), .strides = TAMIS_LIST(2))};
     case_set_input(&c, 0, new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_F32, 1, 1, 4)));

@@ -71,6 +71,7 @@ def yolov10():
         (extended(1, 0, 1), "", "--head yolov8-obb"),
         (logits(), "", "--logits"),
         (logits().T, "--logits", "--head yolov8-rows"),
+        (np.vstack([logits(), extended(32, -2, 2)[-32:]]), "--logits", "--classes 20"),
         (yolov10(), "", "--head yolov10"),
         (yolov10(), "--head yolov5", "--head yolov10"),
     ],
@@ -92,6 +93,14 @@ def test_an_objectness_is_not_taken_for_a_class_nor_a_class_for_one():
     rows[:, 10] = 0.6
     assert "--head yolov5" in run(rows, "--head yolov8-rows", status=1)
     assert "kept 0" in run(rows, "--head yolov5")
+
+
+@pytest.mark.parametrize("classes", [3, 20])
+def test_an_objectness_shows_with_any_number_of_classes(classes):
+    shares = np.random.default_rng(3).dirichlet([0.3] * classes, ANCHORS).T
+    head = np.vstack([plain()[:5], shares])
+    assert "--head yolov5" in run(head, status=1)
+    assert "--head yolov5" in run(head.T, "--head yolov8-rows", status=1)
 
 
 def test_the_boxes_of_rotated_and_final_heads():

@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import struct
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
@@ -107,8 +108,11 @@ def test_a_folder_holds_one_run_and_the_user_s_own_files():
     own = ["boxes", "classes", "scores", "truncated", "x"]
     tamis("topk x.npy -k 2 --out .")
     assert names(".") == sorted([*own, "indices", "values"])
-    tamis("gather boxes.npy indices.npy --out .")
-    assert names(".") == sorted([*own, "indices", "y"])
+    for _ in range(2):  # a later step of a pipeline shares no name, and removes nothing
+        tamis("gather boxes.npy indices.npy --axis 0 --out .")
+        assert names(".") == sorted([*own, "indices", "values", "y"])
+    tamis(NMS + " --out .")
+    assert names(".") == sorted([*own, "count", "indices", "y"])
 
 
 def test_a_set_of_outputs_is_written_before_any_is_replaced():
@@ -118,6 +122,19 @@ def test_a_set_of_outputs_is_written_before_any_is_replaced():
     limit = resource.RLIMIT_FSIZE, 2000  # the values fit, and the indices do not
     assert "cannot write o/indices" in tamis("topk x.npy -k 1000 --out o", 1, limit)
     assert files() == before
+
+
+def test_a_replaced_file_keeps_its_access_list():
+    # The owner, user 12, the group, the mask and others, as Linux stores them.
+    entries = [(1, 6, -1), (2, 4, 12), (4, 0, -1), (16, 4, -1), (32, 0, -1)]
+    allowed = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    Path("y.npy").touch()
+    try:
+        os.setxattr("y.npy", "system.posix_acl_access", allowed)
+    except OSError:
+        pytest.skip("this file system has no access lists")
+    tamis(NMS + " --out y.npy")
+    assert os.getxattr("y.npy", "system.posix_acl_access") == allowed
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o640, 0o666])

@@ -30,6 +30,25 @@ TEST_ON_EACH_DEVICE(lineage, the_reader_of_a_bad_index_is_told_and_a_later_run_i
     target_close(&target);
 }
 
+TEST_ON_EACH_DEVICE(lineage, an_upload_to_a_view_mends_its_elements_and_not_its_gaps)
+{
+    Target target = open_plain(where);
+    const Shuffle shuffle = make_shuffle(target, bad);
+    tamis_tensor evens = shuffle.y;
+    evens.layout = (tamis_layout){TAMIS_I32, 1, {2}, {2}, TAMIS_LAYOUT_STRIDED};
+    tamis_tensor odds = evens;
+    odds.offset++;
+    int32_t y[4];
+    ASSERT_OK(run_shuffle(shuffle));
+    ASSERT_OK(tamis_tensor_upload(&evens, target.stream, good));
+    EXPECT_INDEX(read_y(&shuffle, y));
+    ASSERT_OK(tamis_tensor_upload(&odds, target.stream, good + 1));
+    ASSERT_OK(read_y(&shuffle, y));
+    EXPECT_ELEMENTS(y, int32_t, 10, 20, 30, 40);
+    free_shuffle(&shuffle);
+    target_close(&target);
+}
+
 TEST_ON_EACH_DEVICE(lineage, a_wait_reports_once_and_every_reader_is_told)
 {
     Target target = open_plain(where);

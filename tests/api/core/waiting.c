@@ -90,12 +90,12 @@ Test(waiting, the_reference_can_be_interrupted_in_every_operation)
     const tamis_layout indices = {TAMIS_I32, 1, {1 << 22}, {0}, TAMIS_LAYOUT_STRIDED};
     int32_t zero = 0;
     const Case cases[] = {
-        {"", TAMIS_OP_MAX_POOL,
+        {"", .op = TAMIS_OP_MAX_POOL,
          .desc.pool = TAMIS_DESC(tamis_pool_desc, .output_size = TAMIS_LIST(1))},
-        {"", TAMIS_OP_LOCAL_PEAKS,
+        {"", .op = TAMIS_OP_LOCAL_PEAKS,
          .desc.peaks = TAMIS_DESC(tamis_local_peaks_desc, .kernel = TAMIS_LIST(999))},
-        {"", TAMIS_OP_TOPK, .desc.topk = TAMIS_DESC(tamis_topk_desc, .k = 1 << 22)},
-        {"", TAMIS_OP_GATHER, .desc.gather = TAMIS_DESC(tamis_gather_desc, .axis = 2),
+        {"", .op = TAMIS_OP_TOPK, .desc.topk = TAMIS_DESC(tamis_topk_desc, .k = 1 << 22)},
+        {"", .op = TAMIS_OP_GATHER, .desc.gather = TAMIS_DESC(tamis_gather_desc, .axis = 2),
          .inputs[1].data = {indices, &zero}},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {

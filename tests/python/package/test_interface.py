@@ -260,6 +260,11 @@ def test_a_huge_cap_costs_nothing(device):
         BOXES[None], SCORES[None, :, None], 0.5, max_output=sys.maxsize, device=device
     )
     assert found.indices.tolist() == [[1, 2, -1]]
+    many = np.repeat(SCORES[None, :, None], 4, 2)
+    for limit, places in [("candidates", 3), ("max_candidates", 1), ("max_per_class", 4)]:
+        limits = {limit: "best" if limit == "candidates" else 1, "max_output": sys.maxsize}
+        found = tamis.multiclass_nms(BOXES[None], many, 0.5, device="host", **limits)
+        assert found.indices.shape == (1, places)
     best = tamis.RunningTopK(sys.maxsize, device=device)
     best.feed(SCORES)
     assert best.result().indices.tolist() == [1, 0, 2]

@@ -39,6 +39,7 @@ def test_a_chain_through_the_host(device):
     for indices in from_device.numpy(), *padded_by_each_operation(np.asarray):
         assert indices.tolist() == [1, 2, -1]
         copies = indices.astype("i8"), pickle.loads(pickle.dumps(indices))
+        copies += np.asarray(indices)[:][:], np.concatenate([indices]), np.stack([indices])[0]
         for given in indices, *copies, tamis.to_device(indices, device):
             assert np.asarray(tamis.gather(BOXES, given, device=device)).tolist() == KEPT_ROWS
         assert tamis.gather(BOXES, indices[::-1], device=device).tolist() == KEPT_ROWS[::-1]

@@ -71,6 +71,37 @@ for _ in range(3):
     assert run(program, device) == ["alarm"] + ["timeout"] * 3
 
 
+def test_a_device_that_goes_does_not_wait_for_abandoned_work():
+    program = """
+device = tamis.Device("opencl")
+kept = soft_nms(400_000, lambda x: tamis.to_device(x, device))
+del device, kept
+print("gone")
+"""
+    assert run(program, "opencl") == ["gone"]
+
+
+# PoCL compiles a kernel with barriers as it first runs, and writes the result as it finishes.
+def test_an_interrupted_call_leaves_no_compiler_running(tmp_path):
+    program = """
+import glob
+x = np.ones((4, 500), "f")
+top = tamis.plan(tamis.topk, x, 8, device=tamis.Device(device, family="gpu"))
+def compiled():
+    return len(glob.glob(os.environ["POCL_CACHE_DIR"] + "/**/*.so", recursive=True))
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+try:
+    signal.setitimer(signal.ITIMER_REAL, 0.03)
+    top(x)
+    time.sleep(60)
+except KeyboardInterrupt:
+    before = compiled()
+    top.device.wait()
+    print(compiled() - before)
+"""
+    assert run(program, "opencl", POCL_CACHE_DIR=str(tmp_path)) == ["0"]
+
+
 # With no cache, the daemon thread is nearly always in a driver's compiler.
 def test_an_exit_is_quiet_whatever_other_threads_are_doing(device, tmp_path):
     program = """

@@ -151,3 +151,10 @@ def test_pytorch_does_not_misread_the_result_of_nms_on_a_device():
     boxes = torch.tensor([[0.0, 0, 4, 4], [0, 0, 4, 5], [5, 5, 6, 6]])
     with pytest.raises((TypeError, RuntimeError, IndexError)):
         boxes[tamis.nms(boxes, tamis.to_device(torch.tensor([0.8, 0.9, 0.1])), 0.5)]
+
+
+def test_a_divisor_does_not_overflow_on_the_way(device):
+    lowest = torch.finfo().min
+    x = torch.tensor([[[lowest, lowest], [5, 5]]])
+    got = ours.avg_pool2d(x, 2, divisor_override=4, device=device)
+    assert_close(got, torch.tensor([[[lowest / 2]]]))
