@@ -73,7 +73,7 @@ def _within_reason(operation: Operation, attributes: dict[str, Any], scores: Ope
     if isinstance(attributes["max_candidates"], Integral):
         bounds.append(max(attributes["max_candidates"], 0))
     if isinstance(attributes["max_per_class"], Integral):
-        bounds.append(max(attributes["max_per_class"], 0) * math.prod(shape[2:]))
+        bounds.append(max(int(attributes["max_per_class"]), 0) * math.prod(shape[2:]))
     return min(map(int, bounds))
 
 
