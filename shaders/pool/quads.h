@@ -66,15 +66,20 @@ FUNCTION bool is_finite_cell(ENV, uint element)
     return is_finite_bits(widen(element, SPEC_CELL_BYTES, params.is_bf16 != 0u));
 }
 
-// Quads carry no shrunk sums, so an average that is not finite is taken again, cell by cell. The
-// outputs are neighbours from `first` on: channels, or else columns.
-FUNCTION uint4 mend_averages(ENV, Output first, bool are_channels, uint4 values, uint count)
+// Quads carry no shrunk sums, so an average that is not finite must be taken again. A bit for each.
+FUNCTION uint find_broken(ENV, uint4 values, uint count)
 {
     uint broken = 0u;
     UNROLL
     for (uint i = 0u; i < 4u; i++)
         broken |= to_uint(AVERAGING && i < count && !is_finite_cell(env, component(values, i)))
                   << i;
+    return broken;
+}
+
+// Cell by cell. The outputs are neighbours from `first` on: channels, or else columns.
+FUNCTION uint4 average_again(ENV, Output first, bool are_channels, uint4 values, uint broken)
+{
     for (; broken != 0u; broken &= broken - 1u) {
         uint i = lowest_bit(broken);
         Output place = first;
@@ -91,6 +96,11 @@ FUNCTION uint4 mend_averages(ENV, Output first, bool are_channels, uint4 values,
         values = with_component(values, i, finish_safely(env, pooled, cells_counted(d, h, w)));
     }
     return values;
+}
+
+FUNCTION uint4 mend_averages(ENV, Output first, bool are_channels, uint4 values, uint count)
+{
+    return average_again(env, first, are_channels, values, find_broken(env, values, count));
 }
 
 // The first `count` are neighbours in y.

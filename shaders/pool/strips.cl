@@ -100,9 +100,9 @@ FUNCTION Strip find_strip(ENV, Output place, Window d)
     return strip;
 }
 
-FUNCTION void write_four(ENV, Output first, Window d, uint y_at, Pooled4 pooled, uint count)
+// False if an average needs mending.
+FUNCTION bool write_four(ENV, Output place, Window d, uint y_at, Pooled4 pooled, uint count)
 {
-    Output place = first;
     Window h = find_window(env, HEIGHT, place.at[HEIGHT]);
     uint4 values = UINT4(0u, 0u, 0u, 0u);
     UNROLL
@@ -114,7 +114,18 @@ FUNCTION void write_four(ENV, Output first, Window d, uint y_at, Pooled4 pooled,
             write_index(env, y_at + i, index_of(env, place, pooled_at(pooled, i).y));
         place.at[CHANNELS_LAST ? CHANNEL : WIDTH]++;
     }
-    write_values(env, y_at, mend_averages(env, first, CHANNELS_LAST, values, count), count);
+    write_values(env, y_at, values, count);
+    return find_broken(env, values, count) == 0u;
+}
+
+// This comes after the strip, whose registers it would otherwise add to.
+FUNCTION void mend_rows(ENV, Output place, uint first, uint end, uint count)
+{
+    for (place.at[HEIGHT] = first; place.at[HEIGHT] < end; place.at[HEIGHT]++) {
+        uint4 values =
+            average_again(env, place, CHANNELS_LAST, UINT4(0u, 0u, 0u, 0u), low_bits(count));
+        write_values(env, y_offset(env, place), values, count);
+    }
 }
 
 FUNCTION void run(ENV, uint group, uint lane)
@@ -132,6 +143,7 @@ FUNCTION void run(ENV, uint group, uint lane)
     Pooled4 latest = nothing_pooled4(env);
     Pooled4 earlier = latest;
     Pooled4 earliest = latest;
+    uint first_broken = end;
     for (uint fresh = TAPS; place.at[HEIGHT] < end; place.at[HEIGHT]++, fresh = STRIDE) {
         for (uint i = 0u; i < fresh; i++, row++) {
             earliest = earlier;
@@ -141,9 +153,12 @@ FUNCTION void run(ENV, uint group, uint lane)
         Pooled4 pooled = combine4(earlier, latest);
         if (TAPS == 3u)
             pooled = combine4(earliest, pooled);
-        write_four(env, place, d, y_at, pooled, strip.count);
+        if (!write_four(env, place, d, y_at, pooled, strip.count))
+            first_broken = min(first_broken, place.at[HEIGHT]);
         y_at += params.axes[HEIGHT].y_stride;
     }
+    if (AVERAGING)
+        mend_rows(env, place, first_broken, end, strip.count);
 }
 
 #include "main.h"

@@ -20,14 +20,14 @@ static bool repeat(const Target *target, const Case *c, int runs)
 
 // A driver may specialise a kernel on its parameters, so several cases are run. A leak shows in
 // both halves of a run, where a cache that fills shows in one.
-static int check_variant(const Target *target, tamis_op op)
+static int check_variant(const Target *target, tamis_op op, int64_t most_elements)
 {
     int checked = 0;
     for (int number = 0; number < MOST_DRAWS && checked < CASES; number++) {
         Case c;
         suite_case(op, number, 0, &c);
-        if (element_count(&c.inputs[0].view) <= 600 && element_count(&c.inputs[1].view) <= 600 &&
-            repeat(target, &c, WARM_UP)) {
+        if (element_count(&c.inputs[0].view) <= most_elements &&
+            element_count(&c.inputs[1].view) <= most_elements && repeat(target, &c, WARM_UP)) {
             long marks[3] = {resident_kilobytes()};
             for (int half = 1; half <= 2; half++) {
                 cr_assert(repeat(target, &c, RUNS / 2));
@@ -50,7 +50,9 @@ TEST_ON_EACH_DRIVER(slow, resident_memory_stays_flat_in_every_variant)
     const tamis_device_info *device = tamis_device_get_info(target.device);
     for (tamis_op op = 1; tamis_op_name(op); op++) {
         for (size_t i = 0; (target.variant = tamis_op_variant_name(op, i)); i++) {
-            int checked = check_variant(&target, op);
+            int checked = check_variant(&target, op, 600);
+            if (checked == 0)
+                checked = check_variant(&target, op, 20000);
             cr_expect(checked > 0 || !variant_applies(op, device, target.variant),
                       "no case of %s ran %s", tamis_op_name(op), target.variant);
         }
