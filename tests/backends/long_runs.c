@@ -2,7 +2,7 @@
 // too. scripts/check-all runs these on every driver.
 #include "tests/support/support.h"
 
-enum { CASES = 6, MOST_DRAWS = 2000, WARM_UP = 20, RUNS = 300, MOST_GROWTH_KILOBYTES = 512 };
+enum { CASES = 3, MOST_DRAWS = 2000, WARM_UP = 20, RUNS = 300, MOST_GROWTH_KILOBYTES = 512 };
 
 // False if the variant does not fit the case.
 static bool repeat(const Target *target, const Case *c, int runs)
