@@ -37,10 +37,14 @@ TEST_ON_EACH_DEVICE(load, memory_stays_flat_over_changing_shapes)
             warm_kilobytes = peak_kilobytes();
             kernels = target.device->kernel_count;
         }
+        int kernels_before = target.device->kernel_count;
+        long kilobytes_before = peak_kilobytes();
         // One stream lives through it all.
         if (!is_right(target.device, run + WARM_UP) ||
             (run % 8 == 0 && sample_run(&sample, target.stream) != TAMIS_OK))
             cr_assert_fail("run %d is wrong, or: %s", run, tamis_last_error());
+        if (target.device->kernel_count > kernels_before) // a compiler takes megabytes
+            warm_kilobytes += peak_kilobytes() - kilobytes_before;
     }
     // A rare shape may still need a kernel, which is one allocation and one object.
     int later_kernels = target.device->kernel_count - kernels;
