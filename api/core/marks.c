@@ -34,7 +34,7 @@ uint64_t tms_marks_get(const Marks *marks, Range range)
 
 static bool reserve(Marks *marks, int count)
 {
-    if (count <= (marks->many ? marks->capacity : COUNT_OF(marks->few)))
+    if (count <= COUNT_OF(marks->few) || count <= marks->capacity)
         return true;
     Mark *larger = malloc(2 * (size_t)count * sizeof *larger);
     if (!larger)
