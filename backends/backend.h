@@ -17,12 +17,14 @@ enum {
 typedef struct {
     char name[256];
     char driver[256];
-    char vendor[64];    // as OpenCL spells it, or else
-    uint32_t vendor_id; // as Vulkan numbers it
-    char build[64];     // tells apart builds of a driver, where its name does not
-    int32_t type;       // TAMIS_DEVICE_*
-    bool discrete;      // has memory of its own
-    bool emulated;      // a software stand-in for a GPU, or a simulator
+    char vendor[64];     // as OpenCL spells it, or else
+    uint32_t vendor_id;  // as Vulkan numbers it
+    char build[64];      // tells apart builds of a driver, where its name does not
+    int32_t type;        // TAMIS_DEVICE_*
+    bool discrete;       // has memory of its own
+    bool emulated;       // a software stand-in for a GPU, or a simulator
+    int place;           // in its driver's own list
+    const char *refusal; // NULL, or why tamis cannot give right answers on it
     Limits limits;
     uint32_t binding_alignment; // a power of two, at most MAX_ALIGNMENT
     uint32_t params_blocks;     // that one buffer may hold, from 1 to MAX_PARAMS_BLOCKS
@@ -97,11 +99,11 @@ typedef struct {
     const char *name;
     bool has_one_queue; // which all of a device's streams share
 
-    // Opens the loader and lists its usable devices. TAMIS_NO_DEVICE says why there are none.
+    // Opens the loader and lists its devices. TAMIS_NO_DEVICE says why there are none.
     tamis_status (*driver_open)(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count);
     void (*driver_close)(void *driver);
 
-    tamis_status (*device_open)(void *driver, int index, const DeviceFacts *facts, void **device);
+    tamis_status (*device_open)(void *driver, const DeviceFacts *facts, void **device);
     void (*device_close)(void *device);
 
     // bytes is a multiple of 4 and not 0. contents is NULL for MEMORY_TENSORS only.

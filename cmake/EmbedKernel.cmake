@@ -1,6 +1,7 @@
 # Writes GENERATED/NAME.cl, a kernel's OpenCL C with its includes inlined, and GENERATED/NAME.c,
 # which holds that and the SPIR-V. They are arrays of numbers because MSVC limits string literals.
 cmake_minimum_required(VERSION 3.21)
+include("${CMAKE_CURRENT_LIST_DIR}/NothingFused.cmake")
 
 file(READ "${SHADERS}/${KERNEL}" source)
 set(included "")
@@ -33,6 +34,7 @@ set(spirv_fields "NULL, 0")
 if(SPIRV)
     file(READ "${SPIRV}" words HEX)
     string(REGEX REPLACE "(..)(..)(..)(..)" "0x\\4\\3\\2\\1," words "${words}")
+    tamis_require_nothing_fused("${KERNEL}" "${words}")
     string(APPEND code "static const uint32_t spirv[] = {${words}};\n")
     set(spirv_fields "spirv, sizeof spirv")
 endif()

@@ -1,5 +1,6 @@
 # Embeds the kernels of shaders/ in a target: each as OpenCL C source and, unless its name starts
 # with cpu_, as SPIR-V. shaders/pool/windows.cl becomes `tms_kernel_pool_windows` in "kernels.h".
+# The SPIR-V is for Vulkan 1.0, or for 1.1 if the name starts with subgroup_.
 # SPIR-V that was built earlier takes the place of glslc until a kernel is changed.
 include("${CMAKE_CURRENT_LIST_DIR}/ShadersHash.cmake")
 
@@ -32,11 +33,16 @@ function(tamis_embed_kernels target)
         elseif(has_spirv)
             set(spirv "${TAMIS_SPIRV_DIR}/${name}.spv")
         else()
-            find_program(TAMIS_GLSLC glslc HINTS "$ENV{VULKAN_SDK}/bin" REQUIRED)
+            find_program(TAMIS_GLSLC glslc REQUIRED NO_CMAKE_FIND_ROOT_PATH
+                         HINTS "$ENV{VULKAN_SDK}/bin" "${ANDROID_NDK}/shader-tools/${ANDROID_HOST_TAG}")
             set(spirv "${generated}/spirv/${name}.spv")
             list(APPEND compiled "${spirv}")
+            set(vulkan vulkan1.0)
+            if(kernel MATCHES "/subgroup_")
+                set(vulkan vulkan1.1)
+            endif()
             add_custom_command(OUTPUT "${spirv}"
-                COMMAND "${TAMIS_GLSLC}" -fshader-stage=compute -std=450 --target-env=vulkan1.1 -O
+                COMMAND "${TAMIS_GLSLC}" -fshader-stage=compute -std=450 --target-env=${vulkan} -O
                         -Werror -I "${shaders}/dialect/glsl" -I "${shaders}" -x glsl
                         "${shaders}/${kernel}" -o "${spirv}"
                 DEPENDS "${shaders}/${kernel}" ${headers}
@@ -48,6 +54,7 @@ function(tamis_embed_kernels target)
                     -P "${PROJECT_SOURCE_DIR}/cmake/EmbedKernel.cmake"
             DEPENDS "${shaders}/${kernel}" ${headers} ${spirv}
                     "${PROJECT_SOURCE_DIR}/cmake/EmbedKernel.cmake"
+                    "${PROJECT_SOURCE_DIR}/cmake/NothingFused.cmake"
             COMMENT "Embedding ${kernel}" VERBATIM)
         target_sources(${target} PRIVATE "${generated}/${name}.c")
     endforeach()

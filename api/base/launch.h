@@ -15,8 +15,10 @@ enum {
     MAX_TENSORS = 8,      // inputs of an operation, and likewise outputs
 };
 
-// Elements read, or pairs compared, in one submission: a fraction of a second on a small GPU.
-enum { MAX_BATCH_STEPS = 1 << 29 };
+// A step is a load and the arithmetic on it, or some 32 instructions. A slow phone is taken to make
+// so many in 100 ms, if they are spread over BUSY_LANES invocations or more. With fewer it is no
+// faster for each: 65,536 steps in a row take those 100 ms too.
+enum { SLOW_PHONE_STEPS = 1 << 27, BUSY_LANES = 2048 };
 
 typedef struct {
     int64_t buffer_bytes;
@@ -28,6 +30,8 @@ typedef struct {
     int64_t cpu_threads; // not 0 only on a device that takes the cpu family of kernels
     bool has_subgroups;  // kernels may use subgroup arithmetic
     bool has_gemv;       // the backend can try to run tms_gemv
+    bool truncates;      // sums and products round towards zero, and not to nearest
+    int64_t batch_steps; // in one submission
 } Limits;
 
 // A kernel as the build embeds it. Kernels of the cpu family have no SPIR-V.
@@ -76,8 +80,10 @@ typedef struct {
 typedef struct {
     KernelKey kernel;
     int64_t groups;
-    int64_t steps; // a rough count for each invocation, if it is more than a few
+    int64_t steps; // of its longest invocation on any data, if that is more than a few
     Region bindings[MAX_BINDINGS];
+    int64_t first_group; // not 0 where a long launch has been cut into several
+    bool starts_batch;   // it goes in another submission than the launch before it
     unsigned char params[PARAMS_BYTES];
 } Launch;
 

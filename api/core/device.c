@@ -80,6 +80,7 @@ static Limits lower_limits(Limits limits, const tamis_device_desc *desc)
         limits.cpu_threads = 0;
     if (desc->flags & TAMIS_DEVICE_MINIMUM_LIMITS) {
         limits.has_subgroups = false;
+        limits.batch_steps = limits.cpu_threads ? limits.batch_steps : SLOW_PHONE_STEPS;
         limits.group_size = min64(limits.group_size, 128);
         limits.groups_per_axis = min64(limits.groups_per_axis, 65535);
         limits.shared_bytes = min64(limits.shared_bytes, 16 << 10);
@@ -119,6 +120,7 @@ static tamis_status start(tamis_device *device, const tamis_device_desc *given)
         TRY(tms_select_device(&desc, &device->driver, &device->described));
     else if (desc.selector)
         return INVALID("selector is \"%s\", but an adopted device takes none", desc.selector);
+    TRY(tms_require_usable(&device->described.facts));
     TRY(tms_tuning_load(&device->tuning, desc.tuning_file, &device->described.info));
     device->checks_scratch = desc.flags & TAMIS_DEVICE_CHECK_SCRATCH;
     device->log = desc.log;
@@ -132,8 +134,7 @@ static tamis_status start(tamis_device *device, const tamis_device_desc *given)
         facts->binding_alignment = MAX_ALIGNMENT;
     facts->forces_staging = desc.flags & TAMIS_DEVICE_STAGING;
     facts->is_timed = desc.flags & TAMIS_DEVICE_TIMESTAMPS;
-    TRY(backend_of(device)->device_open(
-        device->driver.handle, (int)max64(device->described.index, 0), facts, &device->handle));
+    TRY(backend_of(device)->device_open(device->driver.handle, facts, &device->handle));
     tms_log(device, TAMIS_LOG_INFO, "opened %s: %s (%s)", device->described.id, facts->name,
             facts->driver);
     return TAMIS_OK;

@@ -22,14 +22,14 @@ static const Backend *const backends[] = {
 
 typedef struct {
     Driver driver;
-    int count;
+    int count, listed; // the devices from `count` on have a refusal
     DeviceFacts facts[MAX_DRIVER_DEVICES];
 } Survey;
 
 struct tamis_device_list {
     Described devices[COUNT_OF(backends) * MAX_DRIVER_DEVICES];
     size_t count;
-    char notes[COUNT_OF(backends)][512];
+    char notes[COUNT_OF(backends) * MAX_DRIVER_DEVICES][512];
     size_t note_count;
 };
 
@@ -62,17 +62,36 @@ static bool hides_devices(tamis_status status)
     return is_out_of_memory(status) || status == TAMIS_UNSUPPORTED;
 }
 
+tamis_status tms_require_usable(const DeviceFacts *facts)
+{
+    return facts->refusal ? UNSUPPORTED("%.100s (%.100s) is unsupported: %s", facts->name,
+                                        facts->driver, facts->refusal)
+                          : TAMIS_OK;
+}
+
 static tamis_status survey_backend(const Backend *backend, Survey *survey)
 {
     survey->driver = (Driver){0};
-    survey->count = 0;
+    survey->count = survey->listed = 0;
     int count = 0;
     TRY(tms_blame(backend->name, open_driver(backend, survey, &count)));
-    survey->count = count;
     survey->driver.backend = backend;
-    for (int i = 0; i < survey->count; i++)
-        tms_apply_quirks(&survey->facts[i]);
+    for (; survey->listed < count; survey->listed++) {
+        DeviceFacts facts = survey->facts[survey->listed];
+        facts.place = survey->listed;
+        tms_apply_quirks(&facts);
+        int at = facts.refusal ? survey->listed : survey->count++;
+        memmove(&survey->facts[at + 1], &survey->facts[at],
+                (size_t)(survey->listed - at) * sizeof facts);
+        survey->facts[at] = facts;
+    }
     return TAMIS_OK;
+}
+
+static const char *explain_refusal(const Survey *survey, int index)
+{
+    tms_blame(survey->driver.backend->name, tms_require_usable(&survey->facts[index]));
+    return tamis_last_error();
 }
 
 void tms_driver_close(Driver *driver)
@@ -82,7 +101,7 @@ void tms_driver_close(Driver *driver)
     driver->backend = NULL;
 }
 
-static const char *vendor_of(const DeviceFacts *facts)
+const char *tms_vendor_of(const DeviceFacts *facts)
 {
     static const struct {
         const char *name, *spelling;
@@ -112,9 +131,9 @@ void tms_describe(const Backend *backend, const DeviceFacts *facts, int index, D
         snprintf(out->id, sizeof out->id, "%s", backend->name);
     else
         snprintf(out->id, sizeof out->id, "%s:%d", backend->name, index);
-    out->info =
-        (tamis_device_info){sizeof out->info, facts->type,       out->id,         backend->name,
-                            out->facts.name,  out->facts.driver, vendor_of(facts)};
+    out->info = (tamis_device_info){sizeof out->info,    facts->type,     out->id,
+                                    backend->name,       out->facts.name, out->facts.driver,
+                                    tms_vendor_of(facts)};
 }
 
 static void describe(const Survey *survey, int index, Described *out)
@@ -125,6 +144,8 @@ static void describe(const Survey *survey, int index, Described *out)
 // Higher is better. An emulated device is below the host, so that `auto` never takes one.
 static int rating(const DeviceFacts *facts)
 {
+    if (facts->refusal)
+        return -1;
     if (facts->emulated)
         return 0;
     if (facts->type == TAMIS_DEVICE_GPU)
@@ -149,14 +170,14 @@ static int best_match(const Survey *survey, const char *wanted)
 {
     if (wanted && wanted[strspn(wanted, "0123456789")] == '\0') {
         long index = strtol(wanted, NULL, 10);
-        if (index < survey->count)
+        if (index < survey->listed)
             return (int)index;
         // A longer number may be a model, as in "vulkan:4090".
         if (strlen(wanted) < 3)
             return -1;
     }
     int best = -1;
-    for (int i = 0; i < survey->count; i++) {
+    for (int i = 0; i < survey->listed; i++) {
         const DeviceFacts *facts = &survey->facts[i];
         if ((!wanted || contains(facts->name, wanted) || contains(facts->driver, wanted)) &&
             (best < 0 || rating(facts) > rating(&survey->facts[best])))
@@ -179,6 +200,8 @@ static tamis_status select_automatically(const tamis_device_desc *desc, Survey *
             status == TAMIS_NO_DEVICE ? tms_hidden_driver(backends[i]) != NULL : status != TAMIS_OK;
         if (is_broken && desc->log)
             desc->log(desc->log_user, TAMIS_LOG_WARNING, tamis_last_error());
+        for (int refused = survey->count; desc->log && refused < survey->listed; refused++)
+            desc->log(desc->log_user, TAMIS_LOG_WARNING, explain_refusal(survey, refused));
         int index = best_match(survey, NULL);
         if (index >= 0 && rating(&survey->facts[index]) > best_rating) {
             best_rating = rating(&survey->facts[index]);
@@ -195,7 +218,7 @@ static tamis_status select_automatically(const tamis_device_desc *desc, Survey *
 static tamis_status report_no_match(const Survey *survey, const char *selector)
 {
     tms_set_error("no device matches \"%s\"; there is", selector);
-    for (int i = 0; i < survey->count; i++) {
+    for (int i = 0; i < survey->listed; i++) {
         Described other;
         describe(survey, i, &other);
         tms_set_error("%s%s %s (%s, %s)", tamis_last_error(), i ? "," : "", other.id,
@@ -258,6 +281,9 @@ static tamis_status list_devices(tamis_device_list *list, Survey *survey)
                      tamis_last_error());
         for (int index = 0; index < survey->count; index++)
             describe(survey, index, &list->devices[list->count++]);
+        for (int refused = survey->count; refused < survey->listed; refused++)
+            snprintf(list->notes[list->note_count++], sizeof list->notes[0], "%s",
+                     explain_refusal(survey, refused));
         tms_driver_close(&survey->driver);
     }
     return TAMIS_OK;

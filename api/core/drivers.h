@@ -21,6 +21,11 @@ enum { ADOPTED = -1 }; // as an index: the application's device, which is in no 
 
 void tms_describe(const Backend *backend, const DeviceFacts *facts, int index, Described *out);
 
+// TAMIS_UNSUPPORTED, with the device's name and the cause, if it has a refusal.
+tamis_status tms_require_usable(const DeviceFacts *facts);
+// "amd", "intel" and so on, or "".
+const char *tms_vendor_of(const DeviceFacts *facts);
+
 // Opens the driver of the device that desc->selector names.
 tamis_status tms_select_device(const tamis_device_desc *desc, Driver *driver, Described *described);
 void tms_driver_close(Driver *driver);

@@ -60,11 +60,11 @@ int tms_count_cold_launches(tamis_plan *plan)
     return count;
 }
 
-void tms_note_launched(tamis_plan *plan, int end)
+void tms_note_launched(tamis_plan *plan, int first, int end)
 {
     tamis_device *device = plan->device;
     tms_mutex_lock(&device->lock);
-    for (int i = 0; plan->has_cold_kernels && i < end; i++) {
+    for (int i = first; plan->has_cold_kernels && i < end; i++) {
         const KernelKey *key = &plan->list.launches[i].kernel;
         BuiltKernel *entry = entry_for(device, key);
         bool is_unsaved = entry->is_unsaved;

@@ -156,8 +156,8 @@ tamis_status tms_device_note(tamis_device *device, tamis_status status);
 tamis_status tms_device_kernel(tamis_device *device, const KernelKey *key, BuiltKernel *kernel);
 // How many of a plan's launches a run waits for, so that no compiler is at work behind the caller.
 int tms_count_cold_launches(tamis_plan *plan);
-// For a plan whose launches up to `end` have finished.
-void tms_note_launched(tamis_plan *plan, int end);
+// For launches of a plan that have finished.
+void tms_note_launched(tamis_plan *plan, int first, int end);
 void tms_device_drop_kernels(tamis_device *device);
 
 tamis_status tms_buffer_create(tamis_device *device, MemoryUse use, uint64_t bytes,

@@ -42,30 +42,10 @@ static tamis_status build_kernels(tamis_plan *plan, Limits *limits)
         plan->has_cold_kernels |= kernel.is_cold;
         plan->dispatches[i].launch = launch;
         plan->dispatches[i].kernel = kernel.handle;
+        plan->dispatches[i].ends_batch = i == plan->list.count - 1 || launch[1].starts_batch;
         TRY(fold_grid(launch->groups, limits->groups_per_axis, &plan->dispatches[i]));
     }
     return TAMIS_OK;
-}
-
-// Drivers reset the GPU if one submission takes from 0.5 to 2 s, so long plans become several.
-static void cut_into_batches(tamis_plan *plan)
-{
-    // A launch too narrow to fill the device takes as long as one that does.
-    enum { STEPS_AT_LEAST = 8, STEPS_FOR_A_LAUNCH = 1 << 18, LANES_AT_LEAST = 4096 };
-    int64_t steps = 0;
-    for (int i = 0; i < plan->list.count; i++) {
-        const Launch *launch = &plan->list.launches[i];
-        int64_t own =
-            STEPS_FOR_A_LAUNCH + max64(launch->groups * launch->kernel.group_size, LANES_AT_LEAST) *
-                                     max64(launch->steps, STEPS_AT_LEAST);
-        if (i > 0 && steps + own > MAX_BATCH_STEPS) {
-            plan->dispatches[i - 1].ends_batch = true;
-            steps = 0;
-        }
-        steps += own;
-    }
-    if (plan->list.count > 0)
-        plan->dispatches[plan->list.count - 1].ends_batch = true;
 }
 
 static tamis_status upload_page(tamis_plan *plan, int first, int count, void **page)
@@ -152,7 +132,6 @@ static tamis_status prepare_launches(tamis_plan *plan, const tamis_plan_desc *de
         for (int binding = 0; binding < MAX_BINDINGS; binding++)
             plan->can_fault |= plan->list.launches[i].bindings[binding].slot == SLOT_FAULT;
     }
-    cut_into_batches(plan);
     return upload_params(plan);
 }
 

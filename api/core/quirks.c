@@ -3,31 +3,80 @@
 
 #include "api/base/numbers.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-void tms_apply_quirks(DeviceFacts *facts)
-{
-    Limits *limits = &facts->limits;
-    limits->binding_bytes = min64(limits->binding_bytes, INT64_C(1) << 31);
-    // No driver reports a limit on loops. This one keeps an invocation far from any watchdog.
-    limits->loop_budget = 1 << 20;
+#define VERSION(major, minor, patch) ((major)*1000000L + (minor)*1000L + (patch))
 
+// Of a driver whose description has "NAME 1.2.3". It is 0 for any other.
+static long version_of(const DeviceFacts *facts, const char *name)
+{
+    const char *at = strstr(facts->driver, name);
+    if (!at)
+        return 0;
+    char *end;
+    long major = strtol(at + strlen(name), &end, 10);
+    long minor = *end == '.' ? strtol(end + 1, &end, 10) : 0;
+    return VERSION(major, minor, *end == '.' ? strtol(end + 1, &end, 10) : 0);
+}
+
+// No driver reports its speed or its watchdog. PCs are taken to be some times faster than a slow
+// phone, and their watchdogs allow 2 s where a phone's may allow 0.5.
+static int64_t choose_batch_steps(const DeviceFacts *facts)
+{
+    const char *vendor = tms_vendor_of(facts);
+    bool is_pc = (facts->type == TAMIS_DEVICE_CPU && !facts->emulated) ||
+                 strcmp(vendor, "amd") == 0 || strcmp(vendor, "intel") == 0;
+    return (int64_t)SLOW_PHONE_STEPS * (facts->discrete ? 8 : is_pc ? 4 : 1);
+}
+
+static void correct_moltenvk(DeviceFacts *facts)
+{
+    long version = version_of(facts, "MoltenVK");
+    // Shared arrays that a specialization constant sizes keep their default size there, which most
+    // of our kernels with a barrier then overrun.
+    if (version < VERSION(1, 3, 0))
+        facts->refusal = "MoltenVK before 1.3.0 gives shared memory the wrong size; update it";
+    // Subgroup arithmetic is advertised there, and gives wrong results.
+    if (version < VERSION(1, 4, 2) && strcmp(tms_vendor_of(facts), "intel") == 0)
+        facts->limits.has_subgroups = false;
+}
+
+static void correct_llvmpipe(DeviceFacts *facts)
+{
+    facts->emulated = true;
     // llvmpipe (lavapipe and rusticl, Mesa 22.3) ends all loops silently once an invocation has
     // made 65,535 passes through them in total: a loop of 100,000 was measured to run 65,535 times.
     // Planners spend the budget on their main loop; the rest is for the small ones around it.
-    if (strstr(facts->name, "llvmpipe")) {
-        limits->loop_budget = 48000;
-        facts->emulated = true;
-    }
+    // From Mesa 25.0 it makes all 2^20 passes of the probe.
+    if (max64(version_of(facts, "Mesa"), version_of(facts, "rusticl")) < VERSION(25, 0, 0))
+        facts->limits.loop_budget = 48000;
+
     // rusticl on llvmpipe (Mesa 22.3) reuses a parameter that a loop's condition loaded, after the
     // loop. Lanes that left before their neighbours then see 0, from the later masked loads: top-3
     // of 129 floats was wrong, and of 160 right. Volatile loads are never reused.
-    facts->reloads_params = strstr(facts->name, "llvmpipe") && strstr(facts->driver, "rusticl");
+    facts->reloads_params = strstr(facts->driver, "rusticl") != NULL;
 
     // lavapipe (Mesa 22.3) inlines the first four words of a uniform block that decide a branch. If
     // that halves the kernel, it compiles it again for each dispatch, and never frees the result:
     // 520 KB for each run of pool_strips. If not, it gives up on that pipeline for good.
     facts->inlines_params = strstr(facts->driver, "llvmpipe") != NULL;
+}
+
+void tms_apply_quirks(DeviceFacts *facts)
+{
+    Limits *limits = &facts->limits;
+    limits->binding_bytes = min64(limits->binding_bytes, INT64_C(1) << 31);
+    limits->loop_budget = 1 << 20; // no driver reports one, and the probes try this many
+    if (strstr(facts->name, "llvmpipe"))
+        correct_llvmpipe(facts);
+    if (strstr(facts->driver, "MoltenVK"))
+        correct_moltenvk(facts);
+
+    // PanVK (Mesa 26) makes a dozen loops of each subgroup reduction. Top-8 by subgroups then has
+    // 65 loops and spills, where the kernel that takes its place has neither.
+    if (strstr(facts->driver, "panvk"))
+        limits->has_subgroups = false;
 
     // PoCL 3.1 and lavapipe generate a kernel's final code at its first launch, on a thread of
     // their own. A process that exits just then crashes in LLVM's destructors: 4 of 126 exits on
@@ -59,6 +108,7 @@ void tms_apply_quirks(DeviceFacts *facts)
 
     if (facts->emulated)
         limits->cpu_threads = 0;
+    limits->batch_steps = choose_batch_steps(facts);
 }
 
 // PoCL 3.1 offers no device, and gives no reason, if it cannot create its cache folder.

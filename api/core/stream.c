@@ -117,7 +117,7 @@ tamis_status tms_stream_land(tamis_stream *stream, uint64_t timeout_ns)
     if (status == TAMIS_OK && run->flight.plan) {
         add_device_time(stream);
         take_verdict(stream, run);
-        tms_note_launched(run->flight.plan, run->end_launch);
+        tms_note_launched(run->flight.plan, run->first_launch, run->end_launch);
     }
     tms_device_note(device, status);
     tms_mutex_lock(&device->lock);

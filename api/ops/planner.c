@@ -3,10 +3,7 @@
 #include "kernels.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum { MAX_LAUNCHES = 1 << 15 };
 
 const KernelCode tms_gemv = {"gemv", "", NULL, 0};
 
@@ -51,44 +48,6 @@ void tms_note_size(Planner *planner, const char *name, int64_t size)
     while (power <= size / 4)
         power *= 4;
     snprintf(shape + used, sizeof planner->list.shape - used, "%s=%" PRId64 ",", name, power);
-}
-
-static tamis_status check_launch(const Planner *planner, const Launch *launch)
-{
-    if (planner->list.count == MAX_LAUNCHES)
-        return UNSUPPORTED("this needs more than %d launches, with bindings of %" PRId64 " bytes",
-                           MAX_LAUNCHES, planner->limits.binding_bytes);
-    if (launch->groups > INT32_MAX)
-        return UNSUPPORTED("kernel %s needs more than 2^31 groups", launch->kernel.code->name);
-    for (int i = 0; i < MAX_BINDINGS; i++) {
-        if (launch->bindings[i].size > planner->binding_room)
-            return UNSUPPORTED("kernel %s needs %" PRId64 " bytes in one binding, but the device "
-                               "allows %" PRId64,
-                               launch->kernel.code->name, launch->bindings[i].size,
-                               planner->binding_room);
-    }
-    return TAMIS_OK;
-}
-
-void tms_add_launch(Planner *planner, Launch launch, const void *params, size_t params_size)
-{
-    if (planner->status == TAMIS_OK)
-        planner->status = check_launch(planner, &launch);
-    if (planner->status != TAMIS_OK || launch.groups == 0)
-        return;
-    LaunchList *list = &planner->list;
-    if (list->count == list->capacity) {
-        int capacity = list->capacity ? 2 * list->capacity : 4;
-        Launch *larger = realloc(list->launches, (size_t)capacity * sizeof *larger);
-        if (!larger) {
-            planner->status = OUT_OF_MEMORY();
-            return;
-        }
-        list->launches = larger;
-        list->capacity = capacity;
-    }
-    memcpy(launch.params, params, params_size);
-    list->launches[list->count++] = launch;
 }
 
 Place tms_take_scratch(Planner *planner, int64_t bytes)

@@ -33,6 +33,7 @@ struct Planner {
     tamis_status status;
     LaunchList list;
     int64_t scratch_used; // save and restore it round a step, to share scratch between steps
+    int64_t batch_steps_used;
     const Variant *variants;
     const Variant *forced;
 };
@@ -87,7 +88,12 @@ void tms_plan_variant(Planner *planner, const Variant *table, const void *job);
 // Tuning files hold these classes, so a class that has been released keeps its meaning.
 void tms_note_size(Planner *planner, const char *name, int64_t size);
 
+// Drivers reset a GPU whose submission takes from 0.5 to 2 s. So this shares launches out among
+// batches, and cuts one that is too long for a batch into ranges of its groups.
 void tms_add_launch(Planner *planner, Launch launch, const void *params, size_t params_size);
+
+// The most steps, and passes through loops, that one invocation may make.
+int64_t tms_serial_budget(const Planner *planner);
 
 Place tms_take_scratch(Planner *planner, int64_t bytes);
 

@@ -20,9 +20,8 @@ static tamis_status driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVI
     return TAMIS_OK;
 }
 
-static tamis_status device_open(void *driver, int index, const DeviceFacts *facts, void **device)
+static tamis_status device_open(void *driver, const DeviceFacts *facts, void **device)
 {
-    (void)index;
     (void)facts;
     *device = driver;
     return TAMIS_OK;

@@ -2,15 +2,15 @@
 
 #include <stdlib.h>
 
-tamis_status tms_cl_device_open(void *driver, int index, const DeviceFacts *facts, void **device)
+tamis_status tms_cl_device_open(void *driver, const DeviceFacts *facts, void **device)
 {
     const ClDriver *from = driver;
     ClDevice *opened = malloc(sizeof *opened);
     if (!opened)
         return OUT_OF_MEMORY();
-    *opened = (ClDevice){&from->cl, from->devices[index], from->adopted, facts};
-    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                                (cl_context_properties)from->platforms[index], 0};
+    *opened = (ClDevice){&from->cl, from->devices[facts->place], from->adopted, facts};
+    const cl_context_properties properties[] = {
+        CL_CONTEXT_PLATFORM, (cl_context_properties)from->platforms[facts->place], 0};
     cl_int code;
     if (from->adopted)
         code = from->cl.clRetainContext(from->adopted);

@@ -93,10 +93,18 @@ static tamis_status load_entry_points(ClDriver *driver)
     driver->library = tms_library_open(loader_names, entry_points[0].name);
     if (!driver->library)
         return FAIL(TAMIS_NO_DEVICE, "the OpenCL loader (%s) is not installed", loader_names[0]);
+    // The library of older Pixel phones must be switched on, and then hands its functions out.
+    AnyFunction enable = tms_library_function(driver->library, "enableOpenCL");
+    AnyFunction (*hand_out)(const char *name) =
+        (AnyFunction(*)(const char *))tms_library_function(driver->library, "loadOpenCLPointer");
+    if (enable)
+        enable();
     for (int i = 0; i < COUNT_OF(entry_points); i++) {
-        AnyFunction function = tms_library_function(driver->library, entry_points[i].name);
+        const char *name = entry_points[i].name;
+        AnyFunction function =
+            hand_out ? hand_out(name) : tms_library_function(driver->library, name);
         if (!function)
-            return FAIL(TAMIS_NO_DEVICE, "the OpenCL loader lacks %s", entry_points[i].name);
+            return FAIL(TAMIS_NO_DEVICE, "the OpenCL loader lacks %s", name);
         memcpy((char *)&driver->cl + entry_points[i].offset, &function, sizeof function);
     }
     return TAMIS_OK;

@@ -12,7 +12,7 @@ typedef char Text[2048];
 
 #define ASK(what, value) TRY(CL_QUERY(cl, clGetDeviceInfo, what, value, device))
 
-static tamis_status require_usable(const cl_icd_dispatch *cl, cl_device_id device)
+static tamis_status ask_fitness(const cl_icd_dispatch *cl, cl_device_id device, DeviceFacts *facts)
 {
     Text language = "";
     cl_bool available = CL_FALSE, compiler = CL_FALSE, little_endian = CL_FALSE;
@@ -20,9 +20,14 @@ static tamis_status require_usable(const cl_icd_dispatch *cl, cl_device_id devic
     ASK(CL_DEVICE_AVAILABLE, available);
     ASK(CL_DEVICE_COMPILER_AVAILABLE, compiler);
     ASK(CL_DEVICE_ENDIAN_LITTLE, little_endian);
-    // The specification fixes the form, "OpenCL C major.minor ...", so it sorts as text.
-    if (!available || !compiler || !little_endian || strcmp(language, "OpenCL C 1.2") < 0)
-        return UNSUPPORTED("the device is not a little-endian OpenCL 1.2 device with a compiler");
+    if (!available)
+        facts->refusal = "its driver says that it is not available";
+    else if (!compiler)
+        facts->refusal = "it has no OpenCL C compiler";
+    else if (!little_endian)
+        facts->refusal = "it is big-endian";
+    else if (strcmp(language, "OpenCL C 1.2") < 0) // the specification fixes the form, so it sorts
+        facts->refusal = "its OpenCL C is older than 1.2";
     return TAMIS_OK;
 }
 
@@ -83,6 +88,7 @@ static tamis_status ask_kind(const cl_icd_dispatch *cl, cl_device_id device, Dev
     // Such as an FPGA emulator: it can be chosen by name, but `auto` passes it over.
     facts->emulated = !(type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU));
     facts->discrete = facts->type == TAMIS_DEVICE_GPU && !unified;
+    facts->limits.truncates = !(floats & CL_FP_ROUND_TO_NEAREST); // the embedded profile allows it
     // The cpu family compares floats as floats, which is exact only with all of IEEE's values.
     const cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN;
     if (facts->type == TAMIS_DEVICE_CPU && (floats & ieee) == ieee)
@@ -94,7 +100,7 @@ tamis_status tms_cl_describe(const cl_icd_dispatch *cl, cl_platform_id platform,
                              cl_device_id device, DeviceFacts *facts)
 {
     *facts = (DeviceFacts){0};
-    TRY(require_usable(cl, device));
+    TRY(ask_fitness(cl, device, facts));
     TRY(ask_limits(cl, device, facts));
     TRY(ask_names(cl, platform, device, facts));
     return ask_kind(cl, device, facts);

@@ -68,7 +68,7 @@ void tms_cl_driver_close(void *driver);
 tamis_status tms_cl_driver_adopt(cl_context context, cl_device_id device, void **driver,
                                  DeviceFacts *facts);
 
-tamis_status tms_cl_device_open(void *driver, int index, const DeviceFacts *facts, void **device);
+tamis_status tms_cl_device_open(void *driver, const DeviceFacts *facts, void **device);
 void tms_cl_device_close(void *device);
 
 tamis_status tms_cl_buffer_create(void *device, MemoryUse use, uint64_t bytes, const void *contents,

@@ -106,9 +106,9 @@ static tamis_status enqueue_groups(const ClQueue *queue, const Dispatch *dispatc
 static tamis_status enqueue_row(const ClQueue *queue, const Dispatch *dispatch, uint32_t row,
                                 cl_event *done)
 {
-    uint32_t first_group = row * dispatch->grid[0];
-    return enqueue_groups(queue, dispatch, first_group,
-                          (size_t)min64(dispatch->grid[0], dispatch->groups - first_group), done);
+    uint32_t before = row * dispatch->grid[0];
+    return enqueue_groups(queue, dispatch, (uint32_t)dispatch->launch->first_group + before,
+                          (size_t)min64(dispatch->grid[0], dispatch->groups - before), done);
 }
 
 tamis_status tms_cl_launch_idle(const ClDevice *device, ClKernel *kernel)

@@ -103,7 +103,7 @@ static tamis_status start(const VulkanDriver *driver, VkPhysicalDevice physical,
     return create_layouts(device);
 }
 
-tamis_status tms_vk_device_open(void *driver, int index, const DeviceFacts *facts, void **device)
+tamis_status tms_vk_device_open(void *driver, const DeviceFacts *facts, void **device)
 {
     const VulkanDriver *from = driver;
     VulkanDevice *opened = calloc(1, sizeof *opened);
@@ -113,8 +113,8 @@ tamis_status tms_vk_device_open(void *driver, int index, const DeviceFacts *fact
     tms_mutex_init(&opened->blocks_lock);
     opened->application = &from->application;
     opened->facts = facts;
-    opened->queue_family = from->queue_families[index];
-    tamis_status status = start(from, from->devices[index], opened);
+    opened->queue_family = from->queue_families[facts->place];
+    tamis_status status = start(from, from->devices[facts->place], opened);
     if (status != TAMIS_OK) {
         tms_vk_device_close(opened);
         return status;

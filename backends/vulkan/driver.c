@@ -1,9 +1,8 @@
-// Opens the loader, creates an instance and describes its devices.
+// Opens the loader, creates an instance and lists its devices.
 #include "backends/vulkan/vulkan.h"
 
-#include "api/base/numbers.h"
+#include "api/base/count_of.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,7 +33,6 @@ static VkResult list_extensions(const VulkanDriver *driver, VkPhysicalDevice dev
     return ((PFN_vkEnumerateInstanceExtensionProperties)list)(NULL, count, extensions);
 }
 
-// With no device, an extension of the instance.
 tamis_status tms_vk_find_extension(const VulkanDriver *driver, VkPhysicalDevice device,
                                    const char *name, bool *found)
 {
@@ -63,33 +61,36 @@ static void load_functions(VulkanDriver *driver)
 
 static tamis_status create_instance(VulkanDriver *driver, PFN_vkGetInstanceProcAddr find)
 {
-    // A 1.0 loader lacks this function.
-    if (!find(NULL, "vkEnumerateInstanceVersion"))
-        return FAIL(TAMIS_NO_DEVICE, "the Vulkan loader is older than 1.1");
+    enum { LAYERED, LABELS, PROPERTIES };
+    // Layered drivers such as MoltenVK are listed only on request.
+    const char *const wanted[] = {
+        [LAYERED] = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME,
+        [LABELS] = VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
+        [PROPERTIES] = VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME,
+    };
     driver->application.get_instance_proc_addr = find;
+    // A 1.0 loader lacks this function, and refuses any later version.
+    driver->api_version =
+        find(NULL, "vkEnumerateInstanceVersion") ? VK_API_VERSION_1_1 : VK_API_VERSION_1_0;
     const VkApplicationInfo application = {
         .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
         .pEngineName = "tamis",
-        .apiVersion = VK_API_VERSION_1_1,
+        .apiVersion = driver->api_version,
     };
-    const char *extensions[2];
+    const char *extensions[COUNT_OF(wanted)];
     VkInstanceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
         .pApplicationInfo = &application,
         .ppEnabledExtensionNames = extensions,
     };
-    // Layered drivers such as MoltenVK are listed only on request.
-    bool has_layered, has_labels;
-    TRY(tms_vk_find_extension(driver, NULL, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME,
-                              &has_layered));
-    if (has_layered) {
-        extensions[info.enabledExtensionCount++] = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
-        info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
+    bool has[COUNT_OF(wanted)];
+    for (int i = 0; i < COUNT_OF(wanted); i++) {
+        TRY(tms_vk_find_extension(driver, NULL, wanted[i], &has[i]));
+        if (has[i])
+            extensions[info.enabledExtensionCount++] = wanted[i];
     }
-    TRY(tms_vk_find_extension(driver, NULL, VK_EXT_DEBUG_UTILS_EXTENSION_NAME, &has_labels));
-    driver->application.debug_utils = has_labels;
-    if (has_labels)
-        extensions[info.enabledExtensionCount++] = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+    info.flags = has[LAYERED] ? VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR : 0;
+    driver->application.debug_utils = has[LABELS];
     VkInstance instance;
     VkResult result =
         ((PFN_vkCreateInstance)find(NULL, "vkCreateInstance"))(&info, NULL, &instance);
@@ -126,66 +127,7 @@ VkQueueFamilyProperties tms_vk_queue_family(const VulkanDriver *driver, VkPhysic
 
 static bool can_compute(const VulkanDriver *driver, VkPhysicalDevice device, uint32_t family)
 {
-    VkPhysicalDeviceProperties properties;
-    driver->vk.vkGetPhysicalDeviceProperties(device, &properties);
-    return properties.apiVersion >= VK_API_VERSION_1_1 &&
-           (tms_vk_queue_family(driver, device, family).queueFlags & VK_QUEUE_COMPUTE_BIT);
-}
-
-static tamis_status describe(const VulkanDriver *driver, VkPhysicalDevice device,
-                             DeviceFacts *facts)
-{
-    VkPhysicalDeviceDriverProperties identity = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
-    VkPhysicalDeviceMaintenance3Properties allocation = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES};
-    VkPhysicalDeviceSubgroupProperties subgroups = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES, .pNext = &allocation};
-    VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-                                       .pNext = &subgroups};
-    bool has_identity;
-    TRY(tms_vk_find_extension(driver, device, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME,
-                              &has_identity));
-    if (has_identity)
-        allocation.pNext = &identity;
-    driver->vk.vkGetPhysicalDeviceProperties2(device, &all);
-
-    const VkPhysicalDeviceLimits *limits = &all.properties.limits;
-    bool software = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-    *facts = (DeviceFacts){
-        .type = software ? TAMIS_DEVICE_CPU : TAMIS_DEVICE_GPU,
-        .discrete = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
-        .emulated = software,
-        .vendor_id = all.properties.vendorID,
-        .params_blocks = MAX_PARAMS_BLOCKS,
-        // Kernels find 16-byte boundaries from the remainder alone.
-        .binding_alignment = (uint32_t)max64((int64_t)limits->minStorageBufferOffsetAlignment, 16),
-        .limits =
-            {
-                .buffer_bytes = allocation.maxMemoryAllocationSize > PTRDIFF_MAX
-                                    ? PTRDIFF_MAX
-                                    : (int64_t)allocation.maxMemoryAllocationSize,
-                .binding_bytes = limits->maxStorageBufferRange,
-                .shared_bytes = limits->maxComputeSharedMemorySize,
-                .group_size = min64(limits->maxComputeWorkGroupInvocations,
-                                    limits->maxComputeWorkGroupSize[0]),
-                .groups_per_axis =
-                    min64(limits->maxComputeWorkGroupCount[0], limits->maxComputeWorkGroupCount[1]),
-                .has_subgroups =
-                    (subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
-                    (subgroups.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT),
-            },
-    };
-    snprintf(facts->name, sizeof facts->name, "%s", all.properties.deviceName);
-    for (size_t i = 0; i < VK_UUID_SIZE; i++)
-        snprintf(facts->build + 2 * i, 3, "%02x", all.properties.pipelineCacheUUID[i]);
-    if (allocation.pNext)
-        snprintf(facts->driver, sizeof facts->driver, "%.120s%s%.120s", identity.driverName,
-                 identity.driverInfo[0] ? " " : "", identity.driverInfo);
-    else
-        snprintf(facts->driver, sizeof facts->driver, "vendor 0x%" PRIx32 " version 0x%" PRIx32,
-                 all.properties.vendorID, all.properties.driverVersion);
-    return TAMIS_OK;
+    return tms_vk_queue_family(driver, device, family).queueFlags & VK_QUEUE_COMPUTE_BIT;
 }
 
 // Lists all that it can. It fails if a device was left out for want of memory.
@@ -204,11 +146,11 @@ static tamis_status list_once(VulkanDriver *driver, DeviceFacts facts[MAX_DRIVER
         uint32_t family = 0;
         while (family < MAX_QUEUE_FAMILIES && !can_compute(driver, devices[i], family))
             family++;
-        if (family == MAX_QUEUE_FAMILIES)
-            continue;
         driver->queue_families[*count] = family;
         driver->devices[*count] = devices[i];
-        tamis_status status = describe(driver, devices[i], &facts[*count]);
+        tamis_status status = tms_vk_describe(driver, devices[i], &facts[*count]);
+        if (family == MAX_QUEUE_FAMILIES)
+            facts[*count].refusal = "it has no queue for compute";
         shortage = is_out_of_memory(status) ? status : shortage;
         *count += status == TAMIS_OK;
     }
@@ -222,7 +164,7 @@ static tamis_status list_devices(VulkanDriver *driver, DeviceFacts facts[MAX_DRI
     for (int i = 0; i < LISTING_TRIES && is_out_of_memory(status); i++)
         status = list_once(driver, facts, count);
     return *count > 0 ? TAMIS_OK
-                      : FAIL(TAMIS_NO_DEVICE, "no driver offers a Vulkan 1.1 device%s",
+                      : FAIL(TAMIS_NO_DEVICE, "no driver offers a Vulkan device%s",
                              is_out_of_memory(status) ? ", but one is out of memory" : "");
 }
 
@@ -249,13 +191,13 @@ tamis_status tms_vk_driver_adopt(const tamis_vulkan_device_desc *desc, void **dr
                             .devices = {desc->physical_device},
                             .queue_families = {desc->queue_family_index}};
     load_functions(&adopted);
-    if (!adopted.vk.vkGetPhysicalDeviceProperties2 ||
-        !can_compute(&adopted, desc->physical_device, desc->queue_family_index))
-        return UNSUPPORTED(
-            "the instance and the device must be for Vulkan 1.1, and queue family %" PRIu32
-            " must have compute",
-            desc->queue_family_index);
-    TRY(describe(&adopted, desc->physical_device, facts));
+    if (!can_compute(&adopted, desc->physical_device, desc->queue_family_index))
+        return UNSUPPORTED("queue family %" PRIu32 " must have compute", desc->queue_family_index);
+    // Nothing tells an instance's version, but its devices give no function of a later one.
+    adopted.api_version = adopted.vk.vkGetDeviceProcAddr(desc->device, "vkTrimCommandPool")
+                              ? VK_API_VERSION_1_1
+                              : VK_API_VERSION_1_0;
+    TRY(tms_vk_describe(&adopted, desc->physical_device, facts));
     *driver = malloc(sizeof adopted);
     if (!*driver)
         return OUT_OF_MEMORY();

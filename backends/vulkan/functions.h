@@ -1,4 +1,4 @@
-// The Vulkan entry points in use. All are in the 1.1 core.
+// The Vulkan entry points in use. All are in the 1.0 core.
 #ifndef TMS_BACKENDS_VULKAN_FUNCTIONS_H
 #define TMS_BACKENDS_VULKAN_FUNCTIONS_H
 
@@ -11,7 +11,6 @@
     X(vkEnumeratePhysicalDevices)               \
     X(vkEnumerateDeviceExtensionProperties)     \
     X(vkGetPhysicalDeviceProperties)            \
-    X(vkGetPhysicalDeviceProperties2)           \
     X(vkGetPhysicalDeviceMemoryProperties)      \
     X(vkGetPhysicalDeviceQueueFamilyProperties) \
     X(vkCreateDevice)                           \

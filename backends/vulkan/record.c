@@ -77,7 +77,8 @@ void tms_vk_record(const VulkanDevice *device, VkCommandBuffer commands, VkDescr
     };
     const VkDebugUtilsLabelEXT label = {VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, NULL,
                                         dispatch->launch->kernel.code->name};
-    PushConstants push = {.groups = dispatch->groups};
+    PushConstants push = {.groups = dispatch->groups,
+                          .first_group = (uint32_t)dispatch->launch->first_group};
     for (int i = 0; i < MAX_BINDINGS; i++)
         push.remainders[i] = dispatch->bindings[i].remainder;
 

@@ -14,6 +14,7 @@ typedef struct {
     // The instance and how to call it; and, if `device` is set, all else that the application lent.
     tamis_vulkan_device_desc application;
     InstanceFunctions vk;
+    uint32_t api_version; // of the instance
     VkPhysicalDevice devices[MAX_DRIVER_DEVICES];
     uint32_t queue_families[MAX_DRIVER_DEVICES];
 } VulkanDriver;
@@ -90,7 +91,7 @@ typedef struct {
 // As shaders/dialect/glsl/bindings.h declares them.
 typedef struct {
     uint32_t remainders[MAX_BINDINGS];
-    uint32_t groups;
+    uint32_t groups, first_group;
 } PushConstants;
 
 enum { PARAMS_BINDING = MAX_BINDINGS };
@@ -107,10 +108,13 @@ tamis_status tms_vk_driver_adopt(const tamis_vulkan_device_desc *desc, void **dr
                                  DeviceFacts *facts);
 VkQueueFamilyProperties tms_vk_queue_family(const VulkanDriver *driver, VkPhysicalDevice device,
                                             uint32_t index);
+// With no device, an extension of the instance.
 tamis_status tms_vk_find_extension(const VulkanDriver *driver, VkPhysicalDevice device,
                                    const char *name, bool *found);
+tamis_status tms_vk_describe(const VulkanDriver *driver, VkPhysicalDevice device,
+                             DeviceFacts *facts);
 
-tamis_status tms_vk_device_open(void *driver, int index, const DeviceFacts *facts, void **device);
+tamis_status tms_vk_device_open(void *driver, const DeviceFacts *facts, void **device);
 void tms_vk_device_close(void *device);
 
 tamis_status tms_vk_allocate(VulkanDevice *device, uint32_t type, const VkMemoryRequirements *needs,

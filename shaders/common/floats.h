@@ -75,7 +75,8 @@ FUNCTION float exact_quotient(float dividend, float divisor)
     top <<= to_uint(top < bottom);
 
     // 25 bits of the quotient. The device's own is close enough that the remainder fits a word.
-    uint quotient = to_uint(to_float(top) / to_float(bottom) * 16777216.0f) - 32u;
+    EXACT float estimate = to_float(top) / to_float(bottom) * 16777216.0f;
+    uint quotient = to_uint(estimate) - 32u;
     uint rest = (top << 24) - quotient * bottom;
     uint shortfall = rest / bottom;
     quotient += shortfall;

@@ -13,7 +13,8 @@ FUNCTION uint widen(uint bits, uint bytes, bool is_bf16)
         return sign | 0x7f800000u | magnitude << 13;
     if (magnitude >= 0x0400u)
         return sign | ((magnitude << 13) + 0x38000000u);
-    return sign | as_uint(to_float(magnitude) * as_float(0x33800000u)); // times 2^-24
+    EXACT float denormal = to_float(magnitude) * as_float(0x33800000u); // times 2^-24
+    return sign | as_uint(denormal);
 }
 
 // Shifts right, rounding to nearest and a tie to even.

@@ -86,9 +86,9 @@ FUNCTION bool iou_exceeds(float2 areas, uint limit_bits)
 {
     if (areas.x == 0.0f)
         return false;
-    float needed = limit_as_float(limit_bits) * areas.y;
-    bool above = areas.x > needed * SURELY_ABOVE;
-    if (needed > SMALLEST_TRUSTED && (above || areas.x < needed * SURELY_BELOW))
-        return above;
+    EXACT float needed = limit_as_float(limit_bits) * areas.y;
+    EXACT float2 unsure = FLOAT2(needed * SURELY_BELOW, needed * SURELY_ABOVE);
+    if (needed > SMALLEST_TRUSTED && (areas.x > unsure.y || areas.x < unsure.x))
+        return areas.x > unsure.y;
     return quotient_exceeds(as_uint(areas.x), as_uint(areas.y), limit_bits);
 }

@@ -27,7 +27,8 @@ FUNCTION uint level_of(float side)
 // No side is less than a unit in the last place of its ends, so a cell is far within 32 bits.
 FUNCTION int cell_at(float position, uint level)
 {
-    return to_int(floor(position * as_float((253u - level) << 23)));
+    EXACT float cells = position * as_float((253u - level) << 23);
+    return to_int(floor(cells));
 }
 
 FUNCTION uint mix_in(uint hash, uint word)
@@ -45,8 +46,8 @@ FUNCTION uint find_bin(ENV, NmsRound current, Box box, uint2 level, int column, 
 
 FUNCTION void file_box(ENV, NmsRound current, Box box)
 {
-    float width = box.corners.z - box.corners.x;
-    float height = box.corners.w - box.corners.y;
+    EXACT float width = box.corners.z - box.corners.x;
+    EXACT float height = box.corners.w - box.corners.y;
     if (!(width > 0.0f && height > 0.0f))
         return;
     uint2 level = UINT2(level_of(width), level_of(height));
@@ -108,11 +109,12 @@ FUNCTION bool bin_suppresses(ENV, NmsRound current, Box box, uint bin)
 FUNCTION bool bins_suppress(ENV, NmsRound current, Box box, uint2 share)
 {
     float4 ends = box.corners;
-    float width = ends.z - ends.x;
-    float height = ends.w - ends.y;
-    float t = 0.999f * as_float(current.iou_limit);
-    uint2 first = UINT2(max(level_of(width * t), LOWEST_LEVEL) + share.x,
-                        max(level_of(height * t), LOWEST_LEVEL) + share.y);
+    EXACT float width = ends.z - ends.x;
+    EXACT float height = ends.w - ends.y;
+    EXACT float t = 0.999f * as_float(current.iou_limit);
+    EXACT float2 shortest = FLOAT2(width * t, height * t);
+    uint2 first = UINT2(max(level_of(shortest.x), LOWEST_LEVEL) + share.x,
+                        max(level_of(shortest.y), LOWEST_LEVEL) + share.y);
     uint2 last =
         UINT2(min(level_of(width / t), HIGHEST_LEVEL), min(level_of(height / t), HIGHEST_LEVEL));
     bool is_struck = false;

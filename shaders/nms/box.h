@@ -41,13 +41,18 @@ FUNCTION float2 read_turn(ENV, uint image, uint place)
                   as_float(WORK_WORD(image, turns, 4u * place + 1u)));
 }
 
-// See aligned_areas(). Rounding makes the order matter for rotated boxes.
+// Rounding makes their order matter.
+FUNCTION float2 rotated_areas_at(ENV, uint image, uint kept, uint later)
+{
+    return rotated_areas(as_float4(WORK_QUAD(image, shown, kept)), read_turn(env, image, kept),
+                         as_float4(WORK_QUAD(image, shown, later)), read_turn(env, image, later));
+}
+
+// See aligned_areas().
 FUNCTION float2 shared_areas(ENV, uint image, Box kept, Box later)
 {
     float2 areas = aligned_areas(kept.corners, later.corners);
     if (SPEC_ROTATED == 0u || areas.x == 0.0f)
         return areas;
-    return rotated_areas(
-        as_float4(WORK_QUAD(image, shown, kept.place)), read_turn(env, image, kept.place),
-        as_float4(WORK_QUAD(image, shown, later.place)), read_turn(env, image, later.place));
+    return rotated_areas_at(env, image, kept.place, later.place);
 }

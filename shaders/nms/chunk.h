@@ -5,6 +5,15 @@
 #include "nms/box.h"
 #include "nms/round.h"
 
+// A rotated test needs nearly all of a Mali's registers. So there an invocation holds only its
+// box's place, and reads the rest again for each use.
+FUNCTION Box own_box(ENV, NmsRound current, Box held)
+{
+    if (SPEC_ROTATED != 0u)
+        return read_box(env, current.image, held.place);
+    return held;
+}
+
 FUNCTION void stage_box(ENV, uint lane, Box box)
 {
     lds.chunk.corners[lane] = box.corners;
@@ -28,27 +37,35 @@ FUNCTION Box staged_box(ENV, uint at)
 
 // Of the staged boxes from `first` on that `wanted` has a bit for: which would suppress this box,
 // and which are of its group. Few boxes even touch, and finding those takes no branch.
-FUNCTION uint2 test_word(ENV, NmsRound current, Box box, uint first, uint wanted)
+FUNCTION uint2 test_word(ENV, NmsRound current, Box held, uint first, uint wanted)
 {
     if (wanted == 0u)
         return UINT2(0u, 0u);
+    Box box = own_box(env, current, held);
     uint touching = 0u;
     uint kin = 0u;
     for (uint bit = 0u; bit < 32u; bit++) {
         Box other = staged_box(env, first + bit);
         float4 a = other.corners;
         float4 b = box.corners;
-        touching |= a.x <= b.z && b.x <= a.z && a.y <= b.w && b.y <= a.w ? 1u << bit : 0u;
+        bool touches = SPEC_ROTATED != 0u ? aligned_areas(a, b).x != 0.0f
+                                          : a.x <= b.z && b.x <= a.z && a.y <= b.w && b.y <= a.w;
+        touching |= to_uint(touches) << bit;
         kin |= same_group(other, box) ? 1u << bit : 0u;
     }
     uint rivals = 0u;
-    touching &= params.is_agnostic != 0u ? wanted : wanted & kin;
+    kin &= wanted;
+    touching &= params.is_agnostic != 0u ? wanted : kin;
     for (; touching != 0u; touching &= touching - 1u) {
         uint bit = lowest_bit(touching);
-        if (suppresses(env, current, staged_box(env, first + bit), box))
+        Box other = staged_box(env, first + bit);
+        float2 areas = SPEC_ROTATED != 0u
+                           ? rotated_areas_at(env, current.image, other.place, held.place)
+                           : aligned_areas(other.corners, box.corners);
+        if (iou_exceeds(areas, current.iou_limit))
             rivals |= 1u << bit;
     }
-    return UINT2(rivals, kin & wanted);
+    return UINT2(rivals, kin);
 }
 
 // A tally after some boxes are kept, given what test_word() found of them.

@@ -99,10 +99,10 @@ FUNCTION void write_rotated(ENV, uint image, uint place, float4 box, float angle
                     is_within(box.z, shortest, longest) && is_within(box.w, shortest, longest) &&
                     is_within(angle, 0u, as_uint(LARGEST_ANGLE));
     float2 turn = cosine_and_sine(can_meet ? flushed(angle) : 0.0f);
-    float slack = 1e-5f * (fabs(box.x) + fabs(box.y) + fabs(box.z) + fabs(box.w));
-    float across = 0.5f * (fabs(box.z * turn.x) + fabs(box.w * turn.y)) + slack;
-    float down = 0.5f * (fabs(box.z * turn.y) + fabs(box.w * turn.x)) + slack;
-    float4 around = FLOAT4(box.x - across, box.y - down, box.x + across, box.y + down);
+    EXACT float slack = 1e-5f * (fabs(box.x) + fabs(box.y) + fabs(box.z) + fabs(box.w));
+    EXACT float across = 0.5f * (fabs(box.z * turn.x) + fabs(box.w * turn.y)) + slack;
+    EXACT float down = 0.5f * (fabs(box.z * turn.y) + fabs(box.w * turn.x)) + slack;
+    EXACT float4 around = FLOAT4(box.x - across, box.y - down, box.x + across, box.y + down);
     SET_QUAD(WORK_QUAD(image, corners, place), can_meet ? as_uint4(around) : UINT4(0u, 0u, 0u, 0u));
     uint4 bits = as_uint4(box);
     SET_QUAD(WORK_QUAD(image, shown, place), UINT4(with_one_nan(bits.x), with_one_nan(bits.y),

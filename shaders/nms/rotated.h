@@ -40,8 +40,12 @@ FUNCTION float2 unturned(float2 vector, float2 turn)
                   minus(times(vector.y, turn.x), times(vector.x, turn.y)));
 }
 
-FUNCTION float2 corner_at(float2 centre, float2 along, float2 across)
+FUNCTION float2 nth_corner(float2 centre, float2 along, float2 across, uint n)
 {
+    float2 back = -along;
+    float2 over = -across;
+    along = ((n + 1u) & 2u) != 0u ? back : along;
+    across = (n & 2u) != 0u ? over : across;
     return FLOAT2(plus(plus(centre.x, along.x), across.x), plus(plus(centre.y, along.y), across.y));
 }
 
@@ -57,19 +61,16 @@ FUNCTION float2 rotated_areas(float4 a, float2 a_turn, float4 b, float2 b_turn)
     float2 along = FLOAT2(times(turn.x, reach.x), times(turn.y, reach.x));
     float2 across = FLOAT2(-times(turn.y, reach.y), times(turn.x, reach.y));
 
-    float2 corner = corner_at(centre, along, across);
-    float sum = 0.0f;
-    UNROLL
-    for (uint edge = 0u; edge < 4u; edge++) {
-        float2 next = corner_at(centre, edge < 2u ? -along : along,
-                                edge == 1u || edge == 2u ? -across : across);
-        sum = plus(sum, area_under_edge(corner, next, limit));
-        corner = next;
-    }
-    EXACT float a_area = fabs(a.z * a.w);
     EXACT float b_area = fabs(b.z * b.w);
+
+    float sum = 0.0f;
+    for (uint edge = 0u; edge < 4u; edge++)
+        sum = plus(sum, area_under_edge(nth_corner(centre, along, across, edge),
+                                        nth_corner(centre, along, across, edge + 1u), limit));
+    EXACT float a_area = limit.x * limit.y * 4.0f;
     EXACT float both = a_area + b_area;
     EXACT float intersection = fmin(fabs(sum), fmin(a_area, b_area));
     EXACT float joint = both - intersection;
-    return FLOAT2(intersection > both * ROUNDING_NOISE ? intersection : 0.0f, joint);
+    EXACT float noise = both * ROUNDING_NOISE;
+    return FLOAT2(intersection > noise ? intersection : 0.0f, joint);
 }

@@ -53,7 +53,7 @@ FUNCTION uint settle_chunk(ENV, NmsRound current, uint lane, Box box, uint tally
     uint most = params.max_per_class;
     uint own_word = lane / 32u;
     uint earlier = low_bits(lane % 32u);
-    stage_box(env, lane, box);
+    stage_box(env, lane, own_box(env, current, box));
     if (tally < most)
         atomic_or_with(lds.open[own_word], earlier + 1u);
     group_barrier();
@@ -62,19 +62,21 @@ FUNCTION uint settle_chunk(ENV, NmsRound current, uint lane, Box box, uint tally
     lds.rivals[lane] = found.x;
     lds.kin[lane] = found.y;
 
-    for (uint word = 0u; word < GROUP_SIZE / 32u; word++) {
-        if (word == own_word)
+    // Little is held across this loop, so that with rotated boxes it fits a Mali's registers.
+    for (uint first = 0u; first < GROUP_SIZE; first += 32u) {
+        uint bit = lane - first;
+        if (bit < 32u)
             lds.room[lane] = most - min(tally, most);
         group_barrier();
-        uint kept = settle_word(env, word);
-        uint rank = total + popcount(kept & earlier);
-        if (word == own_word && (kept & (earlier + 1u)) != 0u && rank < params.max_kept) {
+        uint kept = settle_word(env, first / 32u);
+        uint rank = total + popcount(kept & low_bits(bit));
+        if (bit < 32u && (kept >> bit & 1u) != 0u && rank < params.max_kept) {
             lds.kept[rank - current.kept_before] = box.place;
             WORK_WORD(current.image, kept, rank) = box.place;
         }
-        tally = add_to_tally(tally, test_word(env, current, box, word * 32u,
-                                              word < own_word && tally < most ? kept : 0u));
         total += popcount(kept);
+        tally = add_to_tally(tally, test_word(env, current, box, first,
+                                              to_int(bit) >= 32 && tally < most ? kept : 0u));
     }
     group_barrier();
     return total;
@@ -85,11 +87,12 @@ FUNCTION void run(ENV, uint image, uint lane)
     NmsRound current = find_round(env, image);
     uint total = current.kept_before;
     uint most = params.max_kept;
-    for (uint first = 0u; first < current.count && total < most; first += GROUP_SIZE) {
+    uint end = current.first + current.count;
+    for (uint first = current.first; first < end && total < most; first += GROUP_SIZE) {
         Box box = no_box();
         uint tally = STRUCK;
-        if (first + lane < current.count) {
-            box = read_box(env, image, current.first + first + lane);
+        if (first + lane < end) {
+            box = read_box(env, image, first + lane);
             tally = WORK_WORD(image, tallies, box.place);
         }
         if (lane < GROUP_SIZE / 32u)

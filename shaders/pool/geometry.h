@@ -40,7 +40,6 @@ FUNCTION Output find_output(ENV, uint item, bool channels_last)
     }
     place.at[BATCH] = item;
     if (!channels_last) {
-
         place.at[BATCH] = divide(item, params.axes[CHANNEL].items);
         place.at[CHANNEL] = item - place.at[BATCH] * params.axes[CHANNEL].items.value;
     }
@@ -109,11 +108,18 @@ FUNCTION Window find_window(ENV, int axis, uint coordinate)
 
 FUNCTION float cells_counted(Window d, Window h, Window w)
 {
-    return fmax(to_float(d.counted) * to_float(h.counted) * to_float(w.counted), 1.0f);
+    EXACT float cells = to_float(d.counted) * to_float(h.counted) * to_float(w.counted);
+    return fmax(cells, 1.0f);
 }
 
-// From a row-major position in the plane to the convention that was asked for.
-FUNCTION uint index_of(ENV, Output place, uint position)
+FUNCTION uint index_of_plane(ENV, Output place)
+{
+    return (params.axes[BATCH].origin + place.at[BATCH]) * params.index_batch_stride +
+           (params.axes[CHANNEL].origin + place.at[CHANNEL]) * params.index_channel_stride;
+}
+
+// From a row-major position in a plane to the convention that was asked for.
+FUNCTION uint index_in(ENV, uint plane_index, uint position)
 {
     if (position == NO_INDEX)
         return NO_INDEX;
@@ -124,9 +130,12 @@ FUNCTION uint index_of(ENV, Output place, uint position)
         uint h = row - d * params.column_major_height;
         position = (w * params.column_major_height + h) * params.column_major_depth + d;
     }
-    return (params.axes[BATCH].origin + place.at[BATCH]) * params.index_batch_stride +
-           (params.axes[CHANNEL].origin + place.at[CHANNEL]) * params.index_channel_stride +
-           position * params.index_cell_stride;
+    return plane_index + position * params.index_cell_stride;
+}
+
+FUNCTION uint index_of(ENV, Output place, uint position)
+{
+    return index_in(env, index_of_plane(env, place), position);
 }
 
 FUNCTION void write_index(ENV, uint y_at, uint index)

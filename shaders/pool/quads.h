@@ -39,6 +39,11 @@ FUNCTION Pooled4 combine4(Pooled4 a, Pooled4 b)
         combine(pooled_at(a, 2u), pooled_at(b, 2u)), combine(pooled_at(a, 3u), pooled_at(b, 3u)));
 }
 
+FUNCTION uint2 cell_if_real(ENV, uint real, uint element, uint position)
+{
+    return real != 0u ? pooled_cell(env, element, position) : nothing_pooled(env);
+}
+
 // Four cells of x, `step` apart. `real` has a bit for each of them that exists.
 FUNCTION Pooled4 read_pooled4(ENV, uint at, uint step, uint real, uint position, uint position_step)
 {
@@ -52,29 +57,22 @@ FUNCTION Pooled4 read_pooled4(ENV, uint at, uint step, uint real, uint position,
                 elements = with_component(elements, i, LOAD(x, SPEC_CELL_BYTES, at + i * step));
         }
     }
-    uint2 cells[4];
-    UNROLL
-    for (uint i = 0u; i < 4u; i++)
-        cells[i] = (real >> i & 1u) != 0u
-                       ? pooled_cell(env, component(elements, i), position + i * position_step)
-                       : nothing_pooled(env);
-    return join_pooled(cells[0], cells[1], cells[2], cells[3]);
-}
-
-FUNCTION bool is_finite_cell(ENV, uint element)
-{
-    return is_finite_bits(widen(element, SPEC_CELL_BYTES, params.is_bf16 != 0u));
+    return join_pooled(cell_if_real(env, real & 1u, elements.x, position),
+                       cell_if_real(env, real & 2u, elements.y, position + position_step),
+                       cell_if_real(env, real & 4u, elements.z, position + 2u * position_step),
+                       cell_if_real(env, real & 8u, elements.w, position + 3u * position_step));
 }
 
 // Quads carry no shrunk sums, so an average that is not finite must be taken again. A bit for each.
 FUNCTION uint find_broken(ENV, uint4 values, uint count)
 {
+    uint of_half = params.is_bf16 != 0u ? 0x7f80u : 0x7c00u;
+    uint exponent = SPEC_CELL_BYTES == 4u ? 0x7f800000u : of_half;
     uint broken = 0u;
     UNROLL
     for (uint i = 0u; i < 4u; i++)
-        broken |= to_uint(AVERAGING && i < count && !is_finite_cell(env, component(values, i)))
-                  << i;
-    return broken;
+        broken |= to_uint((component(values, i) & exponent) == exponent) << i;
+    return AVERAGING ? broken & low_bits(count) : 0u;
 }
 
 // Cell by cell. The outputs are neighbours from `first` on: channels, or else columns.
@@ -114,4 +112,10 @@ FUNCTION void write_values(ENV, uint y_at, uint4 values, uint count)
         for (uint i = 0u; i < count; i++)
             STORE(y, SPEC_CELL_BYTES, y_at + i, component(values, i));
     }
+}
+
+FUNCTION void write_averages_again(ENV, Output first, bool are_channels, uint count)
+{
+    uint4 values = average_again(env, first, are_channels, UINT4(0u, 0u, 0u, 0u), low_bits(count));
+    write_values(env, y_offset(env, first), values, count);
 }

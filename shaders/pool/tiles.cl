@@ -130,11 +130,45 @@ FUNCTION uint2 pool_cells(ENV, uint from, uint taps, uint step)
 }
 
 // Four channels, or the columns that make up one word of the output.
-FUNCTION void pool_across(ENV, Output place, Window d, uint from)
+STRUCT(Item)
+{
+    Output place;
+    uint count; // of them that exist
+    uint from;  // in the pooled lines
+};
+
+FUNCTION Item find_item(ENV, Output first, Corner corner, uint number)
+{
+    uint shift = params.channel_shift;
+    uint stride = params.windows[2].stride;
+    uint line = divide(number, params.output_line);
+    uint along = number - line * params.output_line.value;
+    uint plane = divide(line, params.output_rows);
+    uint column = CHANNELS_LAST ? along >> shift : along * COLUMNS_IN_WORD;
+    uint channel_quad = along & low_bits(shift);
+    Output place = first;
+    place.at[CHANNEL] += CHANNELS_LAST ? 4u * channel_quad : plane;
+    place.at[HEIGHT] += line - plane * params.output_rows.value;
+    place.at[WIDTH] += column;
+    uint start = params.input_quads + line * params.line_quads.value;
+
+    Item item;
+    item.place = place;
+    item.from = CHANNELS_LAST ? start + (column * stride << shift) + channel_quad
+                              : 4u * start + corner.shift + column * stride;
+    item.count = CHANNELS_LAST ? min(4u, params.axes[CHANNEL].extent - place.at[CHANNEL])
+                               : min(COLUMNS_IN_WORD, params.axes[WIDTH].extent - place.at[WIDTH]);
+    if (place.at[CHANNEL] >= params.axes[CHANNEL].extent ||
+        place.at[HEIGHT] >= params.axes[HEIGHT].extent ||
+        place.at[WIDTH] >= params.axes[WIDTH].extent)
+        item.count = 0u;
+    return item;
+}
+
+// False if an average needs mending.
+FUNCTION bool pool_across(ENV, Output place, Window d, uint from, uint count)
 {
     PoolWindows across = params.windows[2];
-    uint count = CHANNELS_LAST ? min(4u, params.axes[CHANNEL].extent - place.at[CHANNEL])
-                               : min(COLUMNS_IN_WORD, params.axes[WIDTH].extent - place.at[WIDTH]);
     Pooled4 channels = nothing_pooled4(env);
     if (CHANNELS_LAST)
         channels = pool_quads(env, from, across.taps, across.dilation << params.channel_shift);
@@ -155,31 +189,23 @@ FUNCTION void pool_across(ENV, Output place, Window d, uint from)
         if (INDEXING)
             write_index(env, y_at + i, index_of(env, own, pooled.y));
     }
-    write_values(env, y_at, mend_averages(env, place, CHANNELS_LAST, values, count), count);
+    write_values(env, y_at, values, count);
+    return find_broken(env, values, count) == 0u;
 }
 
 FUNCTION void write_tile(ENV, Output first, Window d, Corner corner, uint lines, uint lane)
 {
-    uint shift = params.channel_shift;
-    uint stride = params.windows[2].stride;
     uint items = lines * params.output_line.value;
-    for (uint item = lane; item < items; item += GROUP_SIZE) {
-        uint line = divide(item, params.output_line);
-        uint along = item - line * params.output_line.value;
-        uint plane = divide(line, params.output_rows);
-        uint column = CHANNELS_LAST ? along >> shift : along * COLUMNS_IN_WORD;
-        uint channel_quad = along & low_bits(shift);
-        Output place = first;
-        place.at[CHANNEL] += CHANNELS_LAST ? 4u * channel_quad : plane;
-        place.at[HEIGHT] += line - plane * params.output_rows.value;
-        place.at[WIDTH] += column;
-        uint start = params.input_quads + line * params.line_quads.value;
-        if (place.at[CHANNEL] < params.axes[CHANNEL].extent &&
-            place.at[HEIGHT] < params.axes[HEIGHT].extent &&
-            place.at[WIDTH] < params.axes[WIDTH].extent)
-            pool_across(env, place, d,
-                        CHANNELS_LAST ? start + (column * stride << shift) + channel_quad
-                                      : 4u * start + corner.shift + column * stride);
+    uint first_broken = items;
+    for (uint number = lane; number < items; number += GROUP_SIZE) {
+        Item item = find_item(env, first, corner, number);
+        if (item.count > 0u && !pool_across(env, item.place, d, item.from, item.count))
+            first_broken = min(first_broken, number);
+    }
+    // This has a loop of its own, as it would add to the registers of that one.
+    for (uint number = first_broken; AVERAGING && number < items; number += GROUP_SIZE) {
+        Item item = find_item(env, first, corner, number);
+        write_averages_again(env, item.place, CHANNELS_LAST, item.count);
     }
 }
 

@@ -37,7 +37,7 @@ FUNCTION void run(ENV, uint group, uint lane)
     Block block = find_block(env, group, lane);
     Row row = find_row(env, block.number);
     if (lane == 0u)
-        lds.count = 0u;
+        TILE_COUNT = 0u;
     Entry bound = find_bound(env, block, lane);
     group_barrier();
 
@@ -48,21 +48,21 @@ FUNCTION void run(ENV, uint group, uint lane)
         for (uint i = 0u; i < 4u; i++) {
             if (is_better(bound, quad.at[i]))
                 continue;
-            uint slot = atomic_add_to(lds.count, 1u);
-            if (slot < TILE)
+            uint slot = atomic_add_to(TILE_COUNT, 1u);
+            if (slot < TILE_ROOM)
                 tile_put(env, slot, quad.at[i]);
             else
                 write_entry(env, CLAIM(block.number, 1u), quad.at[i]);
         }
     }
     group_barrier();
-    uint count = min(lds.count, TILE);
+    uint count = min(TILE_COUNT, TILE_ROOM);
     group_barrier();
     if (lane == 0u)
-        lds.count = CLAIM(block.number, count);
+        TILE_COUNT = CLAIM(block.number, count);
     group_barrier();
     for (uint at = lane; at < count; at += GROUP_SIZE)
-        write_entry(env, lds.count + at, tile_get(env, at));
+        write_entry(env, TILE_COUNT + at, tile_get(env, at));
 }
 
 #include "main.h"

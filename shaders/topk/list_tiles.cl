@@ -9,9 +9,10 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint number = group / params.groups_per_list;
     uint first = (group - number * params.groups_per_list) * TILE;
     if (lane == 0u)
-        lds.count = WORD(list, number * params.length_pitch);
+        TILE_COUNT = WORD(list, number * params.length_pitch);
     group_barrier();
-    uint total = lds.count;
+    uint total = TILE_COUNT;
+    group_barrier();
     uint count = min(TILE, total - min(total, first));
     uint start = number * params.row_size + first;
 

@@ -56,8 +56,8 @@ FUNCTION void gather_survivors(ENV, Row row, uint number, uint lane, Entry bound
         UNROLL
         for (uint i = 0u; i < 4u; i++) {
             if (!is_better(bound, quad.at[i])) {
-                uint slot = atomic_add_to(lds.count, 1u);
-                if (slot < TILE)
+                uint slot = atomic_add_to(TILE_COUNT, 1u);
+                if (slot < TILE_ROOM)
                     tile_put(env, slot, quad.at[i]);
             }
         }
@@ -80,13 +80,13 @@ FUNCTION void run(ENV, uint group, uint lane)
     do {
         Entry bound = tile_get(env, params.k - 1u);
         if (lane == 0u)
-            lds.count = 0u;
+            TILE_COUNT = 0u;
         group_barrier();
         gather_survivors(env, row, group, lane, bound);
         group_barrier();
-        count = lds.count;
-        sort_tile(env, lane, min(count, TILE));
-    } while (count > TILE);
+        count = TILE_COUNT;
+        sort_tile(env, lane, min(count, TILE_ROOM));
+    } while (count > TILE_ROOM);
 
     for (uint rank = lane; rank < params.k; rank += GROUP_SIZE)
         write_result(env, row, rank, tile_get(env, rank));

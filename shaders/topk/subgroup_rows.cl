@@ -2,7 +2,9 @@
 // and k subgroup minima then draw the winners from those. A group has params.per_item rows.
 //
 // Drivers have reported subgroups wider than their live lanes, and may give each pipeline its own
-// width. So the kernel probes for itself: it counts its lanes and its subgroups.
+// width. So the kernel probes for itself: it counts its lanes and its subgroups. And Vulkan
+// promises that lanes meet again after a branch only where the whole group took part, so every loop
+// with a subgroup operation makes the same passes in all of the group.
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #include "prelude.h"
 
@@ -19,30 +21,30 @@ FUNCTION Entry subgroup_best(Entry own)
                       subgroupMin(own.key == key && own.key_low == key_low ? own.index : NO_INDEX));
 }
 
-FUNCTION void select_row(ENV, Row row, uint member, uint width)
+FUNCTION void select_row(ENV, Row row, bool is_real, uint member, uint width)
 {
     Kept kept = nothing_kept();
-    for (uint first = 0u; first * 4u < params.row_size; first += width) {
+    for (uint first = 0u; is_real && first * 4u < params.row_size; first += width) {
         Quad quad = read_quad(env, row, first + member);
         UNROLL
         for (uint i = 0u; i < 4u; i++)
             kept = with_entry(kept, quad.at[i]);
     }
     // Lanes take the winners in turn, so that they are fetched and written side by side.
-    for (uint first = 0u; first < params.k; first += width) {
-        Entry mine = no_entry();
-        for (uint rank = first; rank < min(first + width, params.k); rank++) {
-            Entry best = subgroup_best(kept.at[0]);
-            mine = choose(rank == first + member, best, mine);
-            Kept rest = without_best(kept);
-            bool has_won = best.index == kept.at[0].index;
-            UNROLL
-            for (uint i = 0u; i < SPEC_KEPT; i++)
-                kept.at[i] = choose(has_won, rest.at[i], kept.at[i]);
+    Entry mine = no_entry();
+    for (uint rank = 0u, first = 0u; rank < params.k; rank++) {
+        Entry best = subgroup_best(kept.at[0]);
+        mine = choose(rank == first + member, best, mine);
+        Kept rest = without_best(kept);
+        bool has_won = best.index == kept.at[0].index;
+        UNROLL
+        for (uint i = 0u; i < SPEC_KEPT; i++)
+            kept.at[i] = choose(has_won, rest.at[i], kept.at[i]);
+        if (rank + 1u == min(first + width, params.k)) {
+            if (is_real && first + member <= rank)
+                write_result(env, row, first + member, mine);
+            first += width;
         }
-        if (first + member < params.k)
-            write_result(env, row, first + member, mine);
-        subgroupBarrier();
     }
 }
 
@@ -55,9 +57,11 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint member = subgroupExclusiveAdd(1u);
     uint ticket = member == 0u ? atomic_add_to(lds, 1u) : 0u;
     group_barrier();
+    uint own = subgroupMax(ticket);
+    uint subgroups = lds;
     uint end = min((group + 1u) * params.per_item, params.rows);
-    for (uint number = group * params.per_item + subgroupMax(ticket); number < end; number += lds)
-        select_row(env, find_row(env, number), member, width);
+    for (uint first = group * params.per_item; first < end; first += subgroups)
+        select_row(env, find_row(env, first + own), first + own < end, member, width);
 }
 
 #include "main.h"

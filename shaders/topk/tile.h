@@ -4,28 +4,31 @@
 
 #define TILE (TILE_PER_LANE * GROUP_SIZE)
 
+// Keys, then indices, then the low words of wide keys. It is a round number of KiB: 4 bytes more
+// would halve the groups that an Adreno core holds.
 STRUCT(Tile)
 {
-    uint keys[TILE];
-    uint indices[TILE];
-    uint low_keys[(TILE - 1u) * (SPEC_ELEMENT_BYTES / 8u) + 1u];
-    uint count;
+    uint words[TILE * (2u + SPEC_ELEMENT_BYTES / 8u)];
 };
+
+// A kernel that counts entries as they arrive gives up the last place for that.
+#define TILE_ROOM (TILE - 1u)
+#define TILE_COUNT lds.words[TILE_ROOM]
 
 #define Shared Tile
 #include "topk/entry.h"
 
 FUNCTION Entry tile_get(ENV, uint at)
 {
-    return make_entry(lds.keys[at], WIDE ? lds.low_keys[at] : 0u, lds.indices[at]);
+    return make_entry(lds.words[at], WIDE ? lds.words[2u * TILE + at] : 0u, lds.words[TILE + at]);
 }
 
 FUNCTION void tile_put(ENV, uint at, Entry entry)
 {
-    lds.keys[at] = entry.key;
-    lds.indices[at] = entry.index;
+    lds.words[at] = entry.key;
+    lds.words[TILE + at] = entry.index;
     if (WIDE)
-        lds.low_keys[at] = entry.key_low;
+        lds.words[2u * TILE + at] = entry.key_low;
 }
 
 // Sorts the first `count` entries, best first, with barriers before and after. Every comparison

@@ -26,7 +26,7 @@ static void adopt(void)
     const VulkanDriver *driver = application.device->driver.handle;
     lent = driver->application;
     lent.struct_size = sizeof lent;
-    lent.physical_device = driver->devices[application.device->described.index];
+    lent.physical_device = driver->devices[application.device->described.facts.place];
     lent.device = lender->handle;
     lent.queue = lender->queue;
     lent.queue_family_index = lender->queue_family;

@@ -1,17 +1,15 @@
 // The built-in suite, which the tests share with tamis check.
 #include "tests/support/support.h"
 
-#include "api/ops/operation.h"
 #include "cli/cases/save.h"
+#include "tests/support/launches.h"
 
 #include <stdlib.h>
 
 static void count_variants(void *user, const char *name)
 {
-    static const Limits gpu = {INT64_C(1) << 32,     1 << 30, 32 << 10, 256, 65535, 1 << 20,
-                               .has_subgroups = true};
-    static const Limits cpu = {INT64_C(1) << 32, 1 << 30, 32 << 10,        256, 65535,
-                               1 << 20,          2,       .has_gemv = true};
+    Limits gpu = gpu_limits, cpu = cpu_limits;
+    gpu.has_subgroups = cpu.has_gemv = true;
     Case c;
     cr_assert(suite_named(name, 0, &c), "%s", name);
     tamis_layout inputs[MAX_CASE_TENSORS];

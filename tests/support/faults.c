@@ -1,5 +1,7 @@
 #include "tests/support/faults.h"
 
+#include "tests/support/disguise.h"
+
 _Thread_local Faults faults;
 
 static bool counts_down(const char *function)
@@ -63,7 +65,7 @@ void __wrap_free(void *memory)
 
 AnyFunction __wrap_tms_library_function(void *library, const char *name)
 {
-    AnyFunction real = __real_tms_library_function(library, name);
+    AnyFunction real = disguised_export(library, name, __real_tms_library_function);
     return real ? intercept_vulkan(name, intercept_opencl(name, real)) : NULL;
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-*)

@@ -4,12 +4,35 @@
 
 #include "api/ops/operation.h"
 
-static const Limits floor_limits = {INT64_C(1) << 32, 128 << 20, 16 << 10, 128, 65535, 48000, 0};
-static const Limits gpu_limits = {
-    INT64_C(1) << 34, INT64_C(1) << 31, 48 << 10, 1024, 65535, 1 << 20, 0};
-static const Limits cpu_limits = {INT64_C(1) << 33, INT64_C(1) << 31, 512 << 10, 4096,
-                                  1 << 20,          1 << 20,          8};
-static const Limits cramped_limits = {INT64_C(1) << 32, 64 << 10, 16 << 10, 32, 65535, 48000, 0};
+static const Limits floor_limits = {.buffer_bytes = INT64_C(1) << 32,
+                                    .binding_bytes = 128 << 20,
+                                    .shared_bytes = 16 << 10,
+                                    .group_size = 128,
+                                    .groups_per_axis = 65535,
+                                    .loop_budget = 48000,
+                                    .batch_steps = SLOW_PHONE_STEPS};
+static const Limits gpu_limits = {.buffer_bytes = INT64_C(1) << 34,
+                                  .binding_bytes = INT64_C(1) << 31,
+                                  .shared_bytes = 48 << 10,
+                                  .group_size = 1024,
+                                  .groups_per_axis = 65535,
+                                  .loop_budget = 1 << 20,
+                                  .batch_steps = INT64_C(8) * SLOW_PHONE_STEPS};
+static const Limits cpu_limits = {.buffer_bytes = INT64_C(1) << 33,
+                                  .binding_bytes = INT64_C(1) << 31,
+                                  .shared_bytes = 512 << 10,
+                                  .group_size = 4096,
+                                  .groups_per_axis = 1 << 20,
+                                  .loop_budget = 1 << 20,
+                                  .cpu_threads = 8,
+                                  .batch_steps = INT64_C(4) * SLOW_PHONE_STEPS};
+static const Limits cramped_limits = {.buffer_bytes = INT64_C(1) << 32,
+                                      .binding_bytes = 64 << 10,
+                                      .shared_bytes = 16 << 10,
+                                      .group_size = 32,
+                                      .groups_per_axis = 65535,
+                                      .loop_budget = 48000,
+                                      .batch_steps = SLOW_PHONE_STEPS};
 
 static inline int64_t bytes_behind(const Problem *problem, const LaunchList *list, int slot)
 {
@@ -25,6 +48,8 @@ static inline bool is_within_limits(const Problem *problem, const LaunchList *li
     bool within = launch->groups > 0 && launch->kernel.group_size > 0 &&
                   launch->kernel.group_size <= limits->group_size &&
                   (!launch->kernel.code->is_cpu_family || limits->cpu_threads);
+    int64_t lanes = max64(launch->groups * launch->kernel.group_size, BUSY_LANES);
+    within = within && (limits->cpu_threads || lanes * launch->steps <= limits->batch_steps);
     for (int i = 0; i < MAX_BINDINGS; i++) {
         Region region = launch->bindings[i];
         within = within && region.offset >= 0 && region.size >= 0 &&

@@ -2,6 +2,7 @@
 #include "tests/support/faults.h"
 
 #include "backends/vulkan/functions.h"
+#include "tests/support/disguise.h"
 
 #include <string.h>
 
@@ -97,14 +98,14 @@ static VkResult fake_vkWaitForFences(VkDevice device, uint32_t count, const VkFe
 
 static PFN_vkVoidFunction fake_vkGetInstanceProcAddr(VkInstance instance, const char *name)
 {
-    PFN_vkVoidFunction real = real_vkGetInstanceProcAddr(instance, name);
+    PFN_vkVoidFunction real = disguised(name, real_vkGetInstanceProcAddr(instance, name));
     return real ? intercept_vulkan(name, real) : NULL;
 }
 
 // A test uses one Vulkan driver, so all its devices have the same functions.
 static PFN_vkVoidFunction fake_vkGetDeviceProcAddr(VkDevice device, const char *name)
 {
-    PFN_vkVoidFunction real = real_vkGetDeviceProcAddr(device, name);
+    PFN_vkVoidFunction real = disguised(name, real_vkGetDeviceProcAddr(device, name));
     return real ? intercept_vulkan(name, real) : NULL;
 }
 

@@ -107,6 +107,8 @@ static void plan_tiles(Planner *planner, const GatherJob *job, const KernelCode 
         if (!code->is_cpu_family) {
             launch.kernel.group_size = tms_group_size(planner, 256);
             launch.groups = divide_up(params.items, launch.kernel.group_size);
+            launch.steps = code == &tms_kernel_gather_runs ? chunk + job->axis_count
+                                                           : chunk * (1 + job->axis_count);
         } else {
             params.per_work_item =
                 (uint)tms_cpu_batch(planner, params.items, min64(chunk, params.line_length) * unit);

@@ -105,10 +105,10 @@ static void plan_collect(Planner *planner, const Batch *batch)
         params.team = (uint)choose_team(job, params.boxes_are_inner, launch.kernel.group_size);
         launch.steps = 2 * divide_up(job->classes, params.team);
         boxes_each = launch.kernel.group_size / params.team;
-        if (launch.steps > planner->limits.loop_budget)
+        if (launch.steps > tms_serial_budget(planner))
             PLAN_UNSUPPORTED(planner,
                              "there are %" PRId64 " classes, but the device's limit is %" PRId64,
-                             job->classes, planner->limits.loop_budget / 2 * params.team);
+                             job->classes, tms_serial_budget(planner) / 2 * params.team);
     }
     params.groups_per_image = (uint)divide_up(job->boxes, boxes_each);
     launch.groups = (int64_t)params.images * params.groups_per_image;
@@ -117,7 +117,7 @@ static void plan_collect(Planner *planner, const Batch *batch)
 
 static void plan_prepare(Planner *planner, const Batch *batch)
 {
-    enum { ENOUGH_GROUPS = 256, CPU_CANDIDATES_EACH = 4096 };
+    enum { ENOUGH_GROUPS = 256, CPU_CANDIDATES_EACH = 4096, STEPS_TO_DECODE = 16 };
     const NmsJob *job = batch->job;
     NmsParams params = batch->params;
     const EntryLists lists = {params.images,
@@ -141,6 +141,8 @@ static void plan_prepare(Planner *planner, const Batch *batch)
                    group_size,
                    {[SPEC_ROTATED] = job->kernel.constants[SPEC_ROTATED]}},
         .groups = (int64_t)params.images * params.groups_per_image,
+        .steps = STEPS_TO_DECODE *
+                 divide_up(params.most_candidates, (int64_t)params.groups_per_image * group_size),
         .bindings = {batch->inputs[NMS_BOXES],
                      batch->inputs[job->is_multiclass ? NMS_ANCHORS : NMS_GROUPS], sorted,
                      batch->work},
@@ -210,6 +212,9 @@ static void plan_batch(Planner *planner, Batch batch, const Suppression *suppres
 void tms_plan_nms_job(Planner *planner, const NmsJob *job, const Suppression *suppression)
 {
     enum { WORK = NMS_INPUTS, LIST, FOOTPRINTS };
+    if (planner->limits.truncates)
+        PLAN_UNSUPPORTED(planner, "the device rounds towards zero, so its IoUs would differ from "
+                                  "those of other devices");
     Batch batch = {job, job->params};
     int64_t work_bytes = 4 * lay_out_work(job, suppression, &batch.params);
     batch.params.image_pitch = (uint)(work_bytes / 4);

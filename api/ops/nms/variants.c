@@ -8,16 +8,15 @@ static bool has_class_cap(const NmsJob *job)
     return job->params.max_per_class != STRUCK;
 }
 
-// The passes that one group may make in a launch while the rest of the device waits.
+// The steps that one group may take in a launch while the rest of the device waits.
 static int64_t serial_budget(const Planner *planner)
 {
-    return min64(planner->limits.loop_budget, 1 << 17);
+    return min64(tms_serial_budget(planner), 1 << 17);
 }
 
-// A rotated pair has a loop over its edges, which not every driver unrolls.
-static int64_t passes_per_pair(KernelKey kernel)
+static int64_t steps_per_pair(KernelKey kernel)
 {
-    return kernel.constants[SPEC_ROTATED] ? 8 : 1;
+    return kernel.constants[SPEC_ROTATED] ? 24 : 1;
 }
 
 // ---- Soft-NMS: a group picks one box after another ----
@@ -27,20 +26,20 @@ static uint32_t soft_group_size(const Planner *planner)
     return tms_group_size(planner, planner->limits.cpu_threads ? 1 : 256);
 }
 
-static int64_t passes_per_pick(const Planner *planner, const NmsParams *params, KernelKey kernel)
+static int64_t steps_per_pick(const Planner *planner, const NmsParams *params, KernelKey kernel)
 {
-    return passes_per_pair(kernel) * divide_up(params->most_candidates, soft_group_size(planner)) +
+    return steps_per_pair(kernel) * divide_up(params->most_candidates, soft_group_size(planner)) +
            16;
 }
 
 // A CPU has no watchdog, but an interrupt ends a run only between launches.
 static int64_t picks_per_round(const Planner *planner, const NmsParams *params, KernelKey kernel)
 {
-    enum { CPU_PASSES = 1 << 25, MOST_CPU_ROUNDS = 1 << 12 };
-    int64_t passes = passes_per_pick(planner, params, kernel);
+    enum { CPU_STEPS = 1 << 25, MOST_CPU_ROUNDS = 1 << 12 };
+    int64_t steps = steps_per_pick(planner, params, kernel);
     if (planner->limits.cpu_threads)
-        return max64(CPU_PASSES / passes, params->max_kept / MOST_CPU_ROUNDS + 1);
-    return max64(serial_budget(planner) / passes, 1);
+        return max64(CPU_STEPS / steps, params->max_kept / MOST_CPU_ROUNDS + 1);
+    return max64(serial_budget(planner) / steps, 1);
 }
 
 static void add_picks(Planner *planner, NmsParams params, Launch launch)
@@ -50,7 +49,7 @@ static void add_picks(Planner *planner, NmsParams params, Launch launch)
     launch.kernel.constants[SPEC_GROUPED] = 1;
     params.round_size =
         (uint)min64(picks_per_round(planner, &params, launch.kernel), params.max_kept);
-    launch.steps = params.round_size * passes_per_pick(planner, &params, launch.kernel);
+    launch.steps = params.round_size * steps_per_pick(planner, &params, launch.kernel);
     for (; params.round_first < params.max_kept;
          params.round_first += params.round_size, params.round++)
         tms_add_launch(planner, launch, &params, sizeof params);
@@ -66,13 +65,13 @@ static void plan_soft(Planner *planner, const void *data)
 {
     const NmsJob *job = data;
     if (!planner->limits.cpu_threads &&
-        passes_per_pick(planner, &job->params, job->kernel) > planner->limits.loop_budget)
+        steps_per_pick(planner, &job->params, job->kernel) > tms_serial_budget(planner))
         PLAN_UNSUPPORTED(planner,
                          "soft-NMS has %" PRIu32
                          " candidates, but the device's limit is about %" PRId64,
                          job->params.most_candidates,
-                         job->params.most_candidates * planner->limits.loop_budget /
-                             passes_per_pick(planner, &job->params, job->kernel));
+                         job->params.most_candidates * tms_serial_budget(planner) /
+                             steps_per_pick(planner, &job->params, job->kernel));
     int64_t rounds =
         divide_up(job->params.max_kept, picks_per_round(planner, &job->params, job->kernel));
     tms_plan_nms_job(planner, job, &(Suppression){rounds, 0, add_picks});
@@ -120,23 +119,24 @@ static void require_whole_words(Planner *planner)
 }
 
 // For each staged box: test_word() makes one pass to see whether it touches, and then the test.
-static int64_t passes_per_staged(KernelKey kernel)
+static int64_t steps_per_staged(KernelKey kernel)
 {
-    return 1 + passes_per_pair(kernel);
+    return 1 + steps_per_pair(kernel);
 }
 
 static void add_overlap(Planner *planner, NmsParams params, Launch launch)
 {
-    enum { ENOUGH_KEPT_GROUPS = 32 };
+    enum { ENOUGH_KEPT_GROUPS = 32, BIN_STEPS = 512 };
     launch.kernel.code = &tms_kernel_nms_overlap;
     launch.kernel.group_size = tms_group_size(planner, MATRIX_ROW);
     int64_t chunk = launch.kernel.group_size, strips = divide_up(params.round_size, chunk);
     int64_t chunks = divide_up(min64(params.round_first, params.max_kept), chunk);
-    int64_t passes = chunks * chunk * passes_per_staged(launch.kernel) * 9 / 8;
-    int64_t for_budget = divide_up(passes, planner->limits.loop_budget);
+    int64_t steps = chunks * chunk * steps_per_staged(launch.kernel) * 9 / 8;
+    int64_t for_budget = divide_up(steps, tms_serial_budget(planner));
     params.kept_groups = (uint)min64(chunks, max64(ENOUGH_KEPT_GROUPS, for_budget));
     params.bin_groups = params.has_bins && chunks > 0 ? BIN_SHARES * BIN_SHARES : 0;
-    launch.steps = chunk * divide_up(max64(chunks, 1), max64(params.kept_groups, 1));
+    int64_t staged = max64(chunk * divide_up(chunks, max64(params.kept_groups, 1)), MATRIX_ROW);
+    launch.steps = max64(staged * steps_per_pair(launch.kernel), params.bin_groups ? BIN_STEPS : 0);
     launch.groups *= strips * (params.matrix_rows + params.kept_groups + params.bin_groups);
     tms_add_launch(planner, launch, &params, sizeof params);
 }
@@ -147,9 +147,9 @@ static uint32_t walk_group_size(const Planner *planner)
 }
 
 // For one chunk of a round.
-static int64_t walk_passes(const Planner *planner, const NmsParams *params, KernelKey kernel)
+static int64_t walk_steps(const Planner *planner, const NmsParams *params, KernelKey kernel)
 {
-    return passes_per_staged(kernel) *
+    return steps_per_staged(kernel) *
            (min64(params->max_kept, MAX_WALK_KEPT) * 9 / 8 + 3 * (int64_t)walk_group_size(planner));
 }
 
@@ -158,7 +158,7 @@ static int64_t walk_passes(const Planner *planner, const NmsParams *params, Kern
 static int64_t walk_round_size(const Planner *planner, const NmsParams *params, KernelKey kernel,
                                int64_t first)
 {
-    int64_t most = max64(serial_budget(planner) / walk_passes(planner, params, kernel), 1) *
+    int64_t most = max64(serial_budget(planner) / walk_steps(planner, params, kernel), 1) *
                    walk_group_size(planner);
     int64_t size =
         params->max_kept > MAX_WALK_KEPT ? MAX_WALK_KEPT : max64(8 * first, MAX_WALK_KEPT);
@@ -175,8 +175,9 @@ static void add_walks(Planner *planner, NmsParams params, Launch launch)
         params.round_size =
             (uint)walk_round_size(planner, &params, walk.kernel, params.round_first);
         add_overlap(planner, params, launch);
+        // They read shared memory, so four follow each other in the time of one from a buffer.
         walk.steps = divide_up(params.round_size, walk.kernel.group_size) *
-                     walk_passes(planner, &params, walk.kernel);
+                     walk_steps(planner, &params, walk.kernel) / 4;
         tms_add_launch(planner, walk, &params, sizeof params);
     }
 }
@@ -218,6 +219,9 @@ static void add_tiles(Planner *planner, NmsParams params, Launch launch)
     settle.kernel.group_size = tms_group_size(planner, 256);
     params.round_size = (uint)tile_size(planner, &params);
     params.matrix_rows = (uint)divide_up(params.round_size, MATRIX_ROW);
+    // A chain of rivals can take a turn for each word, in which half the boxes are still open.
+    int64_t boxes_each = divide_up(params.round_size, settle.kernel.group_size);
+    settle.steps = params.round_size / 32 * (32 + boxes_each * params.matrix_rows / 2);
     for (; params.round_first < params.most_candidates;
          params.round_first += params.round_size, params.round++) {
         add_overlap(planner, params, launch);

@@ -194,11 +194,12 @@ Tiling tms_pool_tiling(const Planner *planner, const PoolJob *job, const Slab *s
         x.strides[DEPTH + i] = whole ? 0 : saturating_multiply(x.strides[DEPTH + i], step);
     }
     int64_t widest = max64(max64(job->cell_bytes, job->index_bytes), 8 * partials);
-    // Overlapping windows can make the work far larger than any tensor. It counts as bytes here,
-    // scaled so that a binding stands for a batch.
-    int64_t work = saturating_multiply(job->steps ? job->steps : tms_window_cells(job, slab),
-                                       planner->binding_room) /
-                   MAX_BATCH_STEPS;
+    // An interrupt ends a CPU's run only between launches, and those have too few groups to be cut.
+    // So there the work counts as bytes, scaled so that a binding stands for a batch.
+    int64_t work = planner->limits.cpu_threads
+                       ? saturating_multiply(tms_window_cells(job, slab), planner->binding_room) /
+                             planner->limits.batch_steps
+                       : 0;
     const Footprint footprints[] = {x, tms_footprint(&job->outputs, POOL_Y, widest, 1),
                                     tms_dense_footprint(&job->outputs, work)};
     return tms_tiling(&job->outputs, footprints, COUNT_OF(footprints), planner->binding_room);

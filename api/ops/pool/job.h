@@ -15,7 +15,6 @@ typedef struct {
     int64_t index_bytes; // 0 without indices
     uint32_t mode;
     bool is_f32;
-    int64_t steps;     // for each output, where a variant takes fewer than its window has cells
     PoolParams params; // all that is the same in every launch
 } PoolJob;
 

@@ -74,6 +74,18 @@ static bool suits_a_tile(const WindowAxis *axis)
            axis->pad_begin + axis->size + axis->pad_end <= INT32_MAX;
 }
 
+// Of an invocation, which may have to take each of its averages again, cell by cell.
+static int64_t count_steps(const Planner *planner, const PoolJob *job, const Tile *tile)
+{
+    const Slab slab = tms_whole_slab(job);
+    int64_t lanes = tms_group_size(planner, 256), cells = tms_window_cells(job, &slab);
+    int64_t depth = job->windows[0].taps ? job->windows[0].taps : cells;
+    int64_t outputs = tile->chunk.channels * tile->chunk.rows * tile->chunk.columns;
+    int64_t each = round_up(divide_up(outputs, lanes), 4);
+    return divide_up(TILE_QUADS, lanes) * (4 * min64(depth, cells) + job->windows[1].taps) +
+           each * (job->windows[2].taps + (job->mode == MODE_AVERAGE ? cells : 0));
+}
+
 Fit tms_pool_fit_tiles(const Planner *planner, const void *data)
 {
     const PoolJob *job = data;
@@ -85,12 +97,7 @@ Fit tms_pool_fit_tiles(const Planner *planner, const void *data)
     Tile tile = choose_tile(job);
     if (tile.groups == 0)
         return UNFIT;
-    // An invocation may have to take each of its averages again, cell by cell.
-    const Slab slab = tms_whole_slab(job);
-    int64_t outputs = tile.chunk.channels * tile.chunk.rows * tile.chunk.columns;
-    int64_t each = divide_up(outputs, tms_group_size(planner, 256)) + 4;
-    if (job->mode == MODE_AVERAGE &&
-        each * tms_window_cells(job, &slab) > planner->limits.loop_budget / 2)
+    if (count_steps(planner, job, &tile) > tms_serial_budget(planner) * 3 / 4)
         return UNFIT;
     // Reading each window on its own would load this many quads.
     int64_t direct = saturating_multiply(tms_space_size(&job->outputs),
@@ -104,7 +111,6 @@ void tms_pool_plan_tiles(Planner *planner, const void *data)
 {
     PoolJob job = *(const PoolJob *)data;
     const Tile tile = choose_tile(&job);
-    job.steps = job.windows[0].taps + job.windows[1].taps + job.windows[2].taps;
     PoolParams *params = &job.params;
     int64_t planes = params->channels_last ? 1 : tile.chunk.channels;
     int64_t channel_quads = params->channels_last ? tile.chunk.channels / 4 : 1;
@@ -125,8 +131,7 @@ void tms_pool_plan_tiles(Planner *planner, const void *data)
         step.launch.kernel.group_size = tms_group_size(planner, 256);
         step.launch.kernel.constants[SPEC_FORM] = params->channels_last;
         step.launch.groups = step.params.items;
-        step.launch.steps =
-            4 * (int64_t)TILE_QUADS / step.launch.kernel.group_size * max64(job.windows[0].taps, 1);
+        step.launch.steps = count_steps(planner, &job, &tile);
         tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
     } while (tms_next_tile(planner, &tiling));
 }

@@ -39,8 +39,9 @@ static void plan_small(Planner *planner, const PoolJob *job, KernelKey key, Chun
             step.params.per_work_item = (uint)per_group;
         }
         step.launch.groups = divide_up(step.params.items, per_group);
-        step.launch.steps =
-            chunk.channels * chunk.rows * chunk.columns * tms_window_cells(job, &slab);
+        // An average may have to be taken again.
+        step.launch.steps = chunk.channels * chunk.rows * chunk.columns *
+                            tms_window_cells(job, &slab) * (job->mode == MODE_AVERAGE ? 2 : 1);
         tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
     } while (tms_next_tile(planner, &tile));
 }
@@ -155,8 +156,8 @@ static uint32_t strip_window(const PoolJob *job)
 static Fit fit_strips(const Planner *planner, const void *data)
 {
     const PoolJob *job = data;
-
-    if (!tms_pool_is_small(planner, job) || !strip_window(job))
+    if (!tms_pool_is_small(planner, job) || !strip_window(job) ||
+        (job->mode == MODE_MAX_INDEXED && job->windows[0].taps != 1))
         return UNFIT;
     // With channels last a strip is one column wide, and would read each cell for three strips.
     return job->params.channels_last && job->windows[2].stride == 1 ? POSSIBLE : PREFERRED;
@@ -209,7 +210,7 @@ typedef struct {
 
 static Teams choose_teams(const PoolJob *job, int64_t cells, int64_t group_size)
 {
-    enum { LEAST_CHAIN = 8, MOST_CHAIN = 256, BUSY_LANES = 1 << 17, WIDEST_ACCESS = 32 };
+    enum { LEAST_CHAIN = 8, MOST_CHAIN = 256, ENOUGH_LANES = 1 << 17, WIDEST_ACCESS = 32 };
     // With channels last, enough lanes are left side by side to read whole cache lines.
     int64_t channels = job->params.channels_last ? job->outputs.dims[CHANNEL].size : 1;
     int64_t abreast = min64(power_of_two_above(channels), WIDEST_ACCESS);
@@ -219,7 +220,7 @@ static Teams choose_teams(const PoolJob *job, int64_t cells, int64_t group_size)
     // The second launch can combine only so many parts, which outranks that.
     if (cells / (teams.team * MOST_CHAIN) > MOST_CHAIN * group_size)
         teams.team = group_size;
-    int64_t for_lanes = divide_up(BUSY_LANES, teams.team * tms_space_size(&job->outputs));
+    int64_t for_lanes = divide_up(ENOUGH_LANES, teams.team * tms_space_size(&job->outputs));
     int64_t chain =
         clamp64(divide_up(cells, teams.team * for_lanes), 4 * (int64_t)LEAST_CHAIN, MOST_CHAIN);
     teams.part_cells = teams.team * chain;
@@ -351,7 +352,8 @@ static void plan_gemv(Planner *planner, const void *data)
     tms_plan_fill(planner, output_place(0), tms_space_size(&planes), 0);
     const Footprint footprints[] = {tms_footprint(&planes, POOL_X, 4, size),
                                     tms_footprint(&planes, POOL_Y, 4, 1)};
-    Tiling tile = tms_tiling(&planes, footprints, 2, planner->binding_room);
+    Tiling tile = tms_tiling(&planes, footprints, 2,
+                             min64(planner->binding_room, planner->limits.batch_steps));
     do {
         int64_t rows = tms_tile_size(&tile);
         const GemvParams params = {(uint32_t)rows, (uint32_t)size,
@@ -360,7 +362,7 @@ static void plan_gemv(Planner *planner, const void *data)
         const Launch launch = {
             .kernel = {&tms_gemv, 1},
             .groups = 1,
-            .steps = rows * size,
+            .steps = divide_up(rows * size, BUSY_LANES),
             .bindings = {tms_tile_region(&tile, &footprints[0], input_place(0)),
                          region_at(ones, 4 * size),
                          tms_tile_region(&tile, &footprints[1], output_place(0))},

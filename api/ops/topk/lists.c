@@ -4,7 +4,7 @@
 #include "kernels.h"
 #include "shaders/topk/params.h"
 
-enum { MAX_FAN_IN = 8, SEARCH_STEPS = 24, FEW_GROUPS = 16, ENOUGH_GROUPS = 512 };
+enum { MAX_FAN_IN = 8, LONGEST_SEARCH = 29, FEW_GROUPS = 16, ENOUGH_GROUPS = 512 };
 
 // The least that merges the runs in as few passes as the greatest would.
 static int64_t choose_fan_in(int64_t runs)
@@ -13,6 +13,14 @@ static int64_t choose_fan_in(int64_t runs)
     while (later_passes * MAX_FAN_IN < runs)
         later_passes *= MAX_FAN_IN;
     return divide_up(runs, later_passes);
+}
+
+// Only the first k entries of a run are looked for in the others.
+static int64_t merge_steps(const EntryLists *lists, const TopkParams *params, int64_t lanes)
+{
+    int64_t each = divide_up(lists->room, lanes), longest = min64(params->run_span, lists->k);
+    int64_t sought = divide_up(lists->room, params->run_span) * divide_up(longest, lanes);
+    return each + min64(each, sought) * params->fan_in * (tms_divisor(longest).shift + 1);
 }
 
 static void add_pass(Planner *planner, const EntryLists *lists, Launch *launch, TopkParams params,
@@ -45,10 +53,11 @@ Region tms_plan_sort_lists(Planner *planner, const EntryLists *lists)
     launch.kernel = (KernelKey){&tms_kernel_topk_list_tiles,
                                 group_size,
                                 {[SPEC_ELEMENT_BYTES] = (uint32_t)max64(lists->element_bytes, 4)}};
+    launch.steps = TILE_PER_LANE + tms_tile_sort_steps(min64(span, lists->room), group_size);
     add_pass(planner, lists, &launch, params, divide_up(lists->room, span));
 
     launch.kernel.code = &tms_kernel_topk_list_merge;
-    int64_t most_each = planner->limits.loop_budget / ((int64_t)MAX_FAN_IN * SEARCH_STEPS);
+    int64_t most_each = tms_serial_budget(planner) / ((int64_t)MAX_FAN_IN * LONGEST_SEARCH + 1);
     // A list is seldom much longer than k. Where it is, each invocation takes several entries.
     int64_t all = divide_up(lists->room, group_size);
     int64_t usual = clamp64(divide_up(2 * lists->k, group_size), FEW_GROUPS, ENOUGH_GROUPS);
@@ -56,7 +65,7 @@ Region tms_plan_sort_lists(Planner *planner, const EntryLists *lists)
     for (; span < lists->room; span *= params.fan_in) {
         params.run_span = (uint)span;
         params.fan_in = (uint)choose_fan_in(divide_up(lists->room, span));
-        launch.steps = divide_up(lists->room, groups * group_size) * params.fan_in * SEARCH_STEPS;
+        launch.steps = merge_steps(lists, &params, groups * group_size);
         add_pass(planner, lists, &launch, params, groups);
     }
     return launch.bindings[0];

@@ -41,6 +41,7 @@ void tms_plan_topk_rows(Planner *planner, const TopkJob *job);
 
 // For the kernels that hold a tile of entries in shared memory.
 uint32_t tms_tile_group_size(const Planner *planner, int64_t element_bytes, int64_t wanted);
+int64_t tms_tile_sort_steps(int64_t entries, int64_t group_size);
 
 // Lists of entries (see shaders/topk/entry.h) in any order, whose lengths only the device knows.
 typedef struct {

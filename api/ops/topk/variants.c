@@ -28,7 +28,13 @@ static void read_entries_from(Rows *step, Region entries, int64_t per_row)
 uint32_t tms_tile_group_size(const Planner *planner, int64_t element_bytes, int64_t wanted)
 {
     int64_t lane_bytes = (int64_t)TILE_PER_LANE * (element_bytes == 8 ? 12 : 8);
-    return tms_group_size(planner, min64(wanted, (planner->limits.shared_bytes - 16) / lane_bytes));
+    return tms_group_size(planner, min64(wanted, planner->limits.shared_bytes / lane_bytes));
+}
+
+int64_t tms_tile_sort_steps(int64_t entries, int64_t group_size)
+{
+    int64_t merges = tms_divisor(entries).shift;
+    return merges * (merges + 1) / 2 * divide_up(entries, 2 * group_size);
 }
 
 static uint32_t tile_group_size(const Planner *planner, const TopkJob *job)
@@ -39,11 +45,14 @@ static uint32_t tile_group_size(const Planner *planner, const TopkJob *job)
 
 // ---- An invocation for each row ----
 
+enum { STEPS_TO_INSERT = 2 };
+
 static Fit fit_lanes(const Planner *planner, const void *data)
 {
     const Rows *rows = data;
     const TopkJob *job = rows->job;
-    if (job->k > MAX_KEPT || job->row_size > planner->limits.loop_budget / (MAX_KEPT + 4))
+    if (job->k > MAX_KEPT || job->row_size > planner->limits.loop_budget / (MAX_KEPT + 4) ||
+        job->row_size * STEPS_TO_INSERT > tms_serial_budget(planner))
         return UNFIT;
 
     bool fills_device = rows->rows >= 16 * job->row_size;
@@ -55,6 +64,7 @@ static void plan_lanes(Planner *planner, const void *data)
     Rows step = *(const Rows *)data;
     uint32_t group_size = tms_group_size(planner, 128);
     step.launch.kernel.constants[SPEC_KEPT] = step.job->k == 1 ? 1 : MAX_KEPT;
+    step.launch.steps = step.job->row_size * STEPS_TO_INSERT;
     add_step(planner, step, &tms_kernel_topk_lanes, group_size, divide_up(step.rows, group_size));
 }
 
@@ -77,6 +87,7 @@ static void plan_subgroups(Planner *planner, const void *data)
     uint32_t group_size = tms_group_size(planner, 128);
     step.params.per_item = (uint)divide_up(group_size, 32);
     step.launch.kernel.constants[SPEC_KEPT] = step.job->k == 1 ? 1 : MAX_KEPT;
+    step.launch.steps = (divide_up(step.job->row_size, 32) + step.job->k) * STEPS_TO_INSERT;
     add_step(planner, step, &tms_kernel_topk_subgroup_rows, group_size,
              divide_up(step.rows, step.params.per_item));
 }
@@ -119,6 +130,16 @@ static Fit fit_select(const Planner *planner, const void *data)
     return 4 * job->k <= job->row_size ? PREFERRED : POSSIBLE;
 }
 
+// If the tile overflows in every round, each still rules out all of it but k.
+static int64_t select_steps(const TopkParams *params, int64_t group_size)
+{
+    int64_t tile = TILE_PER_LANE * group_size, k = params->k;
+    int64_t candidates = params->level_count ? 4 * k * params->block_size : params->row_size;
+    return (1 + divide_up(candidates, tile - 1 - k)) *
+           (divide_up(candidates, group_size) +
+            tms_tile_sort_steps(min64(candidates, tile), group_size));
+}
+
 static void plan_select(Planner *planner, const void *data)
 {
     Rows whole = *(const Rows *)data;
@@ -137,6 +158,7 @@ static void plan_select(Planner *planner, const void *data)
         reading[level].params.block_size = (uint)levels.block_quads[level];
         Rows step = reading[level];
         write_entries_to(&step, bests, blocks);
+        step.launch.steps = 4 * levels.block_quads[level];
         uint32_t block_group = tms_group_size(planner, 128);
         add_step(planner, step, &tms_kernel_topk_blocks, block_group,
                  divide_up(whole.rows * blocks, block_group));
@@ -152,6 +174,7 @@ static void plan_select(Planner *planner, const void *data)
             chosen = take_entries(planner, &whole, job->k);
             write_entries_to(&step, chosen, job->k);
         }
+        step.launch.steps = select_steps(&step.params, group_size);
         add_step(planner, step, &tms_kernel_topk_select, group_size, whole.rows);
     }
 }
@@ -174,7 +197,7 @@ static Fit fit_filter(const Planner *planner, const void *data)
     int64_t group_size = tms_tile_group_size(planner, job->element_bytes, 256);
     int64_t groups = count_bound_groups(job, group_size);
     if (group_size < 8 || 4 * groups * group_size > job->row_size ||
-        groups > group_size * planner->limits.loop_budget / 2)
+        groups > group_size * tms_serial_budget(planner) / 2)
         return UNFIT;
     return job->row_size > 2 * (int64_t)TILE_PER_LANE * group_size ? PREFERRED : POSSIBLE;
 }
@@ -198,6 +221,8 @@ static void plan_filter(Planner *planner, const void *data)
     Rows step = whole;
     write_entries_to(&step, bests, pitch);
     step.launch.bindings[INDICES] = lists.lengths;
+    step.launch.steps = divide_up(job->row_size, groups * group_size) +
+                        max64(tms_tile_sort_steps(group_size, group_size), groups / group_size);
     add_step(planner, step, &tms_kernel_topk_bound, group_size, whole.rows * groups);
     step.launch.bindings[LIST] = bests;
     step.launch.bindings[RESULT] = lists.entries;
@@ -237,6 +262,7 @@ static void plan_sort(Planner *planner, const void *data)
     Rows step = *whole;
     if (span < job->row_size)
         write_entries_to(&step, lists[0], entries_in_runs(job, span));
+    step.launch.steps = TILE_PER_LANE + tms_tile_sort_steps(min64(span, job->row_size), group_size);
     add_step(planner, step, &tms_kernel_topk_sort_tiles, group_size,
              whole->rows * divide_up(job->row_size, span));
 
@@ -247,6 +273,7 @@ static void plan_sort(Planner *planner, const void *data)
         step.params.run_span = (uint)span;
         step.params.list_pitch = (uint)entries_in_runs(job, span);
         step.params.per_item = MERGE_PER_ITEM;
+        step.launch.steps = 2 * MERGE_PER_ITEM + tms_divisor(min64(span, job->k)).shift;
         if (2 * span < job->row_size)
             write_entries_to(&step, lists[!from], entries_in_runs(job, 2 * span));
         int64_t items = whole->rows * divide_up(job->row_size, 2 * span) *
@@ -269,7 +296,6 @@ const Variant tms_topk_variants[] = {
 
 void tms_plan_topk_rows(Planner *planner, const TopkJob *job)
 {
-
     int64_t result_span = (job->k - 1) * job->result_step + 1;
     const Footprint footprints[] = {
         tms_footprint(&job->rows, TOPK_X, job->element_bytes, (job->row_size - 1) * job->step + 1),

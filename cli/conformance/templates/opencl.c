@@ -53,7 +53,7 @@ static void run(cl_context context, cl_device_id device, cl_command_queue queue,
     CHECK(clSetKernelArg(kernel, 5, sizeof blocks, &blocks));
     CHECK(clSetKernelArg(kernel, 6, sizeof remainders, &remainders));
     CHECK(clSetKernelArg(kernel, 7, sizeof zero, &zero));
-    CHECK(clSetKernelArg(kernel, 8, sizeof zero, &zero));
+    CHECK(clSetKernelArg(kernel, 8, sizeof launch->first_group, &launch->first_group));
     size_t group_size = launch->kernel->group_size, items = launch->groups * group_size;
     CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group_size, 0, NULL, NULL));
     clReleaseMemObject(params);

@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     const Kernel *kernel;
-    uint32_t groups, grid[2];
+    uint32_t groups, first_group, grid[2];
     Binding bindings[BINDINGS];
     uint32_t params[PARAMS_BYTES / 4];
 } Launch;

@@ -12,7 +12,7 @@ static VkDescriptorSetLayout set_layout;
 static VkPipelineLayout pipeline_layout;
 
 typedef struct {
-    uint32_t remainders[BINDINGS], groups;
+    uint32_t remainders[BINDINGS], groups, first_group;
 } Push;
 
 static void find_device(const char *wanted)
@@ -155,7 +155,7 @@ static VkDescriptorSet create_set(const Launch *launch, const VkBuffer *handles)
 static void record(VkCommandBuffer commands, const Launch *launch, const VkBuffer *handles)
 {
     VkDescriptorSet set = create_set(launch, handles);
-    Push push = {.groups = launch->groups};
+    Push push = {.groups = launch->groups, .first_group = launch->first_group};
     for (int i = 0; i < BINDINGS; i++)
         push.remainders[i] = launch->bindings[i].remainder;
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, create_pipeline(launch->kernel));

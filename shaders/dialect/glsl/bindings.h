@@ -5,6 +5,7 @@ layout(push_constant) uniform Dispatch
 {
     uvec4 remainders;
     uint groups;
+    uint first_group;
 }
 dispatch;
 

@@ -8,5 +8,5 @@ void main()
         return;
     uint group = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
     if (group < dispatch.groups)
-        run(0u, group, gl_LocalInvocationID.x);
+        run(0u, dispatch.first_group + group, gl_LocalInvocationID.x);
 }

@@ -14,7 +14,8 @@
     struct name
 #define FUNCTION static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
-// Marks a float that must be computed as written, one rounding for each operation.
+// Marks a float that is computed as written, with one rounding for each operation. Every sum and
+// product needs it, and none may be in a loop that glslc unrolls: see cmake/NothingFused.cmake.
 #define EXACT
 
 #ifdef STORE_BY_CALL
