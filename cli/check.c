@@ -8,7 +8,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 typedef struct {
     const char *list, *quick, *include, *exclude, *shard, *seed, *repeat, *soak, *timeout;
@@ -209,7 +208,7 @@ static void set_up(Checker *checker, const Flags *flags)
     uint64_t usual_seed = flags->soak ? (uint64_t)time(NULL) * 1000 : 0;
     uint64_t usual_timeout = speaks_deqp ? DEQP_TIMEOUT_SECONDS : TIMEOUT_SECONDS;
     checker->console =
-        (Console){.speaks_deqp = speaks_deqp, .shows_bar = !speaks_deqp && isatty(STDERR_FILENO)};
+        (Console){.speaks_deqp = speaks_deqp, .shows_bar = !speaks_deqp && is_terminal(stderr)};
     checker->label = flags->label;
     checker->seed = parse_whole("check", "seed", flags->seed, usual_seed, 0, UINT64_MAX);
     checker->soak_seconds = (int)parse_whole("check", "soak", flags->soak, 0, 1, INT_MAX);
@@ -220,8 +219,8 @@ static void set_up(Checker *checker, const Flags *flags)
     session->max_group_size =
         (uint32_t)parse_whole("check", "max-group-size", flags->max_group_size, 0, 1, UINT32_MAX);
     session->repeats = (int)parse_whole("check", "repeat", flags->repeat, 1, 1, INT_MAX);
-    session_init(session,
-                 (int)parse_whole("check", "timeout", flags->timeout, usual_timeout, 1, WEEK));
+    session->worker.timeout_seconds =
+        (int)parse_whole("check", "timeout", flags->timeout, usual_timeout, 1, WEEK);
 }
 
 int check_command(int argc, char **argv)

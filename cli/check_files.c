@@ -36,15 +36,6 @@ static bool require_baseline(const char *path, Failure *failure)
     return is_baseline || BLAME(failure, "--write-baseline would update this file");
 }
 
-// Its name follows the option when that of the report has been forgotten.
-static bool require_no_case_file(const char *option, const char *path, Failure *failure)
-{
-    json_t *root = path && has_contents(path) ? json_load_file(path, 0, NULL) : NULL;
-    bool has_cases = json_object_get(json_is_array(root) ? json_array_get(root, 0) : root, "op");
-    json_decref(root);
-    return !has_cases || REJECT(failure, "%s would replace %s, which is a case file", option, path);
-}
-
 bool check_files_reserve(const CheckFiles *files, const char *baseline_path, json_t *baseline,
                          Failure *failure)
 {
@@ -55,11 +46,9 @@ bool check_files_reserve(const CheckFiles *files, const char *baseline_path, jso
     if (!updates_it)
         protect_input(baseline_path);
     return reserve_file("--write-baseline", files->write_baseline, failure) &&
-           reserve_file("--json", files->json, failure) &&
-           reserve_file("--junit", files->junit, failure) &&
+           reserve_report("--json", files->json, failure) &&
+           reserve_report("--junit", files->junit, failure) &&
            reserve_file("--deqp-log-filename", files->deqp_log, failure) &&
-           require_no_case_file("--json", files->json, failure) &&
-           require_no_case_file("--junit", files->junit, failure) &&
            require_baseline(files->write_baseline, failure);
 }
 

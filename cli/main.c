@@ -1,9 +1,10 @@
 #include "cli/commands.h"
 
+#include "cli/conformance/process.h"
+#include "cli/conformance/server.h"
 #include "cli/warnings.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -72,12 +73,11 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    process_begin(argc, argv, serve_requests);
     if (argc < 2) {
         print_commands(stderr);
         return EXIT_USAGE;
     }
-    // A write past the limit on file sizes then fails, and is cleaned up, like any other.
-    signal(SIGXFSZ, SIG_IGN);
     int status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "tamis: cannot write the output: %s\n", strerror(errno));

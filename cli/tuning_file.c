@@ -10,7 +10,7 @@ typedef struct {
     const tamis_device_info *device;
     json_t *rules;
     char *heading; // of the device's sections
-    FILE *out;
+    Draft *out;
     bool is_in_own_section;
     int own_sections_left; // the new rules end the last, since among equals the last rule wins
 } Update;
@@ -65,7 +65,7 @@ static void leave_section(Update *update)
     for (void *at = json_object_iter(rules); at; at = json_object_iter_next(rules, at)) {
         const char *choice = json_string_value(json_object_iter_value(at));
         if (choice)
-            fprintf(update->out, "%s %s\n", json_object_iter_key(at), choice);
+            draft_print(update->out, "%s %s\n", json_object_iter_key(at), choice);
     }
 }
 
@@ -80,7 +80,7 @@ static bool copy_line(void *user, char *line, Failure *failure)
     }
     char *shapes = content ? format_text("%.*s", (int)strcspn(content, " \t"), content) : NULL;
     if (!update->is_in_own_section || !shapes || !json_object_get(update->rules, shapes))
-        fprintf(update->out, "%s\n", line);
+        draft_print(update->out, "%s\n", line);
     free(shapes);
     return true;
 }
@@ -88,19 +88,20 @@ static bool copy_line(void *user, char *line, Failure *failure)
 static char *revise(const char *path, void *user, Failure *failure)
 {
     Update *update = user;
-    Draft draft;
-    update->out = draft_begin(&draft);
+    Draft draft = {0};
+    update->out = &draft;
     bool is_read = true, is_new_device = true;
     if (has_contents(path)) {
         is_read = read_lines(path, count_own_section, update, failure);
         is_new_device = update->own_sections_left == 0;
         is_read = is_read && read_lines(path, copy_line, update, failure);
     } else {
-        fputs("tamis tuning 1\n", update->out);
+        draft_add(update->out, "tamis tuning 1\n");
     }
     if (is_new_device) {
-        print_line(update->out, "# %.120s", update->device->driver);
-        fprintf(update->out, "%s\n", update->heading);
+        char *driver = printable(update->device->driver);
+        draft_print(update->out, "# %.120s\n%s\n", driver, update->heading);
+        free(driver);
         update->is_in_own_section = true;
     }
     leave_section(update);

@@ -3,11 +3,7 @@ include(GNUInstallDirs)
 include(cmake/Kernels.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c backends/host/*.c host_ref/*.c)
-if(WIN32)
-    list(FILTER sources EXCLUDE REGEX "platform_posix\\.c$")
-else()
-    list(FILTER sources EXCLUDE REGEX "platform_windows\\.c$")
-endif()
+tamis_keep_own_system(sources)
 add_library(tamis_objects OBJECT ${sources})
 tamis_configure_target(tamis_objects)
 tamis_embed_kernels(tamis_objects)
@@ -16,11 +12,15 @@ target_include_directories(tamis_objects PRIVATE api/include)
 target_compile_definitions(tamis_objects PRIVATE TAMIS_BUILDING)
 set(TAMIS_HEADERS "${PROJECT_SOURCE_DIR}/api/include/tamis/tamis.h")
 
-# A backend needs only its API's headers: the loader is opened at run time.
+# A backend needs only its API's headers: the loader is opened at run time. A last argument is their
+# folder in their own repository.
 macro(tamis_add_backend name upper header)
     if(TAMIS_WITH_${upper})
         find_path(TAMIS_${upper}_INCLUDE_DIR ${header} HINTS "$ENV{VULKAN_SDK}/include")
-        if(NOT TAMIS_${upper}_INCLUDE_DIR)
+        if(NOT TAMIS_${upper}_INCLUDE_DIR AND TAMIS_FETCH)
+            FetchContent_MakeAvailable(${name}_headers)
+            set(TAMIS_${upper}_INCLUDE_DIR "${${name}_headers_SOURCE_DIR}/${ARGN}")
+        elseif(NOT TAMIS_${upper}_INCLUDE_DIR)
             message(FATAL_ERROR "tamis needs ${header}: install it, name its folder in "
                                 "TAMIS_${upper}_INCLUDE_DIR, or set TAMIS_WITH_${upper}=OFF")
         endif()
@@ -32,7 +32,7 @@ macro(tamis_add_backend name upper header)
     endif()
 endmacro()
 tamis_add_backend(opencl OPENCL CL/cl_icd.h)
-tamis_add_backend(vulkan VULKAN vulkan/vulkan_core.h)
+tamis_add_backend(vulkan VULKAN vulkan/vulkan_core.h include)
 
 # Plain names, so that the installed package has nothing to find.
 set(TAMIS_SYSTEM_LIBRARIES ${CMAKE_DL_LIBS})
@@ -76,6 +76,9 @@ add_library(tamis::tamis ALIAS tamis)
 if(BUILD_SHARED_LIBS)
     set_target_properties(tamis PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
     tamis_export_only_the_api(tamis)
+    if(MINGW) # so that the DLL needs none of the compiler's
+        target_link_options(tamis PRIVATE -static)
+    endif()
     tamis_add_library(tamis_static STATIC)
     if(NOT MSVC) # where the import library has this name
         set_target_properties(tamis_static PROPERTIES OUTPUT_NAME tamis)

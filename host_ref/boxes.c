@@ -128,7 +128,7 @@ static Vector in_frame(Vector vector, Vector axis)
 // area that they share.
 static bool rotated_iou(const float *a, const float *b, float *iou)
 {
-    static const float along[] = {1, -1, -1, 1}, across[] = {1, 1, -1, -1};
+    const float along[] = {1, -1, -1, 1}, across[] = {1, 1, -1, -1};
     Vector axis = direction_of(flushed(a[4])), turn = in_frame(direction_of(flushed(b[4])), axis);
     const Vector apart = {minus(flushed(b[0]), flushed(a[0])), minus(flushed(b[1]), flushed(a[1]))};
     Vector centre = in_frame(apart, axis), corners[4];

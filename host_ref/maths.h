@@ -49,8 +49,7 @@ static inline float polynomial(const float *coefficients, int count, float x)
 // A power of two, times the Taylor series of what is left.
 static inline float exponential(float x)
 {
-    static const float series[] = {1.0f / 5040, 1.0f / 720, 1.0f / 120, 1.0f / 24,
-                                   1.0f / 6,    0.5f,       1,          1};
+    const float series[] = {1.0f / 5040, 1.0f / 720, 1.0f / 120, 1.0f / 24, 1.0f / 6, 0.5f, 1, 1};
     if (!(x >= -86 && x <= 88))
         return x < 0 ? 0 : x * INFINITY;
     int twos = (int)(x * 1.44269504f + 128.5f) - 128;
@@ -71,8 +70,8 @@ typedef struct {
 // (cosine, sine): some quarter turns, and the Taylor series of what is left.
 static inline Vector direction_of(float angle)
 {
-    static const float odd[] = {1.0f / 362880, -1.0f / 5040, 1.0f / 120, -1.0f / 6, 1};
-    static const float even[] = {1.0f / 40320, -1.0f / 720, 1.0f / 24, -0.5f, 1};
+    const float odd[] = {1.0f / 362880, -1.0f / 5040, 1.0f / 120, -1.0f / 6, 1};
+    const float even[] = {1.0f / 40320, -1.0f / 720, 1.0f / 24, -0.5f, 1};
     int quarters = (int)(fabsf(angle) * 0.636619772f + 0.5f);
     float rest = fabsf(angle) - (float)quarters * 1.5703125f;
     rest -= (float)quarters * 4.837512969970703125e-4f;

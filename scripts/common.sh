@@ -2,12 +2,13 @@
 # What the scripts share. Each sources this, and then works from the project's root.
 set -euo pipefail
 
+caller=$PWD
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cd "$root"
 jobs=$(getconf _NPROCESSORS_ONLN)
 
 build_packages=(build-essential cmake pkg-config glslc libvulkan-dev opencl-c-headers
-    libjansson-dev libstb-dev)
+    libjansson-dev libuv1-dev libstb-dev)
 driver_packages=(ocl-icd-libopencl1 pocl-opencl-icd libvulkan1 mesa-vulkan-drivers)
 
 shared_spirv=-DTAMIS_SPIRV_DIR=$root/build/generated/spirv
@@ -40,6 +41,46 @@ alone() {
     else
         "${@:2}"
     fi
+}
+
+# side_by_side COMMAND ITEM...: runs the command on each item, one for each core at a time. It goes
+# on after a failure, and then fails.
+side_by_side() {
+    local item failures
+    failures=$(mktemp)
+    for item in "${@:2}"; do
+        (($(jobs -pr | wc -l) < jobs)) || wait -n || true
+        (
+            trap '(($? == 0)) || echo "$item" >>"$failures"' EXIT
+            "$1" "$item"
+        ) &
+    done
+    wait
+    item=$(paste -s -d ' ' "$failures")
+    rm "$failures"
+    [[ ! $item ]] || fail "these failed: $item"
+}
+
+# expect_clean TITLE COMMAND...: the command prints its device and a clean tally, and nothing else.
+expect_clean() {
+    local title=$1 output
+    shift
+    # llvmpipe may say that it takes a kernel's argument to be the same in every lane, which it is.
+    if ! output=$("$@" 2>&1 | sed 's/\r$//; /^MESA: warning: Treating load_kernel_arg in control flow/d') ||
+        [[ $output != device*$'\n'*" passed, 0 failed, 0 skipped" ]] || (($(wc -l <<<"$output") != 2)); then
+        head -n 60 <<<"$output"
+        fail "$title"
+    fi
+    printf '%-48s%s\n' "$title" "${output#*$'\n'}"
+}
+
+# Sets $files to the absolute paths of those that the caller named.
+take_files() {
+    local file
+    files=()
+    for file in "$@"; do
+        files+=("$(cd "$caller" && realpath -e "$file")")
+    done
 }
 
 # Installs those of the Debian packages that are missing. Elsewhere, the README lists them.

@@ -2,7 +2,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
 function(tamis_add_tests target)
-    add_executable(${target} support/support.c support/sample.c support/faults.c
+    add_executable(${target} support/support.c support/sample.c support/faults.c support/disguise.c
                    support/opencl_faults.c support/vulkan_faults.c support/sweep.c ${ARGN})
     tamis_configure_target(${target})
     # Criterion's macros take far longer to optimise than to run.
@@ -12,7 +12,7 @@ function(tamis_add_tests target)
         LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=tms_library_function)
 endfunction()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c backends/*.c cli/*.c host_ref/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c backends/*.c cli/*.c host_ref/*.c shaders/*.c)
 tamis_add_tests(tamis_tests support/shell.c ../cli/conformance/growing_file.c ${sources})
 target_compile_definitions(tamis_tests PRIVATE
     TAMIS_BIN_DIR="$<TARGET_FILE_DIR:tamis_cli>" TAMIS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -38,11 +38,6 @@ add_dependencies(tamis_tests tamis_threads)
 
 # Gigabytes and minutes, so they are not among the tests that ctest runs.
 tamis_add_tests(tamis_large_tests large/large.c)
-
-# For scripts/check-compilers.
-add_executable(tamis_list_kernels compilers/list_kernels.c)
-tamis_configure_target(tamis_list_kernels)
-target_link_libraries(tamis_list_kernels PRIVATE tamis_cases)
 
 # These are built in other ways; this puts them before the warnings and clang-tidy too.
 add_library(tamis_packaging_checks OBJECT packaging/headers.c packaging/unload.c

@@ -4,7 +4,13 @@
 #define TMS_BASE_FLOAT_MODE_H
 
 #include <fenv.h>
+#include <float.h>
 #include <tamis/tamis.h>
+
+// 16 widens only what is narrower than f16.
+#if FLT_EVAL_METHOD != 0 && FLT_EVAL_METHOD != 16
+#error "tamis needs each operation on f32 rounded to f32. On 32-bit x86, use -msse2 -mfpmath=sse"
+#endif
 
 // Returns the caller's mode.
 static inline fenv_t enter_default_float_mode(void)

@@ -134,7 +134,7 @@ static char *path_of_tensor(const CaseFile *file, const json_t *tensor)
     const char *name = json_string_value(json_object_get(tensor, "file"));
     if (!name)
         return NULL;
-    int folder_length = name[0] == '/' ? 0 : (int)(file_name_of(file->path) - file->path);
+    int folder_length = is_absolute(name) ? 0 : (int)(file_name_of(file->path) - file->path);
     return format_text("%.*s%s", folder_length, file->path, name);
 }
 

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { MIN_RUNS = 3, MAX_RUNS = 100000 };
 
@@ -130,13 +129,6 @@ static bool run_staged(const Target *target, const Staged *staged, Failure *fail
            succeeded(tamis_stream_wait(target->stream, TAMIS_FOREVER), failure);
 }
 
-double now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
-}
-
 // The run has reported any bad index, and its outputs are complete all the same.
 static bool was_read(tamis_status status, Failure *failure)
 {
@@ -232,9 +224,28 @@ static bool run_with_copies(const Target *target, const Case *c, const Staged *s
     return done;
 }
 
+typedef struct {
+    double wall_ms[MAX_RUNS], device_ms[MAX_RUNS];
+} Times;
+
+// Of the runs since it was last asked, or 0 from a device that does not say.
+static double take_device_ms(const Target *target)
+{
+    uint64_t nanoseconds;
+    return tamis_stream_device_time(target->stream, &nanoseconds) == TAMIS_OK
+               ? (double)nanoseconds * 1e-6
+               : 0;
+}
+
+static double median_of(double *times, size_t count)
+{
+    qsort(times, count, sizeof *times, ascending);
+    return (times[(count - 1) / 2] + times[count / 2]) / 2;
+}
+
 // Returns how many runs were timed, or 0 on a failure.
 static size_t time_runs(const Target *target, const Case *c, const Staged *staged, double seconds,
-                        size_t least, double *times, Failure *failure)
+                        size_t least, Times *times, Failure *failure)
 {
     Outcome results = {0};
     if (target->times_copies)
@@ -246,8 +257,9 @@ static size_t time_runs(const Target *target, const Case *c, const Staged *stage
         double start = now_ms();
         ran = target->times_copies ? run_with_copies(target, c, staged, &results, failure)
                                    : run_staged(target, staged, failure);
-        times[count] = now_ms() - start;
-        spent += times[count];
+        times->wall_ms[count] = now_ms() - start;
+        times->device_ms[count] = take_device_ms(target);
+        spent += times->wall_ms[count];
     }
     outcome_free(&results);
     return ran ? count : 0;
@@ -256,7 +268,10 @@ static size_t time_runs(const Target *target, const Case *c, const Staged *stage
 static Timing timing_of(const Staged *staged, double median_ms)
 {
     const tamis_plan_info *info = tamis_plan_get_info(staged->plan);
-    Timing timing = {median_ms, info->launches, info->scratch_bytes, info->variant};
+    Timing timing = {.median_ms = median_ms,
+                     .launches = info->launches,
+                     .scratch_bytes = info->scratch_bytes,
+                     .variant = info->variant};
     snprintf(timing.shape_class.text, sizeof timing.shape_class.text, "%s", info->shape_class);
     return timing;
 }
@@ -280,15 +295,15 @@ bool measure_first(const Target *target, const Case *c, Timing *timing, Failure 
 bool measure(const Target *target, const Case *c, double seconds, Timing *timing, Failure *failure)
 {
     Staged staged = {0};
-    double *times = allocate(MAX_RUNS * sizeof *times);
+    Times *times = allocate(sizeof *times);
     size_t count = 0;
     // The first run may compile and touches fresh memory; the next ones warm the caches and clocks.
     if (stage(target, c, &staged, failure) && run_staged(target, &staged, failure) &&
         time_runs(target, c, &staged, 0.1 * seconds, 1, times, failure))
         count = time_runs(target, c, &staged, 0.9 * seconds, MIN_RUNS, times, failure);
     if (count > 0) {
-        qsort(times, count, sizeof *times, ascending);
-        *timing = timing_of(&staged, (times[(count - 1) / 2] + times[count / 2]) / 2);
+        *timing = timing_of(&staged, median_of(times->wall_ms, count));
+        timing->device_ms = median_of(times->device_ms, count);
     }
     free(times);
     unstage(&staged);

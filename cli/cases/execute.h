@@ -2,6 +2,7 @@
 #ifndef CLI_CASES_EXECUTE_H
 #define CLI_CASES_EXECUTE_H
 
+#include "api/base/platform.h"
 #include "cli/cases/case.h"
 
 enum { GUARD_ELEMENTS = 64, POISON = 0xa5 };
@@ -30,6 +31,7 @@ void execute(const Target *target, const Case *c, Outcome *outcome);
 
 typedef struct {
     double median_ms;
+    double device_ms; // the median by timestamps; 0 unless the device was opened for them
     uint32_t launches;
     uint64_t scratch_bytes;
     const char *variant;
@@ -43,6 +45,9 @@ bool measure_first(const Target *target, const Case *c, Timing *timing, Failure 
 bool measure(const Target *target, const Case *c, double seconds, Timing *timing, Failure *failure);
 
 // On a clock that never steps.
-double now_ms(void);
+static inline double now_ms(void)
+{
+    return (double)tms_now_ns() * 1e-6;
+}
 
 #endif

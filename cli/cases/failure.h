@@ -9,7 +9,9 @@
 
 #include <tamis/tamis.h>
 
-#ifdef __GNUC__
+#if defined(__MINGW32__)
+#define PRINTF_LIKE(at) __attribute__((format(gnu_printf, at, (at) + 1)))
+#elif defined(__GNUC__)
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 #else
 #define PRINTF_LIKE(at)

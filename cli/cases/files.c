@@ -1,52 +1,50 @@
-#define _GNU_SOURCE // NOLINT: for O_TMPFILE and flock
 #include "cli/cases/files.h"
 
 #include "cli/cases/paths.h"
+#include "cli/cases/replacing.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#ifdef __linux__
-#include <sys/xattr.h>
-#endif
 
-static bool cannot_write(const char *path, Failure *failure)
+// Takes the result of a call.
+static bool was_written(int code, const char *path, Failure *failure)
 {
-    return REJECT(failure, "cannot write %s: %s", path, strerror(errno));
+    return code >= 0 || REJECT(failure, "cannot write %s: %s", path, error_text(code));
 }
 
+// A start of the path that is a drive or a server can be neither made nor examined. So a failure
+// counts only if the whole is no folder in the end.
 bool make_folders(const char *path, Failure *failure)
 {
-    char *folder = format_text("%s/", path);
-    bool made = true;
-    for (char *slash = strchr(folder + 1, '/'); slash && made; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        struct stat existing;
-        if (mkdir(folder, 0777) != 0) {
-            int error = errno;
-            if (stat(folder, &existing) != 0 || !S_ISDIR(existing.st_mode))
-                made = REJECT(failure, "cannot create folder %s: %s", folder, strerror(error));
-        }
-        *slash = '/';
+    bool has_failed = false, is_folder = false;
+    for (const char *end = path + (path[0] != '\0');; end++) {
+        if (*end && !is_separator(*end))
+            continue;
+        char *folder = format_text("%.*s", (int)(end - path), path);
+        int code = FILE_CALL(mkdir, folder, 0777);
+        uv_stat_t found;
+        is_folder = examine(folder, &found) == 0 && is_of_type(&found, S_IFDIR);
+        if (!is_folder && !has_failed)
+            set_failure(failure, TAMIS_INVALID, "cannot create folder %s: %s", folder,
+                        error_text(code));
+        has_failed = !is_folder;
+        free(folder);
+        if (!*end)
+            return is_folder;
     }
-    free(folder);
-    return made;
 }
 
 // The descriptor that a link such as /dev/stdout leads to, or -1.
 static int standard_stream_at(const char *path)
 {
-    struct stat link, found, stream;
-    if (lstat(path, &link) != 0 || !S_ISLNK(link.st_mode) || stat(path, &found) != 0)
+    uv_stat_t found;
+    const uv_stat_t *other = &file_request.statbuf;
+    if (FILE_CALL(lstat, path) != 0 || !is_of_type(other, S_IFLNK) || examine(path, &found) != 0)
         return -1;
-    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
-        if (fstat(descriptor, &stream) == 0 && stream.st_dev == found.st_dev &&
-            stream.st_ino == found.st_ino)
+    for (int descriptor = 1; descriptor <= 2; descriptor++) {
+        if (FILE_CALL(fstat, descriptor) == 0 && other->st_dev == found.st_dev &&
+            other->st_ino == found.st_ino)
             return descriptor;
     }
     return -1;
@@ -54,122 +52,108 @@ static int standard_stream_at(const char *path)
 
 bool is_stream(const char *path)
 {
-    struct stat found;
-    return stat(path, &found) == 0 && !S_ISDIR(found.st_mode) &&
-           (!S_ISREG(found.st_mode) || standard_stream_at(path) >= 0);
+    uv_stat_t found;
+    return examine(path, &found) == 0 && !is_of_type(&found, S_IFDIR) &&
+           (!is_of_type(&found, S_IFREG) || standard_stream_at(path) >= 0);
+}
+
+bool is_terminal(FILE *stream)
+{
+    return uv_guess_handle(fileno(stream)) == UV_TTY;
 }
 
 bool has_contents(const char *path)
 {
-    struct stat found;
-    return stat(path, &found) == 0 && found.st_size > 0 && !is_stream(path);
+    uv_stat_t found;
+    return examine(path, &found) == 0 && found.st_size > 0 && !is_stream(path);
 }
 
 // Renaming asks only the folder's permission, and root needs none, so the file is asked here.
 static bool require_replaceable(const char *path, Failure *failure)
 {
-    struct stat found;
     if (!require_no_input(path, failure))
         return false;
     if (!file_name_of(path)[0])
         return REJECT(failure, "cannot write \"%s\": it is not a file's name", path);
-    if (stat(path, &found) != 0)
-        return errno == ENOENT || cannot_write(path, failure);
-    if (S_ISDIR(found.st_mode))
+    uv_stat_t found;
+    int code = examine(path, &found);
+    if (code != 0)
+        return code == UV_ENOENT || was_written(code, path, failure);
+    if (is_of_type(&found, S_IFDIR))
         return REJECT(failure, "cannot write %s: it is a folder", path);
-    if (!(found.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
+    if (!(found.st_mode & 0222))
         return REJECT(failure, "cannot write %s: it is read-only", path);
-    return access(path, W_OK) == 0 || cannot_write(path, failure);
+    return was_written(FILE_CALL(access, path, W_OK), path, failure);
 }
 
 bool remove_file(const char *path, Failure *failure)
 {
-    if (access(path, F_OK) != 0)
+    if (FILE_CALL(access, path, F_OK) != 0)
         return true;
-    return require_replaceable(path, failure) &&
-           (unlink(path) == 0 || REJECT(failure, "cannot remove %s: %s", path, strerror(errno)));
+    if (!require_replaceable(path, failure))
+        return false;
+    int code = FILE_CALL(unlink, path);
+    return code == 0 || REJECT(failure, "cannot remove %s: %s", path, error_text(code));
 }
 
 static char *temporary_name(const char *target)
 {
     static unsigned serial;
     int folder_length = (int)(file_name_of(target) - target);
-    return format_text("%.*s.tamis.%ld.%u", folder_length, target, (long)getpid(), serial++);
+    return format_text("%.*s.tamis.%ld.%u", folder_length, target, (long)uv_os_getpid(), serial++);
 }
 
-// A file with no name leaves nothing behind if the process is killed. Not every system has them.
-static void create_beside_target(NewFile *file, mode_t mode)
+// These give 0, or a negative code.
+
+static int create_beside_target(NewFile *file, int mode)
 {
-#ifdef O_TMPFILE
     char *folder = folder_of(file->target);
-    if (access("/proc/self/fd", X_OK) == 0) // through which it gets its name
-        file->descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    file->descriptor = create_unnamed(folder, mode);
     free(folder);
     if (file->descriptor >= 0)
-        return;
-#endif
+        return 0;
     char *name = temporary_name(file->target);
-    file->descriptor = open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
-    if (file->descriptor >= 0)
-        file->temporary = name;
-    else
+    file->descriptor = FILE_CALL(open, name, UV_FS_O_CREAT | UV_FS_O_EXCL | UV_FS_O_WRONLY, mode);
+    if (file->descriptor < 0) {
         free(name);
+        return file->descriptor;
+    }
+    file->temporary = name;
+    return 0;
 }
 
-// With an access list, the mode's bits for the group are only a mask over that list.
-static bool copy_access_list(int descriptor, const char *old_path)
-{
-#ifdef __linux__
-    static const char name[] = "system.posix_acl_access";
-    static char list[1 << 16];
-    ssize_t size = getxattr(old_path, name, list, sizeof list);
-    if (size > 0)
-        return fsetxattr(descriptor, name, list, (size_t)size, 0) == 0;
-    fremovexattr(descriptor, name); // the folder's default list, which the old file did not have
-#else
-    (void)descriptor;
-    (void)old_path;
-#endif
-    return true;
-}
-
-// Only root can give a file away. Where not even the group can be kept, its rights do not pass to
-// another.
-static bool copy_permissions(int descriptor, const char *old_path, const struct stat *old)
-{
-    bool keeps_group = fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
-                       fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
-    mode_t kept = S_IRWXU | S_IRWXO | (keeps_group ? S_IRWXG : 0);
-    return copy_access_list(descriptor, old_path) && fchmod(descriptor, old->st_mode & kept) == 0;
-}
-
-static bool open_stream(NewFile *file)
+static int open_stream(NewFile *file)
 {
     int standard = standard_stream_at(file->path);
     fflush(stdout);
-    file->descriptor = standard >= 0 ? dup(standard) : open(file->path, O_WRONLY | O_CLOEXEC);
-    return file->descriptor >= 0;
+    file->descriptor =
+        standard >= 0 ? duplicate(standard) : FILE_CALL(open, file->path, UV_FS_O_WRONLY, 0);
+    return file->descriptor < 0 ? file->descriptor : 0;
 }
 
-static bool open_replacement(NewFile *file)
+static int open_replacement(NewFile *file)
 {
-    struct stat old;
+    uv_stat_t old;
     file->target = resolved_path(file->path);
-    bool exists = stat(file->target, &old) == 0;
-    create_beside_target(file, exists ? old.st_mode & S_IRWXU : 0666);
-    return file->descriptor >= 0 &&
-           (!exists || copy_permissions(file->descriptor, file->target, &old));
+    bool exists = examine(file->target, &old) == 0;
+    int code = create_beside_target(file, exists ? (int)(old.st_mode & 0700) : 0666);
+    return code == 0 && exists ? copy_permissions(file, &old) : code;
 }
 
-static bool write_all(int descriptor, const char *bytes, size_t count)
+// A link cannot replace a file, so one with no name gets a name first.
+static int put_in_place(NewFile *file)
 {
-    for (size_t done = 0; done < count;) {
-        ssize_t written = write(descriptor, bytes + done, count - done);
-        if (written < 0)
-            return false;
-        done += (size_t)written;
+    int code = 0;
+    if (!file->temporary) {
+        file->temporary = temporary_name(file->target);
+        code = give_name(file->descriptor, file->temporary);
     }
-    return true;
+    code = code == 0 ? FILE_CALL(rename, file->temporary, file->target) : code;
+    if (code == 0) {
+        free(file->temporary);
+        file->temporary = NULL;
+    }
+    return code;
 }
 
 bool file_set_add(FileSet *set, const char *path, const void *header, size_t header_size,
@@ -180,36 +164,20 @@ bool file_set_add(FileSet *set, const char *path, const void *header, size_t hea
     set->files = resize(set->files, (size_t)(set->count + 1) * sizeof *set->files);
     NewFile *file = &set->files[set->count++];
     *file = (NewFile){.path = format_text("%s", path), .descriptor = -1};
-    bool is_open = is_stream(path) ? open_stream(file) : open_replacement(file);
     // A network file system reports a full disk only when a descriptor is closed.
-    bool written = is_open && write_all(file->descriptor, header, header_size) &&
-                   write_all(file->descriptor, body, body_size) &&
-                   close(dup(file->descriptor)) == 0;
-    return written || cannot_write(path, failure);
-}
-
-// A link cannot replace a file, so one with no name gets a name first.
-static bool put_in_place(NewFile *file)
-{
-    if (!file->temporary) {
-        char own[32];
-        snprintf(own, sizeof own, "/proc/self/fd/%d", file->descriptor);
-        file->temporary = temporary_name(file->target);
-        if (linkat(AT_FDCWD, own, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) != 0)
-            return false;
-    }
-    if (rename(file->temporary, file->target) != 0)
-        return false;
-    free(file->temporary);
-    file->temporary = NULL;
-    return true;
+    return was_written(is_stream(path) ? open_stream(file) : open_replacement(file), path,
+                       failure) &&
+           was_written(write_all(file->descriptor, header, header_size, -1), path, failure) &&
+           was_written(write_all(file->descriptor, body, body_size, -1), path, failure) &&
+           was_written(FILE_CALL(close, duplicate(file->descriptor)), path, failure);
 }
 
 bool file_set_commit(FileSet *set, Failure *failure)
 {
     for (int i = 0; i < set->count; i++) {
-        if (set->files[i].target && !put_in_place(&set->files[i]))
-            return cannot_write(set->files[i].path, failure);
+        NewFile *file = &set->files[i];
+        if (file->target && !was_written(put_in_place(file), file->path, failure))
+            return false;
     }
     return true;
 }
@@ -219,9 +187,9 @@ void file_set_free(FileSet *set)
     for (int i = 0; i < set->count; i++) {
         NewFile *file = &set->files[i];
         if (file->temporary)
-            unlink(file->temporary);
+            FILE_CALL(unlink, file->temporary);
         if (file->descriptor >= 0)
-            close(file->descriptor);
+            FILE_CALL(close, file->descriptor);
         free(file->path);
         free(file->target);
         free(file->temporary);
@@ -260,11 +228,10 @@ bool update_file(const char *path, char *(*revise)(const char *path, void *user,
                  void *user, Failure *failure)
 {
     char *target = resolved_path(path), *folder = folder_of(target);
-    int lock = open(folder, O_RDONLY | O_CLOEXEC);
-    flock(lock, LOCK_EX);
+    int lock = lock_folder(folder);
     char *text = revise(path, user, failure);
     bool written = text && write_whole_file(path, text, strlen(text), "", 0, failure);
-    close(lock);
+    FILE_CALL(close, lock);
     free(text);
     free(folder);
     free(target);

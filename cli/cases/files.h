@@ -6,6 +6,8 @@
 
 #include "cli/cases/failure.h"
 
+#include <stdio.h>
+
 // Creates a folder and any above it.
 bool make_folders(const char *path, Failure *failure);
 
@@ -13,6 +15,7 @@ bool make_folders(const char *path, Failure *failure);
 bool has_contents(const char *path);
 // A pipe, a device, or a name for standard output. It is written through, and never replaced.
 bool is_stream(const char *path);
+bool is_terminal(FILE *stream);
 
 // Finds what would stop the file from being written, without touching it.
 bool require_writable(const char *path, Failure *failure);

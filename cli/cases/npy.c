@@ -1,11 +1,11 @@
 #include "cli/cases/npy.h"
 
 #include "cli/cases/paths.h"
+#include "cli/cases/system.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static const char magic[] = "\x93NUMPY";
 static const char *const type_codes[] = {
@@ -153,16 +153,17 @@ static bool to_row_major(tamis_array *array, Failure *failure)
     return true;
 }
 
-static bool read_array(FILE *file, Header *header, tamis_array *array, Failure *failure)
+static bool read_array(FILE *file, const char *path, Header *header, tamis_array *array,
+                       Failure *failure)
 {
     uint64_t bytes;
     if (!read_header(file, header, failure) ||
         !succeeded(tamis_layout_bytes(&header->layout, &bytes), failure))
         return false;
     // Checked first, so that a damaged header cannot make us allocate what it claims.
-    struct stat about;
-    bool too_short = fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode) &&
-                     (uint64_t)(about.st_size - ftell(file)) < bytes;
+    uv_stat_t found;
+    examine(path, &found);
+    bool too_short = is_of_type(&found, S_IFREG) && found.st_size - (uint64_t)ftell(file) < bytes;
     if (!too_short && !array_create(array, &header->layout, failure))
         return false;
     if (too_short || fread(array->data, 1, (size_t)bytes, file) != bytes)
@@ -178,8 +179,8 @@ bool npy_read_marked(const char *path, tamis_array *array, NpyMarks *marks, Fail
     Header header = {0};
     *array = (tamis_array){0};
     FILE *file = fopen(path, "rb");
-    bool read =
-        file ? read_array(file, &header, array, failure) : REJECT(failure, "%s", strerror(errno));
+    bool read = file ? read_array(file, path, &header, array, failure)
+                     : REJECT(failure, "%s", strerror(errno));
     if (file)
         fclose(file);
     if (!read) {
@@ -197,8 +198,8 @@ bool npy_read(const char *path, tamis_array *array, Failure *failure)
 
 bool npy_is_output(const char *path)
 {
-    struct stat found;
-    FILE *file = lstat(path, &found) == 0 && S_ISREG(found.st_mode) ? fopen(path, "rb") : NULL;
+    bool is_plain = FILE_CALL(lstat, path) == 0 && is_of_type(&file_request.statbuf, S_IFREG);
+    FILE *file = is_plain ? fopen(path, "rb") : NULL;
     if (!file)
         return false;
     Header header = {0};

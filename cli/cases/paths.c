@@ -1,71 +1,121 @@
 #include "cli/cases/paths.h"
 
+#include "cli/cases/system.h"
 #include "cli/cases/text.h"
 
-#include <libgen.h>
-#include <limits.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#ifdef _WIN32
+static const char separators[] = "/\\:";
+#else
+static const char separators[] = "/";
+#endif
+#if defined(_WIN32) || defined(__APPLE__)
+enum { IGNORES_CASE = true };
+#else
+enum { IGNORES_CASE = false };
+#endif
 
 // From a file's identity to how the command named it.
 static json_t *inputs, *outputs;
 
-char *folder_of(const char *path)
+bool is_separator(char character)
 {
-    char *copy = format_text("%s", path), *folder = format_text("%s", dirname(copy));
-    free(copy);
-    return folder;
+    return character && strchr(separators, character);
+}
+
+bool is_absolute(const char *path)
+{
+    return is_separator(path[0]) || (path[0] && path[1] == ':' && is_separator(':'));
 }
 
 const char *file_name_of(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    const char *name = path + strlen(path);
+    while (name > path && !is_separator(name[-1]))
+        name--;
+    return name;
 }
 
-// realpath() would do, but that it stops at the first name that does not exist yet.
+char *folder_of(const char *path)
+{
+    return format_text("%.*s.", (int)(file_name_of(path) - path), path);
+}
+
+// The longest start of a path that exists, with its links followed. `rest` is what comes after it.
+static char *resolve_start(const char *path, const char **rest)
+{
+    *rest = path + strlen(path);
+    for (;;) {
+        char *start = *rest > path ? format_text("%.*s", (int)(*rest - path), path) : NULL;
+        int code = FILE_CALL(realpath, start ? start : ".");
+        free(start);
+        if (code == 0 || *rest == path)
+            return format_text("%s", code == 0 ? (const char *)file_request.ptr : ".");
+        for (--*rest; *rest > path && !is_separator((*rest)[-1]);)
+            --*rest;
+    }
+}
+
+// Takes one step past what exists, if that may lead back to something that does: through a link
+// that dangles, or out of a folder that is yet to be made. False if none is left.
+static bool follow_missing(char **path)
+{
+    const char *rest;
+    char *done = resolve_start(*path, &rest), *next = NULL;
+    for (int depth = 0; *rest && !next; rest += strspn(rest, separators)) {
+        size_t length = strcspn(rest, separators), parent = strlen(done);
+        bool is_up = length == 2 && strncmp(rest, "..", 2) == 0;
+        if (is_up && depth > 0) {
+            done[file_name_of(done) - done - 1] = '\0';
+            next = --depth == 0 ? format_text("%s%s", done, rest + length) : NULL;
+        } else if (length > 1 || rest[0] != '.') {
+            append_text(&done, "/%.*s", (int)length, rest);
+            if (depth++ == 0 && FILE_CALL(readlink, done) == 0)
+                next = format_text("%.*s%s%s", is_absolute(file_request.ptr) ? 0 : (int)parent + 1,
+                                   done, (const char *)file_request.ptr, rest + length);
+        }
+        rest += length;
+    }
+    free(*path);
+    *path = next ? next : format_text("%s", done);
+    free(done);
+    return next != NULL;
+}
+
 char *resolved_path(const char *path)
 {
-    enum { MOST_LINKS = 40 };
-    char *done = path[0] == '/' ? NULL : realpath(".", NULL), *rest = format_text("%s", path);
-    append_text(&done, "%s", "");
-    int links = 0;
-    for (size_t at = strspn(rest, "/"); rest[at]; at += strspn(rest + at, "/")) {
-        size_t length = strcspn(rest + at, "/"), parent = strlen(done);
-        append_text(&done, "/%.*s", (int)length, rest + at);
-        at += length;
-        char target[PATH_MAX] = "";
-        if (strcmp(done + parent, "/.") == 0) {
-            done[parent] = '\0';
-        } else if (strcmp(done + parent, "/..") == 0) {
-            done[parent] = '\0';
-            done[parent ? file_name_of(done) - done - 1 : 0] = '\0';
-        } else if (readlink(done, target, sizeof target - 1) > 0 && links++ < MOST_LINKS) {
-            done[target[0] == '/' ? 0 : parent] = '\0';
-            char *followed = format_text("%s%s", target, rest + at);
-            free(rest);
-            rest = followed;
-            at = 0;
-        }
-    }
-    free(rest);
-    return done;
+    enum { MOST_DETOURS = 40 };
+    char *resolved = format_text("%s", path);
+    for (int detours = 0; detours < MOST_DETOURS && follow_missing(&resolved);)
+        detours++;
+    return resolved;
+}
+
+// Windows and macOS usually ignore case, so two new files may be one.
+static char *as_the_system_spells(char *path)
+{
+    for (char *at = path; IGNORES_CASE && *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return path;
 }
 
 // The device and inode, or for a file that is not there yet its place. NULL for a pipe, a device or
 // a folder, none of which is ever replaced.
 static char *identity_of(const char *path)
 {
-    char *resolved = resolved_path(path);
-    struct stat found;
-    if (stat(path, &found) != 0 && stat(resolved, &found) != 0)
-        return resolved;
-    free(resolved);
-    if (!S_ISREG(found.st_mode))
+    uv_stat_t found;
+    if (examine(path, &found) != 0) {
+        char *resolved = resolved_path(path);
+        if (examine(resolved, &found) != 0)
+            return as_the_system_spells(resolved);
+        free(resolved);
+    }
+    if (!is_of_type(&found, S_IFREG))
         return NULL;
-    return format_text("%ju:%ju", (uintmax_t)found.st_dev, (uintmax_t)found.st_ino);
+    return format_text("%" PRIu64 ":%" PRIu64, found.st_dev, found.st_ino);
 }
 
 bool is_same_file(const char *a, const char *b)

@@ -9,6 +9,8 @@ char *folder_of(const char *path);
 // The absolute path with every link followed. Neither the file nor its folders need exist.
 char *resolved_path(const char *path);
 
+bool is_separator(char character);
+bool is_absolute(const char *path);
 const char *file_name_of(const char *path);
 bool is_same_file(const char *a, const char *b);
 

@@ -49,12 +49,12 @@ bool is_printable(const char *text)
 
 char *printable(const char *text)
 {
-    Draft draft;
-    FILE *out = draft_begin(&draft);
+    Draft draft = {0};
+    Draft *out = &draft;
     while (*text) {
         const Character next = first_character(text);
         for (int i = 0; i < next.bytes; i++)
-            fprintf(out, is_visible(next.code) ? "%c" : "\\x%02x", (unsigned char)*text++);
+            draft_print(out, is_visible(next.code) ? "%c" : "\\x%02x", (unsigned char)*text++);
     }
     return draft_end(&draft);
 }
@@ -72,18 +72,30 @@ void print_line(FILE *out, const char *format, ...)
     free(text);
 }
 
-void print_escaped(FILE *out, const char *text)
+void print_escaped(Draft *out, const char *text)
 {
     while (*text) {
         const Character next = first_character(text);
         if (strchr("<>&\"'#\n\r\t", *text)) // '#' starts the markers of a dEQP log
-            fprintf(out, "&#%d;", *text);
+            draft_print(out, "&#%d;", *text);
         else if (is_visible(next.code))
-            fwrite(text, 1, (size_t)next.bytes, out);
+            draft_add_bytes(out, text, (size_t)next.bytes);
         else
-            fputc('?', out);
+            draft_add(out, "?");
         text += next.bytes;
     }
+}
+
+void print_markup(Draft *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    for (const char *next; (next = strstr(format, "%s")); format = next + 2) {
+        draft_add_bytes(out, format, (size_t)(next - format));
+        print_escaped(out, va_arg(arguments, const char *));
+    }
+    draft_add(out, format);
+    va_end(arguments);
 }
 
 json_t *text_as_json(const char *text)
@@ -100,10 +112,10 @@ json_t *text_as_json(const char *text)
 
 char *percent_encoded(const char *text)
 {
-    Draft draft;
-    FILE *out = draft_begin(&draft);
+    Draft draft = {0};
+    Draft *out = &draft;
     for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++)
-        fprintf(out, isgraph(*byte) && !strchr("%,#", *byte) ? "%c" : "%%%02X", *byte);
+        draft_print(out, isgraph(*byte) && !strchr("%,#", *byte) ? "%c" : "%%%02X", *byte);
     return draft_end(&draft);
 }
 
@@ -121,17 +133,4 @@ void percent_decode(char *text)
         }
     }
     *decoded = '\0';
-}
-
-FILE *draft_begin(Draft *draft)
-{
-    draft->out = or_exit(open_memstream(&draft->text, &draft->size));
-    return draft->out;
-}
-
-char *draft_end(Draft *draft)
-{
-    bool is_whole = !ferror(draft->out);
-    is_whole = fclose(draft->out) == 0 && is_whole;
-    return or_exit(is_whole ? draft->text : NULL);
 }

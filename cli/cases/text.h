@@ -2,7 +2,7 @@
 #ifndef CLI_CASES_TEXT_H
 #define CLI_CASES_TEXT_H
 
-#include "cli/cases/failure.h"
+#include "cli/cases/draft.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -15,7 +15,9 @@ char *printable(const char *text);
 void print_line(FILE *out, const char *format, ...) PRINTF_LIKE(2);
 
 // As text in XML, HTML or a dEQP log, in an attribute too. What XML cannot hold becomes '?'.
-void print_escaped(FILE *out, const char *text);
+void print_escaped(Draft *out, const char *text);
+// The only conversion is %s, and each string is escaped so.
+void print_markup(Draft *out, const char *format, ...);
 
 // A byte that is not UTF-8 becomes '?'.
 json_t *text_as_json(const char *text);
@@ -23,15 +25,5 @@ json_t *text_as_json(const char *text);
 // A copy to free that is one word of ASCII, with %NN for any byte that could end or split it.
 char *percent_encoded(const char *text);
 void percent_decode(char *text);
-
-// A stream into memory. Ending it gives the text, to free.
-typedef struct {
-    FILE *out;
-    char *text;
-    size_t size;
-} Draft;
-
-FILE *draft_begin(Draft *draft);
-char *draft_end(Draft *draft);
 
 #endif

@@ -1,5 +1,7 @@
 #include "cli/cases/text_files.h"
 
+#include "cli/cases/draft.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -34,27 +36,33 @@ json_t *read_json(const char *path, Failure *failure)
     return root;
 }
 
+static bool read_line(FILE *stream, Draft *line)
+{
+    line->size = 0;
+    for (int byte = 0; byte != '\n' && (byte = fgetc(stream)) != EOF;)
+        draft_add_bytes(line, &(char){(char)byte}, 1);
+    return line->size > 0;
+}
+
 bool read_lines(const char *path, bool (*take)(void *user, char *line, Failure *failure),
                 void *user, Failure *failure)
 {
     FILE *stream = open_text(path, failure);
     if (!stream)
         return false;
-    char *line = NULL;
-    size_t room = 0;
+    Draft line = {0};
     bool taken = true;
-    for (ssize_t length, number = 1; taken && (length = getline(&line, &room, stream)) >= 0;
-         number++) {
-        taken = strlen(line) == (size_t)length || REJECT(failure, "this is not text in UTF-8");
-        while (length > 0 && isspace((unsigned char)line[length - 1]))
-            line[--length] = '\0';
-        taken = taken && take(user, line, failure);
+    for (size_t number = 1; taken && read_line(stream, &line); number++) {
+        taken = strlen(line.text) == line.size || REJECT(failure, "this is not text in UTF-8");
+        while (line.size > 0 && isspace((unsigned char)line.text[line.size - 1]))
+            line.text[--line.size] = '\0';
+        taken = taken && take(user, line.text, failure);
         if (!taken)
-            set_failure(failure, TAMIS_INVALID, "%s:%zd: %s", path, number, failure->text);
+            set_failure(failure, TAMIS_INVALID, "%s:%zu: %s", path, number, failure->text);
     }
     taken =
         taken && (!ferror(stream) || REJECT(failure, "cannot read %s: %s", path, strerror(errno)));
-    free(line);
+    free(line.text);
     fclose(stream);
     return taken;
 }

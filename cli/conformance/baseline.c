@@ -56,7 +56,7 @@ void baseline_apply(const json_t *baseline, json_t *result)
 
 typedef struct {
     json_t *judged; // for each name, the word of a failure that has no line yet, or else null
-    FILE *out;
+    Draft *out;
 } Update;
 
 // A case that was skipped was not judged. One that ran many times has failed if any run did.
@@ -72,10 +72,10 @@ static json_t *judged_names(const json_t *results)
     return judged;
 }
 
-static void print_entry(FILE *out, const char *name, const char *word, const char *comment)
+static void print_entry(Draft *out, const char *name, const char *word, const char *comment)
 {
     char *encoded = percent_encoded(name);
-    fprintf(out, "%s,%s%s%s\n", encoded, word, comment[0] ? " " : "", comment);
+    draft_print(out, "%s,%s%s%s\n", encoded, word, comment[0] ? " " : "", comment);
     free(encoded);
 }
 
@@ -88,7 +88,7 @@ static bool copy_line(void *user, char *line, Failure *failure)
     const json_t *now = json_object_get(update->judged, known.name);
     const char *word = json_string_value(now);
     if (!now || (word && strcmp(word, known.status) == 0))
-        fprintf(update->out, "%s\n", line);
+        draft_print(update->out, "%s\n", line);
     else if (word)
         print_entry(update->out, known.name, word, line + strcspn(line, "#"));
     if (word)
@@ -99,13 +99,13 @@ static bool copy_line(void *user, char *line, Failure *failure)
 
 static char *revise(const char *path, void *judged, Failure *failure)
 {
-    Draft draft;
-    Update update = {.judged = judged, .out = draft_begin(&draft)};
+    Draft draft = {0};
+    Update update = {.judged = judged, .out = &draft};
     bool is_read = true;
     if (has_contents(path))
         is_read = read_lines(path, copy_line, &update, failure);
     else
-        fputs("# Known failures, for tamis check --baseline\n", update.out);
+        draft_add(update.out, "# Known failures, for tamis check --baseline\n");
     for (void *at = json_object_iter(judged); at; at = json_object_iter_next(judged, at)) {
         const char *word = json_string_value(json_object_iter_value(at));
         if (word)

@@ -42,34 +42,34 @@ const char *deqp_detail(const json_t *result)
     return text_in(result, verdict_of(result) == PASSED ? "variant" : "message");
 }
 
-static void print_text(FILE *out, const char *title, const char *text)
+static void print_text(Draft *out, const char *title, const char *text)
 {
     if (!text[0])
         return;
-    fprintf(out, "<Text>%s", title);
+    draft_print(out, "<Text>%s", title);
     print_escaped(out, text);
-    fputs("</Text>\n", out);
+    draft_add(out, "</Text>\n");
 }
 
 char *deqp_log_entry(const json_t *result)
 {
     const json_t *reproducer = json_object_get(result, "reproducer");
-    Draft draft;
-    FILE *out = draft_begin(&draft);
-    fputs("\n#beginTestCaseResult ", out);
+    Draft draft = {0};
+    Draft *out = &draft;
+    draft_add(out, "\n#beginTestCaseResult ");
     print_escaped(out, text_in(result, "name"));
-    fputs("\n<TestCaseResult CasePath=\"", out);
+    draft_add(out, "\n<TestCaseResult CasePath=\"");
     print_escaped(out, text_in(result, "name"));
-    fputs("\">\n", out);
+    draft_add(out, "\">\n");
     print_text(out, "", text_in(result, "text"));
     print_text(out, "Seed: ", text_in(result, "seed"));
     print_text(out, "Reproducer: ", text_in(reproducer, "command"));
     print_text(out, "Its case file: ", text_in(reproducer, "case"));
     print_text(out, "Without tamis: ", text_in(reproducer, "c_file"));
     print_text(out, "No reproducer: ", text_in(reproducer, "error"));
-    fprintf(out, "<Result StatusCode=\"%s\">", deqp_status(result));
+    draft_print(out, "<Result StatusCode=\"%s\">", deqp_status(result));
     print_escaped(out, deqp_detail(result));
-    fputs("</Result></TestCaseResult>\n#endTestCaseResult\n", out);
+    draft_add(out, "</Result></TestCaseResult>\n#endTestCaseResult\n");
     return draft_end(&draft);
 }
 
@@ -77,7 +77,7 @@ char *path_beside_log(const char *log, const char *path)
 {
     if (!path)
         return NULL;
-    bool moves = log && !is_stream(log) && path[0] && path[0] != '/';
+    bool moves = log && !is_stream(log) && path[0] && !is_absolute(path);
     return format_text("%.*s%s", moves ? (int)(file_name_of(log) - log) : 0, moves ? log : "",
                        path);
 }

@@ -4,13 +4,14 @@
 #include "api/core/objects.h"
 #include "backends/opencl/build_options.h"
 #include "cli/cases/judge.h"
+#include "cli/conformance/messages.h"
 #include "templates.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
 typedef struct {
-    FILE *out;
+    Draft *out;
     const Case *c;
     const tamis_plan *plan;
     // Stand-ins for the buffers, so that the core works out the bindings. A handle is one of these.
@@ -21,36 +22,36 @@ typedef struct {
 } Exporter;
 
 // As a literal in which nothing can end it, or start a trigraph.
-static void print_string(FILE *out, const char *text)
+static void print_string(Draft *out, const char *text)
 {
-    fputc('"', out);
+    draft_add(out, "\"");
     for (; *text; text++) {
         if (*text == '\n')
-            fputs("\\n\"\n    \"", out);
+            draft_add(out, "\\n\"\n    \"");
         else
-            fprintf(out,
-                    !isprint((unsigned char)*text)                              ? "\\%03o"
-                    : strchr("\"\\", *text) || (*text == '?' && text[1] == '?') ? "\\%c"
-                                                                                : "%c",
-                    (unsigned char)*text);
+            draft_print(out,
+                        !isprint((unsigned char)*text)                              ? "\\%03o"
+                        : strchr("\"\\", *text) || (*text == '?' && text[1] == '?') ? "\\%c"
+                                                                                    : "%c",
+                        (unsigned char)*text);
     }
-    fputc('"', out);
+    draft_add(out, "\"");
 }
 
-static void print_bytes(FILE *out, const char *kind, int slot, const void *data, size_t bytes)
+static void print_bytes(Draft *out, const char *kind, int slot, const void *data, size_t bytes)
 {
-    fprintf(out, "static const unsigned char %s%d[] = {", kind, slot);
+    draft_print(out, "static const unsigned char %s%d[] = {", kind, slot);
     for (size_t i = 0; i < bytes; i++)
-        fprintf(out, i % 24 ? "%d," : "\n    %d,", ((const unsigned char *)data)[i]);
-    fputs("0};\n", out);
+        draft_print(out, i % 24 ? "%d," : "\n    %d,", ((const unsigned char *)data)[i]);
+    draft_add(out, "0};\n");
 }
 
-static void print_words(FILE *out, const void *data, size_t bytes)
+static void print_words(Draft *out, const void *data, size_t bytes)
 {
     for (size_t at = 0; at < bytes; at += 4) {
         uint32_t word;
         memcpy(&word, (const char *)data + at, sizeof word);
-        fprintf(out, at % 32 ? "0x%" PRIx32 "," : "\n    0x%" PRIx32 ",", word);
+        draft_print(out, at % 32 ? "0x%" PRIx32 "," : "\n    0x%" PRIx32 ",", word);
     }
 }
 
@@ -92,11 +93,11 @@ static bool add_output(Exporter *exporter, size_t index, Failure *failure)
     if (expected->data && !find_slack(c, index, &slack, failure))
         return false;
     if (slack.data) {
-        fprintf(exporter->out, "static const double slack%d[] = {", slot);
+        draft_print(exporter->out, "static const double slack%d[] = {", slot);
         for (int64_t i = 0; i < element_count(&slack.layout); i++)
-            fprintf(exporter->out, i % 4 ? "%.17g," : "\n    %.17g,",
-                    isfinite(nth_number(&slack, i)) ? nth_number(&slack, i) : 0);
-        fputs("0};\n", exporter->out);
+            draft_print(exporter->out, i % 4 ? "%.17g," : "\n    %.17g,",
+                        isfinite(nth_number(&slack, i)) ? nth_number(&slack, i) : 0);
+        draft_add(exporter->out, "0};\n");
     }
     const tamis_array unchecked = {exporter->plan->outputs[index], NULL};
     add_buffer(exporter, slot,
@@ -129,8 +130,8 @@ static bool print_buffers(Exporter *exporter, Failure *failure)
         if (exporter->plan->outputs[i].dtype != TAMIS_NONE && !add_output(exporter, i, failure))
             return false;
     }
-    fprintf(exporter->out, "const Buffer buffers[] = {\n%s};\nconst int buffer_count = %d;\n\n",
-            exporter->table, exporter->count);
+    draft_print(exporter->out, "const Buffer buffers[] = {\n%s};\nconst int buffer_count = %d;\n\n",
+                exporter->table, exporter->count);
     return true;
 }
 
@@ -143,51 +144,52 @@ static int print_kernel(const Exporter *exporter, int number, bool is_vulkan)
         if (plan->dispatches[earlier].kernel == plan->dispatches[number].kernel)
             return earlier;
     }
-    FILE *out = exporter->out;
+    Draft *out = exporter->out;
     if (is_vulkan) {
-        fprintf(out, "static const uint32_t spirv%d[] = {", number);
+        draft_print(out, "static const uint32_t spirv%d[] = {", number);
         print_words(out, key->code->spirv, key->code->spirv_bytes);
-        fputs("};\n", out);
+        draft_add(out, "};\n");
     }
-    fprintf(out, "static const Kernel kernel%d = {\"%s\", %" PRIu32 ", {", number, key->code->name,
-            key->group_size);
+    draft_print(out, "static const Kernel kernel%d = {\"%s\", %" PRIu32 ", {", number,
+                key->code->name, key->group_size);
     for (int i = 0; i < MAX_CONSTANTS; i++)
-        fprintf(out, "%" PRIu32 ",", key->constants[i]);
+        draft_print(out, "%" PRIu32 ",", key->constants[i]);
     if (is_vulkan) {
-        fprintf(out, "}, NULL, NULL, spirv%d, sizeof spirv%d};\n\n", number, number);
+        draft_print(out, "}, NULL, NULL, spirv%d, sizeof spirv%d};\n\n", number, number);
     } else {
-        fputs("},\n    ", out);
+        draft_add(out, "},\n    ");
         print_string(out, key->code->opencl_source);
-        fprintf(out, ",\n    \"%s\", NULL, 0};\n\n",
-                cl_build_options(&plan->device->described.facts, key).text);
+        draft_print(out, ",\n    \"%s\", NULL, 0};\n\n",
+                    cl_build_options(&plan->device->described.facts, key).text);
     }
     return number;
 }
 
 static void print_launches(Exporter *exporter, bool is_vulkan)
 {
-    FILE *out = exporter->out;
+    Draft *out = exporter->out;
     int count = exporter->plan->list.count;
     Dispatch *dispatches = allocate((size_t)count * sizeof *dispatches);
     int *kernels = allocate((size_t)count * sizeof *kernels);
     tms_run_resolve(&exporter->run, dispatches);
     for (int i = 0; i < count; i++)
         kernels[i] = print_kernel(exporter, i, is_vulkan);
-    fputs("const Launch launches[] = {\n", out);
+    draft_add(out, "const Launch launches[] = {\n");
     for (int i = 0; i < count; i++) {
         const Dispatch *dispatch = &dispatches[i];
-        fprintf(out, "    {&kernel%d, %" PRIu32 ", {%" PRIu32 ", %" PRIu32 "}, {", kernels[i],
-                dispatch->groups, dispatch->grid[0], dispatch->grid[1]);
+        draft_print(out, "    {&kernel%d, %" PRIu32 ", %" PRId64 ", {%" PRIu32 ", %" PRIu32 "}, {",
+                    kernels[i], dispatch->groups, dispatch->launch->first_group, dispatch->grid[0],
+                    dispatch->grid[1]);
         for (const Binding *binding = dispatch->bindings;
              binding < dispatch->bindings + MAX_BINDINGS; binding++)
-            fprintf(out, "{%d, %" PRIu64 ", %" PRIu64 ", %" PRIu32 "},",
-                    *(const int *)binding->buffer, binding->offset, binding->size,
-                    binding->remainder);
-        fputs("}, {", out);
+            draft_print(out, "{%d, %" PRIu64 ", %" PRIu64 ", %" PRIu32 "},",
+                        *(const int *)binding->buffer, binding->offset, binding->size,
+                        binding->remainder);
+        draft_add(out, "}, {");
         print_words(out, dispatch->launch->params, PARAMS_BYTES);
-        fputs("}},\n", out);
+        draft_add(out, "}},\n");
     }
-    fprintf(out, "    {0}};\nconst int launch_count = %d;\n", count);
+    draft_print(out, "    {0}};\nconst int launch_count = %d;\n", count);
     free(dispatches);
     free(kernels);
 }
@@ -197,38 +199,39 @@ static bool print_file(Exporter *exporter, Failure *failure)
     const tamis_device_info *device = tamis_device_get_info(exporter->plan->device);
     bool is_vulkan = strcmp(device->backend, "vulkan") == 0;
     const char *runner = is_vulkan ? vulkan_template : opencl_template;
-    fprintf(exporter->out,
-            "// The case %s, as tamis %s runs it with the variant %s. It needs nothing of tamis:\n"
-            "//   cc this.c %s -lm && ./a.out [PART OF A DEVICE'S NAME]\n"
-            "// It exits 0 if the result is right, 1 if it is wrong, and 2 if a call "
-            "fails.\n%s%s\nconst char device_name[] = ",
-            exporter->c->name, tamis_version(), exporter->plan->info.variant,
-            is_vulkan ? "-lvulkan" : "-lOpenCL", types_template, strchr(runner, '\n'));
+    draft_print(
+        exporter->out,
+        "// The case %s, as tamis %s runs it with the variant %s. It needs nothing of tamis:\n"
+        "//   cc this.c %s -lm && ./a.out [PART OF A DEVICE'S NAME]\n"
+        "// It exits 0 if the result is right, 1 if it is wrong, and 2 if a call "
+        "fails.\n%s%s\nconst char device_name[] = ",
+        exporter->c->name, tamis_version(), exporter->plan->info.variant,
+        is_vulkan ? "-lvulkan" : "-lOpenCL", types_template, strchr(runner, '\n'));
     print_string(exporter->out, device->name);
-    fputs(";\n\n", exporter->out);
+    draft_add(exporter->out, ";\n\n");
     if (!print_buffers(exporter, failure))
         return false;
     print_launches(exporter, is_vulkan);
     return true;
 }
 
-char *export_case(const Worker *worker, const Target *target, Case *c, Failure *failure)
+char *export_case(int answers, const Target *target, Case *c, Failure *failure)
 {
     if (is_host(target->device)) {
         set_failure(failure, TAMIS_INVALID, "the host device has no launches to export");
         return NULL;
     }
-    worker_begin_step(worker, "the host reference");
+    send_notice(answers, "step", "the host reference");
     if (!expect_of_reference(c, failure))
         return NULL;
     tamis_plan *plan = NULL;
-    worker_begin_step(worker, NULL);
+    send_notice(answers, "step", "");
     if (!plan_case(target, c, &plan, failure))
         return NULL;
 
-    worker_begin_step(worker, "writing the C file");
-    Draft draft;
-    Exporter exporter = {draft_begin(&draft), c, plan, .run.flight.plan = plan};
+    send_notice(answers, "step", "writing the C file");
+    Draft draft = {0};
+    Exporter exporter = {&draft, c, plan, .run.flight.plan = plan};
     bool is_printed = strcmp(plan->info.variant, "clblast_gemv") != 0 ||
                       REJECT(failure, "CLBlast's kernels are not ours to export");
     is_printed = is_printed && print_file(&exporter, failure);

@@ -3,11 +3,10 @@
 #include "cli/conformance/growing_file.h"
 
 #include "cli/cases/files.h"
+#include "cli/cases/system.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { PAGE_BYTES = 4096 };
 
@@ -27,7 +26,7 @@ void growing_file_stage(GrowingFile *file, size_t kept_size, const char *text)
 static void close_descriptor(GrowingFile *file)
 {
     if (file->is_open)
-        close(file->descriptor);
+        FILE_CALL(close, file->descriptor);
     file->is_open = false;
 }
 
@@ -39,7 +38,8 @@ static void replace(GrowingFile *file, size_t room, const char *ending)
     Failure failure;
     if (file_set_add(&set, file->path, file->body, file->size, rest, strlen(rest), &failure) &&
         file_set_commit(&set, &failure)) {
-        file->descriptor = fcntl(set.files[0].descriptor, F_DUPFD_CLOEXEC, 0);
+        file->descriptor = set.files[0].descriptor;
+        set.files[0].descriptor = -1;
         file->is_open = true;
         file->room_start = file->size;
         file->room_end = file->size + room;
@@ -66,7 +66,7 @@ void growing_file_append(GrowingFile *file, const char *text, const char *ending
     if (length > left)
         start += left;
     if (length <= PAGE_BYTES && start + length <= file->room_end &&
-        pwrite(file->descriptor, text, length, (off_t)start) == (ssize_t)length)
+        write_all(file->descriptor, text, length, (int64_t)start) == 0)
         file->room_start = start + length;
     else
         growing_file_publish(file, ending);

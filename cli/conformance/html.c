@@ -4,8 +4,6 @@
 #include "cli/conformance/columns.h"
 #include "cli/conformance/session.h"
 
-#include <stdarg.h>
-
 enum { SLOWEST = 5 };
 
 static const char head[] =
@@ -27,21 +25,8 @@ static const char head[] =
     "code { background: #f6f8fa; padding: .1em .3em; overflow-wrap: anywhere }\n"
     "</style>\n<h1>tamis check</h1>\n";
 
-// The only conversion is %s, and each string is escaped.
-static void print_markup(FILE *out, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    for (const char *next; (next = strstr(format, "%s")); format = next + 2) {
-        fwrite(format, 1, (size_t)(next - format), out);
-        print_escaped(out, va_arg(arguments, const char *));
-    }
-    fputs(format, out);
-    va_end(arguments);
-}
-
 // A column with no label goes by its files.
-static void print_label(FILE *out, const json_t *column)
+static void print_label(Draft *out, const json_t *column)
 {
     const json_t *files = json_object_get(column, "files");
     if (text_in(column, "label")[0]) {
@@ -50,7 +35,7 @@ static void print_label(FILE *out, const json_t *column)
     }
     print_escaped(out, json_string_value(json_array_get(files, 0)));
     if (json_array_size(files) > 1)
-        fprintf(out, " and %zu more", json_array_size(files) - 1);
+        draft_print(out, " and %zu more", json_array_size(files) - 1);
 }
 
 // A case that crashed has no `op`, but a built-in one's name starts with it.
@@ -64,28 +49,28 @@ static ShortText row_of(const json_t *result)
     return row;
 }
 
-static void print_column_heads(FILE *out, const json_t *columns)
+static void print_column_heads(Draft *out, const json_t *columns)
 {
-    fputs("<table><thead><tr><th>", out);
+    draft_add(out, "<table><thead><tr><th>");
     for (size_t c = 0; c < json_array_size(columns); c++) {
         const json_t *column = json_array_get(columns, c),
                      *device = json_object_get(column, "device"),
                      *limits = json_object_get(column, "limits");
-        fputs("<th>", out);
+        draft_add(out, "<th>");
         print_label(out, column);
         print_markup(out, "<br>%s<br><small>%s: %s<br>%s kernels, ", text_in(device, "name"),
                      text_in(device, "backend"), text_in(device, "driver"),
                      text_in(limits, "family"));
-        fprintf(out, "groups up to %lld</small>%s",
-                (long long)json_integer_value(json_object_get(limits, "group_size")),
-                json_object_get(column, "complete") ? ""
-                                                    : "<br><span class=failed>cut short</span>");
+        draft_print(
+            out, "groups up to %lld</small>%s",
+            (long long)json_integer_value(json_object_get(limits, "group_size")),
+            json_object_get(column, "complete") ? "" : "<br><span class=failed>cut short</span>");
     }
-    fputs("</thead>\n", out);
+    draft_add(out, "</thead>\n");
 }
 
 // An empty `row` stands for all.
-static void print_cell(FILE *out, const json_t *results, size_t column, const char *row)
+static void print_cell(Draft *out, const json_t *results, size_t column, const char *row)
 {
     size_t counts[SKIPPED + 1] = {0};
     double ms = 0;
@@ -97,27 +82,27 @@ static void print_cell(FILE *out, const json_t *results, size_t column, const ch
         }
     }
     if (counts[PASSED] + counts[FAILED] + counts[SKIPPED] == 0) {
-        fputs("<td>-", out);
+        draft_add(out, "<td>-");
         return;
     }
-    fprintf(out, "<td class=%s>%zu passed",
-            counts[FAILED]    ? "failed"
-            : counts[SKIPPED] ? "skipped"
-                              : "passed",
-            counts[PASSED]);
+    draft_print(out, "<td class=%s>%zu passed",
+                counts[FAILED]    ? "failed"
+                : counts[SKIPPED] ? "skipped"
+                                  : "passed",
+                counts[PASSED]);
     for (Verdict verdict = FAILED; verdict <= SKIPPED; verdict++) {
         if (counts[verdict])
-            fprintf(out, ", <a href=\"#c%zu%s\">%zu %s</a>", column, row, counts[verdict],
-                    verdict == FAILED ? "failed" : "skipped");
+            draft_print(out, ", <a href=\"#c%zu%s\">%zu %s</a>", column, row, counts[verdict],
+                        verdict == FAILED ? "failed" : "skipped");
     }
-    fprintf(out, " <small>%.0f ms</small>", ms);
+    draft_print(out, " <small>%.0f ms</small>", ms);
 }
 
-static void print_matrix(FILE *out, const json_t *columns, json_t *rows)
+static void print_matrix(Draft *out, const json_t *columns, json_t *rows)
 {
-    fputs("<h2>Operations against drivers</h2>\n<p>Times are the sums of the cases' runs, from "
-          "submit to completion, in which a driver may still be compiling.\n",
-          out);
+    draft_add(out,
+              "<h2>Operations against drivers</h2>\n<p>Times are the sums of the cases' runs, from "
+              "submit to completion, in which a driver may still be compiling.\n");
     print_column_heads(out, columns);
     json_object_set(rows, "", json_true());
     for (void *at = json_object_iter(rows); at; at = json_object_iter_next(rows, at)) {
@@ -125,9 +110,9 @@ static void print_matrix(FILE *out, const json_t *columns, json_t *rows)
         print_markup(out, "<tr><th>%s", row[0] ? row : "all");
         for (size_t c = 0; c < json_array_size(columns); c++)
             print_cell(out, json_object_get(json_array_get(columns, c), "results"), c, row);
-        fputc('\n', out);
+        draft_add(out, "\n");
     }
-    fputs("</table>\n", out);
+    draft_add(out, "</table>\n");
 }
 
 static const char *class_of_status(const char *status)
@@ -137,19 +122,19 @@ static const char *class_of_status(const char *status)
     return strcmp(status, "skip") == 0 ? "skipped" : "failed";
 }
 
-static void print_changes(FILE *out, const json_t *before, const json_t *after)
+static void print_changes(Draft *out, const json_t *before, const json_t *after)
 {
     json_t *changes = changes_between(before, after);
-    fputs("<h2>What changed from ", out);
+    draft_add(out, "<h2>What changed from ");
     print_label(out, before);
-    fputs(" to ", out);
+    draft_add(out, " to ");
     print_label(out, after);
     print_markup(out, " <small>%s</small></h2>\n",
                  text_in(json_object_get(after, "device"), "name"));
     if (json_array_size(changes) == 0)
-        fputs("<p>No case of both runs has another status.\n", out);
+        draft_add(out, "<p>No case of both runs has another status.\n");
     else
-        fputs("<table><thead><tr><th>case<th>before<th>after</thead>\n", out);
+        draft_add(out, "<table><thead><tr><th>case<th>before<th>after</thead>\n");
     for (size_t i = 0; i < json_array_size(changes); i++) {
         const json_t *change = json_array_get(changes, i);
         const char *old = text_in(change, "before"), *now = text_in(change, "after");
@@ -157,11 +142,11 @@ static void print_changes(FILE *out, const json_t *before, const json_t *after)
                      class_of_status(old), old, class_of_status(now), now);
     }
     if (json_array_size(changes) > 0)
-        fputs("</table>\n", out);
+        draft_add(out, "</table>\n");
     json_decref(changes);
 }
 
-static void print_probes(FILE *out, const json_t *columns)
+static void print_probes(Draft *out, const json_t *columns)
 {
     json_t *rows = json_object();
     for (size_t c = 0; c < json_array_size(columns); c++) {
@@ -169,8 +154,9 @@ static void print_probes(FILE *out, const json_t *columns)
         for (size_t i = 0; i < json_array_size(probes); i++)
             json_object_set(rows, text_in(json_array_get(probes, i), "name"), json_true());
     }
-    fputs("<h2>Probes</h2>\n<p>What a specification leaves open is information, and no failure.\n",
-          out);
+    draft_add(
+        out,
+        "<h2>Probes</h2>\n<p>What a specification leaves open is information, and no failure.\n");
     print_column_heads(out, columns);
     for (void *at = json_object_iter(rows); at; at = json_object_iter_next(rows, at)) {
         print_markup(out, "<tr><th>%s", json_object_iter_key(at));
@@ -188,11 +174,11 @@ static void print_probes(FILE *out, const json_t *columns)
                          text_in(probe, "finding"));
         }
     }
-    fputs("</table>\n", out);
+    draft_add(out, "</table>\n");
     json_decref(rows);
 }
 
-static void print_failure(FILE *out, const json_t *result)
+static void print_failure(Draft *out, const json_t *result)
 {
     const json_t *reproducer = json_object_get(result, "reproducer");
     print_markup(out, "<details><summary><span class=%s>%s%s</span> %s</summary><p>%s",
@@ -210,12 +196,12 @@ static void print_failure(FILE *out, const json_t *result)
                      text_in(reproducer, "message"), text_in(reproducer, "command"));
     if (text_in(reproducer, "c_file")[0])
         print_markup(out, "<p>Without tamis: <code>%s</code>", text_in(reproducer, "c_file"));
-    fputs("</details>\n", out);
+    draft_add(out, "</details>\n");
 }
 
-static void print_slowest(FILE *out, const json_t *results)
+static void print_slowest(Draft *out, const json_t *results)
 {
-    fputs("<p>Slowest:", out);
+    draft_add(out, "<p>Slowest:");
     double ceiling = INFINITY;
     for (int place = 0; place < SLOWEST; place++) {
         const json_t *slowest = NULL;
@@ -228,16 +214,16 @@ static void print_slowest(FILE *out, const json_t *results)
         if (!slowest)
             break;
         print_markup(out, place ? ", %s" : " %s", text_in(slowest, "name"));
-        fprintf(out, " <small>%.1f ms</small>", ceiling = longest);
+        draft_print(out, " <small>%.1f ms</small>", ceiling = longest);
     }
-    fputc('\n', out);
+    draft_add(out, "\n");
 }
 
-static void print_details(FILE *out, const json_t *column, size_t number, json_t *rows)
+static void print_details(Draft *out, const json_t *column, size_t number, json_t *rows)
 {
     const json_t *results = json_object_get(column, "results"),
                  *device = json_object_get(column, "device");
-    fprintf(out, "<h2 id=c%zu>", number);
+    draft_print(out, "<h2 id=c%zu>", number);
     print_label(out, column);
     print_markup(out, ": %s <small>%s, tamis %s</small></h2>\n", text_in(device, "name"),
                  text_in(device, "driver"), text_in(column, "tamis"));
@@ -250,14 +236,14 @@ static void print_details(FILE *out, const json_t *column, size_t number, json_t
             if (verdict_of(result) == PASSED || strcmp(row, row_of(result).text) != 0)
                 continue;
             if (!has_title)
-                fprintf(out, "<h3 id=c%zu%s>%s</h3>\n", number, row, row);
+                draft_print(out, "<h3 id=c%zu%s>%s</h3>\n", number, row, row);
             has_title = true;
             print_failure(out, result);
         }
     }
 }
 
-void print_html(FILE *out, const json_t *runs)
+static void print_runs(Draft *out, const json_t *runs)
 {
     json_t *columns = merge_runs(runs), *rows = json_object();
     for (size_t c = 0; c < json_array_size(columns); c++) {
@@ -265,7 +251,6 @@ void print_html(FILE *out, const json_t *runs)
         for (size_t i = 0; i < json_array_size(results); i++)
             json_object_set(rows, row_of(json_array_get(results, i)).text, json_true());
     }
-    fputs(head, out);
     print_matrix(out, columns, rows);
     for (size_t c = 0; c < json_array_size(columns); c++) {
         if (earlier_column(columns, c))
@@ -278,4 +263,19 @@ void print_html(FILE *out, const json_t *runs)
 
     json_decref(columns);
     json_decref(rows);
+}
+
+void print_html(Draft *out, const json_t *whole)
+{
+    const json_t *notes = json_object_get(whole, "notes"), *runs = json_object_get(whole, "runs"),
+                 *timings = json_object_get(whole, "timings");
+    draft_add(out, head);
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        const char *note = json_string_value(json_array_get(notes, i));
+        print_markup(out, "<div>%s</div>\n", note ? note : "");
+    }
+    if (json_array_size(runs) > 0)
+        print_runs(out, runs);
+    if (json_array_size(timings) > 0)
+        print_html_timings(out, timings);
 }

@@ -4,7 +4,6 @@
 #define CLI_CONFORMANCE_INTERNALS_H
 
 #include "cli/cases/execute.h"
-#include "cli/conformance/worker.h"
 
 json_t *limits_as_json(const tamis_device *device);
 
@@ -13,6 +12,7 @@ json_t *run_probes(const Target *target);
 
 // One C file that repeats the case's launches against plain OpenCL or Vulkan, and compares the
 // result with what the case expects: text to free, or NULL. It runs nothing on the device.
-char *export_case(const Worker *worker, const Target *target, Case *c, Failure *failure);
+// It tells the parent of its steps through `answers`.
+char *export_case(int answers, const Target *target, Case *c, Failure *failure);
 
 #endif

@@ -108,7 +108,30 @@ static bool is_run(json_t *run)
     return is_whole;
 }
 
-bool report_read(const char *path, json_t *runs, Failure *failure)
+json_t *report_create(void)
+{
+    return json_pack("{ss, si, s[], s[], s[]}", "format", "tamis-report", "version", VERSION,
+                     "notes", "timings", "runs");
+}
+
+bool reserve_report(const char *option, const char *path, Failure *failure)
+{
+    if (!reserve_file(option, path, failure))
+        return false;
+    json_t *root = path && has_contents(path) ? json_load_file(path, 0, NULL) : NULL;
+    bool has_cases = json_object_get(json_is_array(root) ? json_array_get(root, 0) : root, "op");
+    json_decref(root);
+    return !has_cases || REJECT(failure, "%s would replace %s, which is a case file", option, path);
+}
+
+void print_report(Draft *out, const json_t *whole)
+{
+    char *text = or_exit(json_dumps(whole, FLAGS | JSON_INDENT(1)));
+    draft_print(out, "%s\n", text);
+    free(text);
+}
+
+bool report_read(const char *path, json_t *whole, Failure *failure)
 {
     json_t *root = read_json(path, failure), *own = json_object_get(root, "runs");
     if (!root)
@@ -127,58 +150,60 @@ bool report_read(const char *path, json_t *runs, Failure *failure)
                    path, i + 1);
     for (size_t i = 0; i < json_array_size(own) && is_read; i++) {
         json_object_set_new(json_array_get(own, i), "files", json_pack("[o]", text_as_json(path)));
-        json_array_append(runs, json_array_get(own, i));
     }
+    static const char *const lists[] = {"runs", "timings", "notes"};
+    for (int i = 0; i < COUNT_OF(lists) && is_read; i++)
+        json_array_extend(json_object_get(whole, lists[i]), json_object_get(root, lists[i]));
     json_decref(root);
     return is_read;
 }
 
-static void print_attribute(FILE *out, const char *name, const char *value)
+static void print_attribute(Draft *out, const char *name, const char *value)
 {
-    fprintf(out, " %s=\"", name);
+    draft_print(out, " %s=\"", name);
     print_escaped(out, value);
-    fputc('"', out);
+    draft_add(out, "\"");
 }
 
-static void print_test_case(FILE *out, const json_t *run, const json_t *result)
+static void print_test_case(Draft *out, const json_t *run, const json_t *result)
 {
-    fputs("    <testcase", out);
+    draft_add(out, "    <testcase");
     print_attribute(out, "classname", text_in(json_object_get(run, "device"), "id"));
     print_attribute(out, "name", text_in(result, "name"));
-    fprintf(out, " time=\"%.6f\">", json_number_value(json_object_get(result, "ms")) / 1e3);
+    draft_print(out, " time=\"%.6f\">", json_number_value(json_object_get(result, "ms")) / 1e3);
     if (verdict_of(result) != PASSED) {
-        fputs(verdict_of(result) == FAILED ? "<failure" : "<skipped", out);
+        draft_add(out, verdict_of(result) == FAILED ? "<failure" : "<skipped");
         print_attribute(out, "message", text_in(result, "message"));
-        fputs("/>", out);
+        draft_add(out, "/>");
     }
-    fputs("</testcase>\n", out);
+    draft_add(out, "</testcase>\n");
 }
 
-void print_junit(FILE *out, const json_t *runs)
+void print_junit(Draft *out, const json_t *runs)
 {
-    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n", out);
+    draft_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
     for (size_t number = 0; number < json_array_size(runs); number++) {
         const json_t *run = json_array_get(runs, number),
                      *results = json_object_get(run, "results");
         size_t counts[SKIPPED + 1] = {0};
         for (size_t i = 0; i < json_array_size(results); i++)
             counts[verdict_of(json_array_get(results, i))]++;
-        fputs("  <testsuite", out);
+        draft_add(out, "  <testsuite");
         print_attribute(out, "name", text_in(json_object_get(run, "device"), "name"));
-        fprintf(out, " tests=\"%zu\" failures=\"%zu\" skipped=\"%zu\">\n", json_array_size(results),
-                counts[FAILED], counts[SKIPPED]);
+        draft_print(out, " tests=\"%zu\" failures=\"%zu\" skipped=\"%zu\">\n",
+                    json_array_size(results), counts[FAILED], counts[SKIPPED]);
         for (size_t i = 0; i < json_array_size(results); i++)
             print_test_case(out, run, json_array_get(results, i));
-        fputs("  </testsuite>\n", out);
+        draft_add(out, "  </testsuite>\n");
     }
-    fputs("</testsuites>\n", out);
+    draft_add(out, "</testsuites>\n");
 }
 
-bool write_printed(const char *path, void (*print)(FILE *out, const json_t *runs),
-                   const json_t *runs, Failure *failure)
+bool write_printed(const char *path, void (*print)(Draft *out, const json_t *json),
+                   const json_t *json, Failure *failure)
 {
-    Draft draft;
-    print(draft_begin(&draft), runs);
+    Draft draft = {0};
+    print(&draft, json);
     char *text = draft_end(&draft);
     bool written = write_whole_file(path, text, draft.size, "", 0, failure);
     free(text);

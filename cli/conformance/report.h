@@ -2,10 +2,9 @@
 #ifndef CLI_CONFORMANCE_REPORT_H
 #define CLI_CONFORMANCE_REPORT_H
 
+#include "cli/cases/draft.h"
 #include "cli/cases/judge.h"
 #include "cli/conformance/growing_file.h"
-
-#include <stdio.h>
 
 // How a result counts. A known failure is skipped, and an unexpected pass has failed.
 Verdict verdict_of(const json_t *result);
@@ -28,12 +27,20 @@ void report_amend_result(ReportFile *report, const json_t *result);
 void report_end_run(ReportFile *report);
 bool report_close(ReportFile *report, bool is_wanted, Failure *failure);
 
-// Adds the file's runs to a list, each with the path as its `files`.
-bool report_read(const char *path, json_t *runs, Failure *failure);
+// A whole report, with empty lists of `runs`, `timings` and `notes`.
+json_t *report_create(void);
+// Adds the file's lists to a report's. Each run gets the path as its `files`.
+bool report_read(const char *path, json_t *whole, Failure *failure);
 
-void print_junit(FILE *out, const json_t *runs);
-void print_html(FILE *out, const json_t *runs);
-bool write_printed(const char *path, void (*print)(FILE *out, const json_t *runs),
-                   const json_t *runs, Failure *failure);
+// As reserve_file(), but it refuses a case file, whose name follows the option when that of the
+// report has been forgotten.
+bool reserve_report(const char *option, const char *path, Failure *failure);
+
+void print_report(Draft *out, const json_t *whole);
+void print_html(Draft *out, const json_t *whole);
+void print_html_timings(Draft *out, const json_t *timings);
+void print_junit(Draft *out, const json_t *runs);
+bool write_printed(const char *path, void (*print)(Draft *out, const json_t *json),
+                   const json_t *json, Failure *failure);
 
 #endif

@@ -37,9 +37,14 @@ bool claim_reproducers(const Selection *selection, const char *folder, Failure *
 
 static void add_quoted(char **command, const char *word)
 {
+#ifdef _WIN32
+    const char *quote = "''";
+#else
+    const char *quote = "'\\''";
+#endif
     append_text(command, "'");
     for (; *word; word++)
-        append_text(command, *word == '\'' ? "'\\'%c" : "%c", *word);
+        append_text(command, "%s", *word == '\'' ? quote : (char[]){*word, '\0'});
     append_text(command, "'");
 }
 
@@ -52,7 +57,7 @@ static void add_printed(char **command, const char *word)
     append_text(command, "')\"");
 }
 
-// Adds a word to a command for a POSIX shell, after an option if there is one.
+// Adds a word to a command for a POSIX shell or PowerShell, after an option if there is one.
 static void add_word(char **command, const char *option, const char *word)
 {
     const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:";

@@ -1,10 +1,10 @@
 #include "cli/conformance/selection.h"
 
+#include "cli/cases/glob.h"
 #include "cli/cases/text_files.h"
 #include "cli/conformance/deqp.h"
 #include "cli/suite/suite.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 enum { QUICK_SHARE = 11 };
@@ -20,7 +20,7 @@ static bool matches_any(const char *globs, const char *name)
     bool matches = false;
     for (; *globs && !matches; globs += *globs == ',') {
         char *glob = format_text("%.*s", (int)strcspn(globs, ","), globs);
-        matches = fnmatch(glob, name, 0) == 0;
+        matches = matches_glob(glob, name);
         globs += strlen(glob);
         free(glob);
     }

@@ -12,9 +12,7 @@ typedef struct {
     uint32_t max_group_size;
     int repeats;
     const Selection *selection;
-
     Worker worker;
-    Target target; // open only in the child
 } Session;
 
 // A case of the selection, perhaps made smaller.
@@ -24,8 +22,6 @@ typedef struct {
     const json_t *steps; // NULL, or see shrink.h. With any list, the host reference is the judge
     const char *variant; // to force, in place of the session's
 } Trial;
-
-void session_init(Session *session, int timeout_seconds);
 
 // `ids`: of every device but the host.
 json_t *session_list_devices(Session *session);
@@ -37,9 +33,5 @@ json_t *session_probe(Session *session);
 json_t *session_run(Session *session, Trial trial);
 // Writes the trial as one C file. The status is "unwritten" if only the writing failed.
 json_t *session_export(Session *session, Trial trial, const char *path);
-
-// A string of an answer, or "".
-const char *text_in(const json_t *answer, const char *key);
-bool has_status(const json_t *answer, const char *status);
 
 #endif

@@ -1,144 +1,109 @@
-// A message is its length and then JSON. The child's is an answer, or a notice on the way to one:
-// an object with a `notice` of "step", "variant" or "warning", and its `text`.
 #include "cli/conformance/worker.h"
 
 #include "cli/cases/execute.h"
+#include "cli/cases/system.h"
+#include "cli/conformance/process.h"
 #include "cli/warnings.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-enum { FOREVER = -1, GRACE_SECONDS = 3 };
+enum { GRACE_SECONDS = 3, LONGEST_MESSAGE = 1 << 24 }; // a driver may write anywhere in the child
 
-static void send_bytes(int socket, const char *bytes, size_t count)
+struct Child {
+    Process *process;
+    int requests;
+    uv_loop_t loop;
+    uv_pipe_t answers;
+    uv_timer_t timer;
+    char chunk[1 << 16];
+    Draft heard; // and not yet taken
+    bool has_hung_up;
+};
+
+static void require_start(int code)
 {
-    for (ssize_t sent = 0; count > 0 && (sent >= 0 || errno == EINTR);) {
-        sent = send(socket, bytes, count, MSG_NOSIGNAL);
-        bytes += sent > 0 ? sent : 0;
-        count -= sent > 0 ? (size_t)sent : 0;
+    if (code == 0)
+        return;
+    fprintf(stderr, "tamis: cannot start a process: %s\n", error_text(code));
+    exit(EXIT_FAILURE);
+}
+
+static void offer_chunk(uv_handle_t *answers, size_t wanted, uv_buf_t *chunk)
+{
+    Child *child = answers->data;
+    (void)wanted;
+    *chunk = uv_buf_init(child->chunk, sizeof child->chunk);
+}
+
+static void hear_chunk(uv_stream_t *answers, ssize_t count, const uv_buf_t *chunk)
+{
+    Child *child = answers->data;
+    if (count < 0 || child->heard.size > LONGEST_MESSAGE)
+        child->has_hung_up = true;
+    else
+        draft_add_bytes(&child->heard, chunk->base, (size_t)count);
+}
+
+static Child *start(void)
+{
+    int requests[2], answers[2];
+    Process *process;
+    require_start(uv_pipe(requests, 0, 0));
+    require_start(uv_pipe(answers, UV_NONBLOCK_PIPE, 0));
+    require_start(process_start(requests, answers, &process));
+    FILE_CALL(close, requests[READ_END]);
+    FILE_CALL(close, answers[WRITE_END]);
+
+    Child *child = allocate(sizeof *child);
+    child->process = process;
+    child->requests = requests[WRITE_END];
+    child->answers.data = child;
+    draft_add(&child->heard, "");
+    require_start(uv_loop_init(&child->loop));
+    require_start(uv_timer_init(&child->loop, &child->timer));
+    require_start(uv_pipe_init(&child->loop, &child->answers, false));
+    require_start(uv_pipe_open(&child->answers, answers[READ_END]));
+    require_start(uv_read_start((uv_stream_t *)&child->answers, offer_chunk, hear_chunk));
+    return child;
+}
+
+static void free_child(Child *child)
+{
+    process_free(child->process);
+    FILE_CALL(close, child->requests);
+    uv_close((uv_handle_t *)&child->answers, NULL);
+    uv_close((uv_handle_t *)&child->timer, NULL);
+    uv_run(&child->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&child->loop);
+    free(child->heard.text);
+    free(child);
+}
+
+static void wake(uv_timer_t *timer)
+{
+    uv_stop(timer->loop);
+}
+
+// NULL if the child hangs up, or is silent until then.
+static json_t *receive_message(Child *child, double end_ms, bool *timed_out)
+{
+    Draft *heard = &child->heard;
+    const char *end;
+    while (!(end = memchr(heard->text, '\n', heard->size))) {
+        if (child->has_hung_up || *timed_out)
+            return NULL;
+        size_t before = heard->size;
+        uv_update_time(&child->loop);
+        uv_timer_start(&child->timer, wake, (uint64_t)ceil(fmax(end_ms - now_ms(), 0)), 0);
+        uv_run(&child->loop, UV_RUN_ONCE);
+        *timed_out = heard->size == before && !child->has_hung_up && now_ms() >= end_ms;
     }
-}
-
-// A failure shows when the answer is awaited.
-static void send_message(int socket, json_t *message)
-{
-    char *text = json_dumps(message, JSON_ENCODE_ANY | JSON_COMPACT);
-    size_t length = text ? strlen(text) : 0;
-    send_bytes(socket, (const char *)&length, sizeof length);
-    send_bytes(socket, text, length);
-    free(text);
-    json_decref(message);
-}
-
-static bool receive_bytes(int socket, char *bytes, size_t count, int timeout_ms, bool *timed_out)
-{
-    while (count > 0) {
-        int ready = poll(&(struct pollfd){socket, POLLIN, 0}, 1, timeout_ms);
-        ssize_t got = ready > 0 ? recv(socket, bytes, count, 0) : ready;
-        *timed_out = ready == 0;
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return false;
-        bytes += got > 0 ? got : 0;
-        count -= got > 0 ? (size_t)got : 0;
-    }
-    return true;
-}
-
-static json_t *receive_message(int socket, int timeout_ms, bool *timed_out)
-{
-    enum { LONGEST = 1 << 24 }; // a driver may have written anywhere in the child
-    size_t length = 0;
-    if (!receive_bytes(socket, (char *)&length, sizeof length, timeout_ms, timed_out) ||
-        length > LONGEST)
-        return NULL;
-    char *text = allocate(length);
-    json_t *message = receive_bytes(socket, text, length, timeout_ms, timed_out)
-                          ? json_loadb(text, length, JSON_DECODE_ANY, NULL)
-                          : NULL;
-    free(text);
+    size_t length = (size_t)(end + 1 - heard->text);
+    json_t *message = json_loadb(heard->text, length, 0, NULL);
+    heard->size -= length;
+    memmove(heard->text, end + 1, heard->size);
     return message;
-}
-
-static void send_notice(const Worker *worker, const char *kind, const char *text)
-{
-    send_message(worker->socket, json_pack("{ss, so}", "notice", kind, "text", text_as_json(text)));
-}
-
-void worker_begin_step(const Worker *worker, const char *whose)
-{
-    send_notice(worker, "step", whose ? whose : "");
-}
-
-void worker_announce(const Worker *worker, const char *variant)
-{
-    send_notice(worker, "variant", variant);
-}
-
-void worker_log(void *worker, int32_t level, const char *message)
-{
-    if (level == TAMIS_LOG_WARNING)
-        send_notice(worker, "warning", message);
-}
-
-// The socket hangs up when the parent has gone, however it went. The child's own thread may then be
-// anywhere, so another one waits for that.
-static void *end_with_parent(void *user)
-{
-    const Worker *worker = user;
-    struct pollfd hang_up = {.fd = worker->socket};
-    while (poll(&hang_up, 1, FOREVER) <= 0)
-        continue;
-    kill(0, SIGKILL);
-    return NULL;
-}
-
-// Returns the exit status.
-static int serve_requests(Worker *worker)
-{
-    // A group of its own lets one signal end a driver's compilers too. It may still write to the
-    // terminal.
-    signal(SIGTTOU, SIG_IGN);
-    pthread_t watcher;
-    if (setpgid(0, 0) != 0 || pthread_create(&watcher, NULL, end_with_parent, worker) != 0)
-        return EXIT_FAILURE;
-    bool timed_out;
-    for (json_t *request; (request = receive_message(worker->socket, FOREVER, &timed_out));) {
-        json_t *answer = worker->serve(worker, worker->state, request);
-        fflush(stdout);
-        send_message(worker->socket, answer);
-        json_decref(request);
-    }
-    worker->serve(worker, worker->state, NULL);
-    send_message(worker->socket, json_object());
-    return EXIT_SUCCESS;
-}
-
-// The child gets the request through the socket, like every later one.
-static void start(Worker *worker, json_t *request)
-{
-    int sockets[2];
-    fflush(NULL);
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) != 0 || (worker->child = fork()) < 0) {
-        fprintf(stderr, "tamis: cannot start a process: %s\n", strerror(errno));
-        exit(EXIT_FAILURE);
-    }
-    bool is_child = worker->child == 0;
-    worker->socket = sockets[is_child];
-    close(sockets[!is_child]);
-    fcntl(worker->socket, F_SETFD, FD_CLOEXEC);
-    if (is_child) {
-        json_decref(request);
-        exit(serve_requests(worker)); // _exit() would skip LeakSanitizer's check of the driver
-    }
-    setpgid(worker->child, worker->child); // the child may not have got so far when it is killed
 }
 
 bool worker_is_out_of_time(const Worker *worker)
@@ -164,27 +129,27 @@ typedef struct {
 static json_t *await_answer(const Worker *worker, Wait *wait)
 {
     for (;;) {
-        int left_ms = (int)ceil(fmax(wait->end_ms - now_ms(), 0));
-        json_t *message = receive_message(worker->socket, left_ms, &wait->timed_out);
-        const char *kind, *text;
-        if (!message || json_unpack(message, "{ss, ss}", "notice", &kind, "text", &text) != 0)
+        json_t *message = receive_message(worker->child, wait->end_ms, &wait->timed_out);
+        if (!message || has_type(message, "answer")) {
+            json_object_del(message, "type");
             return message;
-        if (strcmp(kind, "warning") == 0)
-            show_warning(text);
-        if (strcmp(kind, "step") == 0)
+        }
+        if (has_type(message, "warning"))
+            show_warning(text_in(message, "text"));
+        if (has_type(message, "step"))
             wait->end_ms = end_of_step(worker);
-        json_object_set_new(wait->notices, kind, json_string(text));
+        json_object_set(wait->notices, text_in(message, "type"), json_object_get(message, "text"));
         json_decref(message);
     }
 }
 
-static bool has_ended_by(const Worker *worker, double end_ms, int *ending)
+static bool has_ended_by(Process *process, double end_ms, Ending *ending)
 {
     enum { PAUSE_MS = 2 };
-    while (waitpid(worker->child, ending, WNOHANG) == 0) {
+    while (!process_has_ended(process, ending)) {
         if (now_ms() >= end_ms)
             return false;
-        poll(NULL, 0, PAUSE_MS);
+        uv_sleep(PAUSE_MS);
     }
     return true;
 }
@@ -205,31 +170,31 @@ static json_t *describe_hang(const Worker *worker, const Wait *wait)
 // NULL for a clean exit. A child that is stuck in the kernel is left behind.
 static json_t *reap(Worker *worker, const Wait *wait, const char *status_of_error)
 {
-    int ending = 0;
-    bool has_ended = has_ended_by(worker, wait->timed_out ? 0 : wait->end_ms, &ending);
-    kill(-worker->child, SIGKILL);
+    Process *process = worker->child->process;
+    Ending ending = {0};
+    bool has_ended = has_ended_by(process, wait->timed_out ? 0 : wait->end_ms, &ending);
+    process_kill(process);
     if (!has_ended)
-        has_ended_by(worker, now_ms() + 1e3 * GRACE_SECONDS, &ending);
-    close(worker->socket);
-    worker->child = 0;
+        has_ended_by(process, now_ms() + 1e3 * GRACE_SECONDS, &ending);
+    free_child(worker->child);
+    worker->child = NULL;
     if (!has_ended)
         return describe_hang(worker, wait);
-    if (WIFSIGNALED(ending))
-        return json_pack(
-            "{ss, so}", "status", "crash", "message",
-            json_sprintf("crash: signal %d, %s", WTERMSIG(ending), strsignal(WTERMSIG(ending))));
-    if (WEXITSTATUS(ending) == EXIT_SUCCESS)
+    if (ending.crash[0])
+        return json_pack("{ss, so}", "status", "crash", "message",
+                         json_sprintf("crash: %s", ending.crash));
+    if (ending.status == EXIT_SUCCESS)
         return NULL;
     return json_pack(
         "{ss, so}", "status", status_of_error, "message",
-        json_sprintf("%s: the process exited with %d", status_of_error, WEXITSTATUS(ending)));
+        json_sprintf("%s: the process exited with %d", status_of_error, (int)ending.status));
 }
 
-json_t *worker_ask(Worker *worker, json_t *request)
+json_t *worker_ask(Worker *worker, const char *type, json_t *request)
 {
     if (!worker->child)
-        start(worker, request);
-    send_message(worker->socket, request);
+        worker->child = start();
+    send_message(worker->child->requests, type, request);
     Wait wait = {.notices = json_object(), .end_ms = end_of_step(worker)};
     json_t *answer = await_answer(worker, &wait);
     if (!answer)
@@ -246,7 +211,7 @@ json_t *worker_stop(Worker *worker)
 {
     if (!worker->child)
         return NULL;
-    shutdown(worker->socket, SHUT_WR);
+    send_message(worker->child->requests, "stop", json_object());
     Wait wait = {.notices = json_object(), .end_ms = end_of_step(worker)};
     json_t *farewell = await_answer(worker, &wait);
     json_t *ending = reap(worker, &wait, farewell ? "fail" : "crash");

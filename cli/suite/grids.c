@@ -103,7 +103,7 @@ static void nms_chain(Random *random, const Word *words, Case *c)
 static void nms_threshold(Random *random, const Word *words, Case *c)
 {
     enum { PAIRS = 500 };
-    static const float thresholds[] = {0.5f, 0.45f, 0.7f, 1.0f / 3, 1, 1e-3f, 1e-30f};
+    const float thresholds[] = {0.5f, 0.45f, 0.7f, 1.0f / 3, 1, 1e-3f, 1e-30f};
     float threshold = c->desc.nms.iou_threshold = thresholds[words[0].position];
     c->desc.nms.iou_inclusive = words[1].position;
     tamis_array boxes = new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_F32, PAIRS, 2, 4));

@@ -10,7 +10,7 @@ typedef enum {
 
 static void draw_box(Random *random, Scene scene, int64_t position, float *box)
 {
-    static const float not_finite[] = {NAN, INFINITY, -INFINITY};
+    const float not_finite[] = {NAN, INFINITY, -INFINITY};
     for (int axis = 0; axis < 2; axis++) {
         if (scene == SCENE_LATTICE) {
             box[axis] = (float)random_between(random, 0, 12);
@@ -29,7 +29,7 @@ static void draw_box(Random *random, Scene scene, int64_t position, float *box)
 
 static float draw_angle(Random *random, Scene scene)
 {
-    static const float wild[] = {0, -0.0f, NAN, INFINITY, 8192, -9000, 100, -3, 1e-40f, -2e-38f};
+    const float wild[] = {0, -0.0f, NAN, INFINITY, 8192, -9000, 100, -3, 1e-40f, -2e-38f};
     if (scene == SCENE_LATTICE)
         return (float)random_between(random, -4, 4) * 0.785398163f;
     return scene == SCENE_WILD ? RANDOM_PICK(random, wild) : 0.3f * (float)random_normal(random);
@@ -73,7 +73,7 @@ static tamis_array draw_groups(Random *random, tamis_layout layout)
 
 static void draw_attributes(Random *random, tamis_nms_desc *desc, int64_t count)
 {
-    static const float thresholds[] = {0, 0.1f, 0.2f, 0.25f, 1.0f / 3, 0.45f, 0.5f, 0.6f, 0.75f, 1};
+    const float thresholds[] = {0, 0.1f, 0.2f, 0.25f, 1.0f / 3, 0.45f, 0.5f, 0.6f, 0.75f, 1};
     desc->iou_threshold = RANDOM_PICK(random, thresholds);
     desc->iou_inclusive = random_one_in(random, 3);
     desc->score_inclusive = random_one_in(random, 3);
@@ -94,7 +94,7 @@ static void draw_attributes(Random *random, tamis_nms_desc *desc, int64_t count)
 static void draw_run_time_inputs(Random *random, Case *c, tamis_nms_desc *desc, tamis_layout images,
                                  int64_t count)
 {
-    static const float wild[] = {NAN, -1, 2, -0.0f, INFINITY, -INFINITY};
+    const float wild[] = {NAN, -1, 2, -0.0f, INFINITY, -INFINITY};
     if (random_one_in(random, 5))
         case_set_input(c, 3, random_counts(random, images, count));
     if (!random_one_in(random, 5))

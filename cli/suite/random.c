@@ -74,8 +74,7 @@ tamis_array new_array(tamis_layout layout)
 
 static double draw_value(Random *random, Values values, int64_t position)
 {
-    static const double special[] = {NAN,  -NAN,  INFINITY, -INFINITY, 0.0,
-                                     -0.0, 1e-40, -1e-40,   6e-8};
+    const double special[] = {NAN, -NAN, INFINITY, -INFINITY, 0.0, -0.0, 1e-40, -1e-40, 6e-8};
     switch (values) {
     case VALUES_FEW:
         return (double)random_between(random, -2, 2);

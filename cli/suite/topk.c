@@ -10,7 +10,7 @@ static int64_t draw_size(Random *random, int64_t most_bits)
 
 static void draw_limits(Random *random, Case *c, int axis)
 {
-    static const float thresholds[] = {0, -0.0f, 1, -2, 2.5f, 1e-40f, 0.1f, INFINITY, -INFINITY};
+    const float thresholds[] = {0, -0.0f, 1, -2, 2.5f, 1e-40f, 0.1f, INFINITY, -INFINITY};
     tamis_topk_desc *desc = &c->desc.topk;
     tamis_layout rows = c->inputs[0].view;
     int64_t size = rows.shape[axis];

@@ -2,6 +2,7 @@
 
 import ctypes
 import operator
+import sys
 import warnings
 from collections.abc import Callable
 from ctypes import c_char_p, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
@@ -88,7 +89,8 @@ class PlanInfo(ctypes.Structure):
     )
 
 
-_library = ctypes.CDLL(str(files(__package__) / "libtamis.so"))
+_SUFFIX = {"win32": "dll", "darwin": "dylib"}.get(sys.platform, "so")
+_library = ctypes.CDLL(str(files(__package__) / f"libtamis.{_SUFFIX}"))
 
 
 def _bind(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
