@@ -114,8 +114,11 @@ def main() -> None:
     if not chosen or options.rounds < 1:
         parser.error("it needs a matching workload, and at least one round")
 
-    tamis = Tamis(options)
-    peers = find_peers(on_gpu=tamis.device()["type"] == "gpu")
+    tamis = Tamis.from_options(options)
+    notes: list[str] = []
+    peers = find_peers(tamis.device()["type"] == "gpu", notes)
+    peers = [peer for peer in peers if peer.device_ms] or peers
+    sys.stderr.writelines(f"{note}\n" for note in notes)
     against = " and ".join(f"{peer.name} {peer.version}" for peer in peers) or "no peer"
     print(f"{tamis.device_name()} against {against}; times in ms\n")
     titles = [

@@ -60,7 +60,7 @@ def main() -> None:
     parser.add_argument("pattern", nargs="?", default="*", help="workloads to run (all)")
     add_tamis_options(parser)
     options = parser.parse_args()
-    tamis = Tamis(options)
+    tamis = Tamis.from_options(options)
     print("| at ten times the size | time | scratch |\n|---|---|---|")
     for make in (make for make in SCALABLE if fnmatch(make(1).name, options.pattern)):
         small, large = (timing(tamis, make(n)) for n in (1, 10))

@@ -26,21 +26,35 @@ def add_tamis_options(parser: argparse.ArgumentParser, device: str = "auto") -> 
     parser.add_argument("--seconds", type=float, default=1, help="the length of one timing (1)")
 
 
+class TamisError(SystemExit):
+    """What the command said as it failed. Unless it is caught, it ends the script with that."""
+
+
 class Tamis:
-    def __init__(self, options: argparse.Namespace) -> None:
-        if not options.tamis.is_file():
-            sys.exit(f"{options.tamis} is missing: build it, or name it with --tamis")
-        self.program, self.seconds = options.tamis, options.seconds
-        self.options = ["--device", options.device]
-        self.options += ["--family", options.family] if options.family else []
-        self.options += ["--tuning", options.tuning] if options.tuning else []
+    def __init__(self, program: Path, seconds: float, **options: str | None) -> None:
+        if not program.is_file():
+            sys.exit(f"{program} is missing: build it, or name it with --tamis")
+        self.program, self.seconds = program, seconds
+        self.options = [f"--{name}={value}" for name, value in options.items() if value]
+
+    @classmethod
+    def from_options(cls, given: argparse.Namespace) -> "Tamis":
+        return cls(
+            given.tamis,
+            given.seconds,
+            device=given.device,
+            family=given.family,
+            tuning=given.tuning,
+        )
 
     def call(self, *arguments: object, env: dict[str, str] | None = None) -> str:
         command = [self.program, *map(str, arguments), *self.options]
-        finished = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=env, check=False)
-        if finished.returncode != 0:
-            sys.exit(finished.returncode)  # it has said why
-        return finished.stdout
+        done = subprocess.run(command, capture_output=True, text=True, env=env, check=False)
+        if done.returncode != 0:
+            said = (done.stderr or done.stdout).strip()
+            raise TamisError(said or f"tamis ended with {done.returncode}")
+        sys.stderr.write(done.stderr)
+        return done.stdout
 
     def device(self) -> dict[str, str]:
         return dict(json.loads(self.call("devices", "--json"))[0])
@@ -59,10 +73,12 @@ class Tamis:
         return dict(json.loads(text)[0])
 
 
-def median_ms(run: Callable[[], object], seconds: float) -> float:
-    run()
+def median_ms(run: Callable[[], object], seconds: float, is_warm: bool = False) -> float:
+    """What has run before needs no warm-up, and if it is slow is timed once."""
+    if not is_warm:
+        run()
     times: list[float] = []
-    while len(times) < 3 or sum(times) < seconds:
+    while len(times) < (1 if is_warm else 3) or sum(times) < seconds:
         start = time.perf_counter()
         run()
         times.append(time.perf_counter() - start)

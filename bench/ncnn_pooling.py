@@ -82,7 +82,7 @@ def compare(workload: Workload, tamis: Tamis, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_tamis_options(parser, "vulkan")
-    tamis = Tamis(parser.parse_args())
+    tamis = Tamis.from_options(parser.parse_args())
     if ncnn.get_gpu_count() == 0:
         sys.exit("ncnn finds no Vulkan device")
     print(f"{tamis.device_name()} against ncnn {ncnn.__version__}; times in ms\n")

@@ -17,18 +17,27 @@ class Peer:
     version: str
     prepare: Callable[[Workload, Inputs], Run | None]
     to_numpy: Callable[[dict[str, Any]], Inputs] = dict
+    device_ms: Callable[[Workload, Inputs], float] | None = None  # by its device's timestamps
 
 
-def find_peers(on_gpu: bool) -> list[Peer]:
+def load_torch(on_gpu: bool) -> Peer:
+    import torch_peer
+
+    return (on_gpu and torch_peer.on_cuda()) or torch_peer.ON_CPU
+
+
+def load_onnx(_on_gpu: bool) -> Peer:
+    import onnx_peer
+
+    return onnx_peer.ON_CPU
+
+
+def find_peers(on_gpu: bool, notes: list[str]) -> list[Peer]:
+    """A peer that is installed and does not load is named in `notes`."""
     peers = []
-    if find_spec("torch") and find_spec("torchvision"):
-        import torch_peer
-
-        if on_gpu and (cuda := torch_peer.on_cuda()):
-            return [cuda]
-        peers.append(torch_peer.ON_CPU)
-    if find_spec("onnxruntime") and find_spec("onnx"):
-        import onnx_peer
-
-        peers.append(onnx_peer.ON_CPU)
+    for module, load in ("torch", load_torch), ("onnxruntime", load_onnx):
+        try:
+            peers += [load(on_gpu)] if find_spec(module) else []
+        except (ImportError, OSError, RuntimeError) as error:
+            notes.append(f"{module} is installed, but is not timed: {error}")
     return peers

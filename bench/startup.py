@@ -24,7 +24,7 @@ def first_result_ms(tamis: Tamis, case: Path, cache: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_tamis_options(parser)
-    tamis = Tamis(parser.parse_args())
+    tamis = Tamis.from_options(parser.parse_args())
     print("| workload | cold, ms | warm, ms |\n|---|---|---|")
     for workload in (w for w in WORKLOADS if w.name in NAMES):
         with tempfile.TemporaryDirectory() as folder:

@@ -1,11 +1,16 @@
 """Each workload as PyTorch and torchvision run it."""
 
+import statistics
+from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import torch
-import torchvision
 from peers import Peer, Run
 from workloads import Inputs, Workload
+
+if HAS_VISION := find_spec("torchvision") is not None:
+    import torchvision
 
 
 def torch_pool(workload: Workload, x: torch.Tensor) -> Run:
@@ -40,7 +45,7 @@ def detect(attrs: dict[str, Any], head: torch.Tensor) -> dict[str, torch.Tensor]
     return {"indices": rows[kept], "classes": classes[kept]}
 
 
-def prepare(workload: Workload, inputs: Inputs, device: str = "cpu") -> Run:
+def start_on(device: str, workload: Workload, inputs: Inputs) -> Run:
     tensors = [torch.from_numpy(array).to(device) for array in inputs.values()]
     x, second = tensors[0], tensors[-1]
     attrs, axis = workload.attrs, workload.attrs.get("axis", 0)
@@ -65,8 +70,12 @@ def prepare(workload: Workload, inputs: Inputs, device: str = "cpu") -> Run:
             return torch_pool(workload, x)
 
 
-def prepare_on_cuda(workload: Workload, inputs: Inputs) -> Run:
-    start = prepare(workload, inputs, "cuda")
+def prepare(workload: Workload, inputs: Inputs, device: str = "cpu") -> Run | None:
+    if workload.op.endswith("nms") and not HAS_VISION:
+        return None
+    start = start_on(device, workload, inputs)
+    if device == "cpu":
+        return start
 
     def run() -> dict[str, Any]:
         outputs = start()
@@ -74,6 +83,20 @@ def prepare_on_cuda(workload: Workload, inputs: Inputs) -> Run:
         return outputs
 
     return run
+
+
+def cuda_ms(workload: Workload, inputs: Inputs) -> float:
+    """From an event before its first kernel to one after its last."""
+    start = start_on("cuda", workload, inputs)
+    before, after = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    times: list[float] = []
+    while len(times) < 3 or (len(times) < 21 and sum(times) < 100):
+        before.record()
+        start()
+        after.record()
+        after.synchronize()
+        times.append(before.elapsed_time(after))
+    return statistics.median(times)
 
 
 def to_numpy(outputs: dict[str, Any]) -> Inputs:
@@ -84,7 +107,7 @@ def on_cuda() -> Peer | None:
     if not torch.cuda.is_available():
         return None
     version = f"{torch.__version__} on {torch.cuda.get_device_name()}"
-    return Peer("PyTorch CUDA", version, prepare_on_cuda, to_numpy)
+    return Peer("PyTorch CUDA", version, partial(prepare, device="cuda"), to_numpy, cuda_ms)
 
 
 ON_CPU = Peer("PyTorch", torch.__version__, prepare, to_numpy)
