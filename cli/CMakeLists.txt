@@ -2,6 +2,7 @@ add_library(tamis_tool_libraries INTERFACE)
 if(TAMIS_FETCH)
     tamis_fetch_library(jansson)
     tamis_fetch_library(libuv)
+    target_compile_options(uv_a PRIVATE -w)
     target_include_directories(tamis_tool_libraries SYSTEM INTERFACE
         "${PROJECT_BINARY_DIR}/jansson/include" $<TARGET_PROPERTY:uv_a,INTERFACE_INCLUDE_DIRECTORIES>)
     target_link_libraries(tamis_tool_libraries INTERFACE jansson uv_a)

@@ -14,7 +14,7 @@ expect() {
     output=$("${wine:?}" "$bin/$program.exe" "$@" 2>&1) || status=$?
     case $status:$output in
     "$wanted":*"$words"*) ;;
-    *) echo "$program $*: should exit $wanted with \"$words\", but exits $status with: $output" && exit 1 ;;
+    *) printf '%s\n' "$program $*: should exit $wanted with \"$words\", but exits $status with: $output" && exit 1 ;;
     esac
 }
 
