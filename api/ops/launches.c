@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LAUNCHES = 1 << 16 };
+enum { MAX_LAUNCHES = 1 << 17 };
 enum { STEPS_AT_LEAST = 8, STEPS_TO_LAUNCH = 1 << 17 };
 
 static int64_t room_in_batch(const Planner *planner)

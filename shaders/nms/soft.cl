@@ -26,7 +26,9 @@ FUNCTION uint lowered(ENV, uint score, float2 areas)
         weight = exponential(-exact_quotient(times(iou, iou), params.sigma));
     EXACT float factor = score >= 0x80000000u ? 2.0f - weight : weight;
     int product = ordered(as_uint(times(flushed(as_float(score)), factor)));
-    return is_finite(as_float(score)) ? from_ordered(min(product, ordered(score))) : score;
+    // With a select in place of the mask, PoCL 6.0 aborts in LLVM.
+    uint if_finite = 0u - to_uint(is_finite(as_float(score)));
+    return (from_ordered(min(product, ordered(score))) & if_finite) | (score & ~if_finite);
 }
 
 // Applies a pick to an open candidate. False if that closes it.

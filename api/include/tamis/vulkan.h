@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-/* The instance and the device are for Vulkan 1.1 or later. No feature or extension has to be
+/* The instance and the device are for Vulkan 1.0 or later. No feature or extension has to be
  * enabled, and none is used unless a field here says that it is enabled. */
 typedef struct tamis_vulkan_device_desc {
     uint32_t struct_size;

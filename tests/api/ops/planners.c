@@ -171,7 +171,7 @@ Test(planners, past_a_limit_the_message_names_it)
     EXPECT_ERROR(try_plan(TAMIS_OP_MAX_POOL, &pool,
                           &(tamis_layout)TAMIS_LAYOUT(TAMIS_U8, INT64_C(1) << 50, 1, 1), 1,
                           &floor_limits, &list),
-                 TAMIS_UNSUPPORTED, "more than 65536 launches");
+                 TAMIS_UNSUPPORTED, "more than 131072 launches");
 
     const tamis_gather_desc gather = TAMIS_DESC(tamis_gather_desc, .axis = 0);
     const tamis_layout inputs[] = {TAMIS_LAYOUT(TAMIS_U8, 1 << 20, 1 << 20),
