@@ -20,13 +20,15 @@ class Peer:
     device_ms: Callable[[Workload, Inputs], float] | None = None  # by its device's timestamps
 
 
-def load_torch(on_gpu: bool) -> Peer:
+def load_torch(on_gpu: bool, notes: list[str]) -> Peer:
     import torch_peer
 
+    if torch_peer.VISION_ERROR:
+        notes.append(f"PyTorch's NMS is not timed: {torch_peer.VISION_ERROR}")
     return (on_gpu and torch_peer.on_cuda()) or torch_peer.ON_CPU
 
 
-def load_onnx(_on_gpu: bool) -> Peer:
+def load_onnx(_on_gpu: bool, _notes: list[str]) -> Peer:
     import onnx_peer
 
     return onnx_peer.ON_CPU
@@ -37,7 +39,7 @@ def find_peers(on_gpu: bool, notes: list[str]) -> list[Peer]:
     peers = []
     for module, load in ("torch", load_torch), ("onnxruntime", load_onnx):
         try:
-            peers += [load(on_gpu)] if find_spec(module) else []
-        except (ImportError, OSError, RuntimeError) as error:
+            peers += [load(on_gpu, notes)] if find_spec(module) else []
+        except Exception as error:  # mismatched packages raise anything
             notes.append(f"{module} is installed, but is not timed: {error}")
     return peers

@@ -43,6 +43,13 @@ def time_peer(
     return timing, outputs
 
 
+def differs(workload: Workload, inputs: Inputs, ours: Inputs, theirs: Inputs | None) -> bool:
+    try:
+        return theirs is not None and not agrees(workload, inputs, ours, theirs)
+    except (IndexError, ValueError):  # a wrong index or count
+        return True
+
+
 def time_tamis(
     tamis: Tamis,
     workload: Workload,
@@ -50,13 +57,15 @@ def time_tamis(
     case: Path,
     peers: list[tuple[Timing, Inputs | None]],
 ) -> Timing:
-    """A time counts only with the right answer. If a peer differs, the reference decides."""
+    """A ratio counts only with the same answer. If a peer differs, the reference decides."""
     try:
         ours = tamis.outputs(case) if peers else {}
         for timing, theirs in peers:
-            if theirs is not None and not agrees(workload, inputs, ours, theirs):
+            if differs(workload, inputs, ours, theirs):
                 tamis.call("check", case)
-                timing |= {"wall_ms": None, "message": "its result is not the reference's"}
+                timing.pop("wall_ms", None)
+                timing.pop("device_ms", None)
+                timing["message"] = "its result is not the reference's"
         found = tamis.timing(case, "--device-time")
     except TamisError as error:
         return {"message": str(error)[:300]}

@@ -2,15 +2,17 @@
 
 import statistics
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
 import torch
 from peers import Peer, Run
 from workloads import Inputs, Workload
 
-if HAS_VISION := find_spec("torchvision") is not None:
+VISION_ERROR = None
+try:
     import torchvision
+except Exception as error:  # one that was built for another PyTorch raises anything
+    VISION_ERROR = repr(error)
 
 
 def torch_pool(workload: Workload, x: torch.Tensor) -> Run:
@@ -71,7 +73,7 @@ def start_on(device: str, workload: Workload, inputs: Inputs) -> Run:
 
 
 def prepare(workload: Workload, inputs: Inputs, device: str = "cpu") -> Run | None:
-    if workload.op.endswith("nms") and not HAS_VISION:
+    if workload.op.endswith("nms") and VISION_ERROR:
         return None
     start = start_on(device, workload, inputs)
     if device == "cpu":

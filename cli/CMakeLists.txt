@@ -3,6 +3,7 @@ if(TAMIS_FETCH)
     tamis_fetch_library(jansson)
     tamis_fetch_library(libuv)
     target_compile_options(uv_a PRIVATE -w)
+    set_target_properties(uv_a PROPERTIES C_STANDARD 11) # it asks for C90, in which the NDK lacks LLONG_MAX
     target_include_directories(tamis_tool_libraries SYSTEM INTERFACE
         "${PROJECT_BINARY_DIR}/jansson/include" $<TARGET_PROPERTY:uv_a,INTERFACE_INCLUDE_DIRECTORIES>)
     target_link_libraries(tamis_tool_libraries INTERFACE jansson uv_a)

@@ -60,7 +60,7 @@ static void correct_llvmpipe(DeviceFacts *facts)
     // lavapipe (Mesa 22.3) inlines the first four words of a uniform block that decide a branch. If
     // that halves the kernel, it compiles it again for each dispatch, and never frees the result:
     // 520 KB for each run of pool_strips. If not, it gives up on that pipeline for good.
-    facts->inlines_params = strstr(facts->driver, "llvmpipe") != NULL;
+    facts->inlines_params = facts->vendor_id != 0; // which only Vulkan gives
 }
 
 void tms_apply_quirks(DeviceFacts *facts)

@@ -70,12 +70,12 @@ static tamis_status create_instance(VulkanDriver *driver, PFN_vkGetInstanceProcA
     };
     driver->application.get_instance_proc_addr = find;
     // A 1.0 loader lacks this function, and refuses any later version.
-    driver->api_version =
+    driver->application.api_version =
         find(NULL, "vkEnumerateInstanceVersion") ? VK_API_VERSION_1_1 : VK_API_VERSION_1_0;
     const VkApplicationInfo application = {
         .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
         .pEngineName = "tamis",
-        .apiVersion = driver->api_version,
+        .apiVersion = driver->application.api_version,
     };
     const char *extensions[COUNT_OF(wanted)];
     VkInstanceCreateInfo info = {
@@ -193,10 +193,9 @@ tamis_status tms_vk_driver_adopt(const tamis_vulkan_device_desc *desc, void **dr
     load_functions(&adopted);
     if (!can_compute(&adopted, desc->physical_device, desc->queue_family_index))
         return UNSUPPORTED("queue family %" PRIu32 " must have compute", desc->queue_family_index);
-    // Nothing tells an instance's version, but its devices give no function of a later one.
-    adopted.api_version = adopted.vk.vkGetDeviceProcAddr(desc->device, "vkTrimCommandPool")
-                              ? VK_API_VERSION_1_1
-                              : VK_API_VERSION_1_0;
+    // Most drivers give no function of a later version than the instance's.
+    if (!desc->api_version && adopted.vk.vkGetDeviceProcAddr(desc->device, "vkTrimCommandPool"))
+        adopted.application.api_version = VK_API_VERSION_1_1;
     TRY(tms_vk_describe(&adopted, desc->physical_device, facts));
     *driver = malloc(sizeof adopted);
     if (!*driver)

@@ -26,7 +26,7 @@ static tamis_status ask(const VulkanDriver *driver, VkPhysicalDevice device, Ans
     const tamis_vulkan_device_desc *application = &driver->application;
     *answers = (Answers){.all.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
     driver->vk.vkGetPhysicalDeviceProperties(device, &answers->all.properties);
-    bool is_1_1 = driver->api_version >= VK_API_VERSION_1_1 &&
+    bool is_1_1 = application->api_version >= VK_API_VERSION_1_1 &&
                   answers->all.properties.apiVersion >= VK_API_VERSION_1_1;
     PFN_vkVoidFunction ask_more = application->get_instance_proc_addr(
         application->instance,

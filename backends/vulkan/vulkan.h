@@ -14,7 +14,6 @@ typedef struct {
     // The instance and how to call it; and, if `device` is set, all else that the application lent.
     tamis_vulkan_device_desc application;
     InstanceFunctions vk;
-    uint32_t api_version; // of the instance
     VkPhysicalDevice devices[MAX_DRIVER_DEVICES];
     uint32_t queue_families[MAX_DRIVER_DEVICES];
 } VulkanDriver;

@@ -1,5 +1,5 @@
 // Starts the tool again as a child, with a pipe each way. The child ends when its parent does,
-// however that goes, and so does any process that the child has started.
+// however that goes, and but on Windows so does any process that the child has started.
 #ifndef CLI_CONFORMANCE_PROCESS_H
 #define CLI_CONFORMANCE_PROCESS_H
 

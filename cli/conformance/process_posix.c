@@ -6,6 +6,7 @@
 #include "cli/cases/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,12 @@ void process_begin(int argc, char **argv, ChildMain child_main)
     serve = child_main;
     // A write past the limit on file sizes then fails, and is cleaned up, like any other.
     signal(SIGXFSZ, SIG_IGN);
+    // A standard stream that is closed must not become one of our pipes or files. Writes still
+    // fail.
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+    }
 }
 
 // The child's own thread may be anywhere when the parent goes, so another one waits for that.

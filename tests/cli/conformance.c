@@ -185,3 +185,10 @@ Test(conformance, the_loop_probe_finds_the_cap_of_llvmpipe)
               "%s", output);
     expect_run(CHECK "--probes", 0, "makes all 1048576");
 }
+
+Test(conformance, a_check_runs_with_standard_streams_closed)
+{
+    expect_run("tamis check --device host --include max_pool.drawn.0 <&- 2>&-", 0, "1 passed");
+    expect_run("tamis check --device host --include max_pool.drawn.0 >&-", 1,
+               "cannot write the output");
+}

@@ -28,7 +28,8 @@ Test(disguises, a_device_of_version_1_0_runs_and_keeps_its_quirks_on_vulkan)
     target_close(&target);
 }
 
-static tamis_status adopt_from(const Target *application, tamis_device **device)
+static tamis_status adopt_from(const Target *application, uint32_t api_version,
+                               tamis_device **device)
 {
     const VulkanDriver *driver = application->device->driver.handle;
     const VulkanDevice *lender = application->device->handle;
@@ -36,6 +37,7 @@ static tamis_status adopt_from(const Target *application, tamis_device **device)
     lent.struct_size = sizeof lent;
     lent.physical_device = driver->devices[application->device->described.facts.place];
     lent.device = lender->handle;
+    lent.api_version = api_version;
     lent.queue = lender->queue;
     lent.queue_family_index = lender->queue_family;
     return tamis_vulkan_device_adopt(&lent, NULL, device);
@@ -45,11 +47,26 @@ Test(disguises, an_instance_of_version_1_0_is_made_and_adopted_on_vulkan)
 {
     disguise.has_old_loader = true;
     Target application = open_plain(ON_VULKAN), guest = {0};
-    ASSERT_OK(adopt_from(&application, &guest.device));
+    ASSERT_OK(adopt_from(&application, 0, &guest.device));
     ASSERT_OK(tamis_stream_create(guest.device, &guest.stream));
     cr_expect_not(application.device->limits.has_subgroups);
+    cr_expect_eq(guest.device->described.facts.inlines_params,
+                 strstr(guest.device->described.facts.name, "llvmpipe") != NULL);
     expect_every_operation_as_vulkan_1_0(&guest);
     target_close(&guest);
+    target_close(&application);
+}
+
+Test(disguises, an_application_has_subgroups_unless_it_says_version_1_0)
+{
+    Target application = open_plain(ON_VULKAN);
+    const uint32_t versions[] = {0, VK_API_VERSION_1_0, VK_API_VERSION_1_2};
+    for (int i = 0; i < COUNT_OF(versions); i++) {
+        tamis_device *device;
+        ASSERT_OK(adopt_from(&application, versions[i], &device));
+        cr_expect_eq(device->limits.has_subgroups, versions[i] != VK_API_VERSION_1_0);
+        tamis_device_close(device);
+    }
     target_close(&application);
 }
 
@@ -65,7 +82,7 @@ Test(disguises, an_old_moltenvk_is_refused_by_every_route_with_the_cause)
     Target application = open_plain(ON_VULKAN);
     disguise = (Disguise){.driver_name = "MoltenVK", .driver_info = "1.2.11"};
     tamis_device *device;
-    EXPECT_ERROR(adopt_from(&application, &device), TAMIS_UNSUPPORTED, cause);
+    EXPECT_ERROR(adopt_from(&application, 0, &device), TAMIS_UNSUPPORTED, cause);
     target_close(&application);
 
     Failure warning = {0};
