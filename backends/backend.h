@@ -21,13 +21,13 @@ typedef struct {
     uint32_t vendor_id;  // as Vulkan numbers it
     char build[64];      // tells apart builds of a driver, where its name does not
     int32_t type;        // TAMIS_DEVICE_*
-    bool discrete;       // has memory of its own
-    bool emulated;       // a software stand-in for a GPU, or a simulator
-    int place;           // in its driver's own list
     const char *refusal; // NULL, or why tamis cannot give right answers on it
     Limits limits;
     uint32_t binding_alignment; // a power of two, at most MAX_ALIGNMENT
     uint32_t params_blocks;     // that one buffer may hold, from 1 to MAX_PARAMS_BLOCKS
+    int place;                  // in its driver's own list
+    bool discrete;              // has memory of its own
+    bool emulated;              // a software stand-in for a GPU, or a simulator
 
     // The core sets these before it opens the device.
     bool forces_staging;

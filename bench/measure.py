@@ -48,7 +48,7 @@ class Tamis:
         )
 
     def call(self, *arguments: object, env: dict[str, str] | None = None) -> str:
-        command = [self.program, *map(str, arguments), *self.options]
+        command = [str(self.program), *map(str, arguments), *self.options]
         done = subprocess.run(command, capture_output=True, text=True, env=env, check=False)
         if done.returncode != 0:
             said = (done.stderr or done.stdout).strip()

@@ -69,7 +69,7 @@ def time_tamis(
         found = tamis.timing(case, "--device-time")
     except TamisError as error:
         return {"message": str(error)[:300]}
-    kept = {key: found[key] for key in ("device_ms", "variant") if key in found}
+    kept: Timing = {key: found[key] for key in ("device_ms", "variant") if key in found}
     return {"wall_ms": found["median_ms"], **kept}
 
 

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <tamis/tamis.h>
 
-#if defined(__MINGW32__)
+#if defined(__MINGW32__) && !defined(__clang__)
 #define TMS_PRINTF(format_at) __attribute__((format(gnu_printf, format_at, format_at + 1)))
 #elif defined(__GNUC__)
 #define TMS_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))

@@ -73,6 +73,12 @@ void tms_apply_quirks(DeviceFacts *facts)
     if (strstr(facts->driver, "MoltenVK"))
         correct_moltenvk(facts);
 
+    // A group with a barrier must fit the registers of one core, and an Adreno 702 has few: groups
+    // of 256 get 12 each. Under Turnip 59 forms of our kernels spill there, and with groups of 32
+    // none.
+    if (strstr(facts->name, "Adreno (TM) 702"))
+        limits->group_size = min64(limits->group_size, 32);
+
     // PanVK (Mesa 26) makes a dozen loops of each subgroup reduction. Top-8 by subgroups then has
     // 65 loops and spills, where the kernel that takes its place has neither.
     if (strstr(facts->driver, "panvk"))

@@ -9,7 +9,7 @@
 
 #include <tamis/tamis.h>
 
-#if defined(__MINGW32__)
+#if defined(__MINGW32__) && !defined(__clang__)
 #define PRINTF_LIKE(at) __attribute__((format(gnu_printf, at, (at) + 1)))
 #elif defined(__GNUC__)
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))

@@ -50,7 +50,7 @@ FUNCTION uint2 test_word(ENV, NmsRound current, Box held, uint first, uint wante
         float4 b = box.corners;
         bool touches = SPEC_ROTATED != 0u ? aligned_areas(a, b).x != 0.0f
                                           : a.x <= b.z && b.x <= a.z && a.y <= b.w && b.y <= a.w;
-        touching |= to_uint(touches) << bit;
+        touching |= touches ? 1u << bit : 0u;
         kin |= same_group(other, box) ? 1u << bit : 0u;
     }
     uint rivals = 0u;

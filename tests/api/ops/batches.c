@@ -108,7 +108,7 @@ Test(batches, wide_launches_are_cut_by_what_they_read)
         TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(20, 20), .dilations = TAMIS_LIST(60, 60));
     const tamis_layout image = TAMIS_LAYOUT(TAMIS_F32, 1, 1, 3000, 3000);
     cr_expect_leq(most_in_a_batch(TAMIS_OP_MAX_POOL, &pool, &image, 1, lanes_of, 3000000),
-                  SLOW_PHONE_STEPS / 400 * 8);
+                  SLOW_PHONE_STEPS / 50);
 }
 
 static int64_t starts_batch(const Launch *launch)
