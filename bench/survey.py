@@ -103,6 +103,7 @@ def main() -> None:
     peers = find_peers(on_gpu=True, notes=notes)
     notes += [] if peers else ["No peer is installed, so tamis is timed alone."]
 
+    print("Wall time in ms, of:", ", ".join([*runners, *(peer.name for peer in peers)]))
     timings: list[Timing] = []
     for workload in kinds_in_turn():
         inputs = workload.inputs()
