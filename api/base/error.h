@@ -2,19 +2,13 @@
 #ifndef TMS_BASE_ERROR_H
 #define TMS_BASE_ERROR_H
 
+#include "api/base/printf_like.h"
+
 #include <inttypes.h>
 #include <tamis/tamis.h>
 
-#if defined(__MINGW32__) && !defined(__clang__)
-#define TMS_PRINTF(format_at) __attribute__((format(gnu_printf, format_at, format_at + 1)))
-#elif defined(__GNUC__)
-#define TMS_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
-#else
-#define TMS_PRINTF(format_at)
-#endif
-
 // The arguments may include tamis_last_error() itself.
-void tms_set_error(const char *format, ...) TMS_PRINTF(1);
+void tms_set_error(const char *format, ...) PRINTF_LIKE(1);
 
 // Puts "subject: " before the message if status is a failure, and returns status.
 static inline tamis_status tms_blame(const char *subject, tamis_status status)

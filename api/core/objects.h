@@ -144,7 +144,7 @@ tamis_status tms_device_create(Driver driver, const DeviceFacts *facts,
 // TAMIS_INVALID unless the device is there and is this backend's.
 tamis_status tms_require_backend(const tamis_device *device, const Backend *backend);
 
-void tms_log(const tamis_device *device, int32_t level, const char *format, ...) TMS_PRINTF(3);
+void tms_log(const tamis_device *device, int32_t level, const char *format, ...) PRINTF_LIKE(3);
 
 // Fails once any call has found the device lost, and for a device that a fork has left behind.
 tamis_status tms_device_check(tamis_device *device);

@@ -62,7 +62,7 @@ void tms_add_launch(Planner *planner, Launch launch, const void *params, size_t 
 {
     if (planner->status == TAMIS_OK)
         planner->status = check_launch(planner, &launch);
-    if (launch.groups == 0)
+    if (planner->status != TAMIS_OK || launch.groups == 0)
         return;
     memcpy(launch.params, params, params_size);
     launch.steps = max64(launch.steps, STEPS_AT_LEAST);

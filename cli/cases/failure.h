@@ -2,20 +2,13 @@
 #ifndef CLI_CASES_FAILURE_H
 #define CLI_CASES_FAILURE_H
 
+#include "api/base/count_of.h"
+#include "api/base/printf_like.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdbool.h>
-#include "api/base/count_of.h"
-
 #include <tamis/tamis.h>
-
-#if defined(__MINGW32__) && !defined(__clang__)
-#define PRINTF_LIKE(at) __attribute__((format(gnu_printf, at, (at) + 1)))
-#elif defined(__GNUC__)
-#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
-#else
-#define PRINTF_LIKE(at)
-#endif
 
 typedef struct {
     tamis_status status;

@@ -1,5 +1,5 @@
-// The operating system, through libuv. On Windows this brings all of windows.h, so no other header
-// includes it.
+// The operating system, through libuv. On Windows this brings all of windows.h, so keep it out
+// of headers that many files include.
 #ifndef CLI_CASES_SYSTEM_H
 #define CLI_CASES_SYSTEM_H
 

@@ -3,6 +3,7 @@
 
 #include "api/core/objects.h"
 #include "backends/vulkan/vulkan.h"
+#include "tests/support/lending.h"
 
 static Target application, guest;
 static VulkanDevice *lender;
@@ -23,13 +24,7 @@ static void adopt(void)
 {
     application = open_plain(ON_VULKAN);
     lender = application.device->handle;
-    const VulkanDriver *driver = application.device->driver.handle;
-    lent = driver->application;
-    lent.struct_size = sizeof lent;
-    lent.physical_device = driver->devices[application.device->described.facts.place];
-    lent.device = lender->handle;
-    lent.queue = lender->queue;
-    lent.queue_family_index = lender->queue_family;
+    lent = describe_as_lent(application.device);
     lent.lock_queue = count_lock;
     lent.unlock_queue = count_unlock;
     lent.lock_user = &locks;

@@ -4,6 +4,7 @@
 #include "api/core/objects.h"
 #include "backends/vulkan/vulkan.h"
 #include "tests/support/disguise.h"
+#include "tests/support/lending.h"
 
 enum { INTEL = 0x8086, APPLE = 0x106b, SPIRV_1_0 = 0x10000 };
 
@@ -31,15 +32,8 @@ Test(disguises, a_device_of_version_1_0_runs_and_keeps_its_quirks_on_vulkan)
 static tamis_status adopt_from(const Target *application, uint32_t api_version,
                                tamis_device **device)
 {
-    const VulkanDriver *driver = application->device->driver.handle;
-    const VulkanDevice *lender = application->device->handle;
-    tamis_vulkan_device_desc lent = driver->application;
-    lent.struct_size = sizeof lent;
-    lent.physical_device = driver->devices[application->device->described.facts.place];
-    lent.device = lender->handle;
+    tamis_vulkan_device_desc lent = describe_as_lent(application->device);
     lent.api_version = api_version;
-    lent.queue = lender->queue;
-    lent.queue_family_index = lender->queue_family;
     return tamis_vulkan_device_adopt(&lent, NULL, device);
 }
 
