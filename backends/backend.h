@@ -2,6 +2,7 @@
 #ifndef TMS_BACKENDS_BACKEND_H
 #define TMS_BACKENDS_BACKEND_H
 
+#include "api/base/error.h"
 #include "api/base/launch.h"
 #include "api/base/platform.h"
 
@@ -74,8 +75,9 @@ typedef struct {
 // A launch, resolved to real objects.
 typedef struct {
     const Launch *launch;
-    void *kernel;
-    uint32_t groups; // the grid may hold more; kernels drop the surplus
+    void *kernel;     // of a LAUNCH_KERNEL
+    AnyFunction gemv; // of a LAUNCH_GEMV
+    uint32_t groups;  // the grid may hold more; kernels drop the surplus
     uint32_t grid[2];
     Binding bindings[MAX_BINDINGS];
     void *params;
@@ -83,10 +85,10 @@ typedef struct {
     bool ends_batch; // hand what is queued to the driver: it times each submission on its own
 } Dispatch;
 
-// Rows of a buffer that are `pitch` bytes apart, as they are in the host's memory too.
+// Rows of a buffer that are `pitch` bytes apart, and `host_pitch` in the host's memory.
 typedef struct {
     uint64_t offset;
-    size_t row_bytes, rows, pitch;
+    size_t row_bytes, rows, pitch, host_pitch;
 } Rows;
 
 typedef struct {
@@ -97,6 +99,9 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    // The core runs the host reference on its buffers, which are plain memory. So it has none of
+    // the functions on kernels and flights.
+    bool is_reference;
     bool has_one_queue; // which all of a device's streams share
 
     // Opens the loader and lists its devices. TAMIS_NO_DEVICE says why there are none.
@@ -111,12 +116,12 @@ typedef struct {
                                   void **buffer);
     void (*buffer_destroy)(void *device, void *buffer);
 
-    // The kernel functions and those on flights are NULL for the host, where the core runs the
-    // reference in place of launches.
     tamis_status (*kernel_create)(void *device, KernelBuild *build);
     // The binary as it is now. Needed only for a kernel that was left cold.
     Blob (*kernel_export)(void *device, void *kernel);
     void (*kernel_destroy)(void *device, void *kernel);
+    // Needed only where a device has_gemv. What it finds stays loaded.
+    tamis_status (*find_gemv)(AnyFunction *gemv);
 
     tamis_status (*queue_create)(void *device, void **queue);
     void (*queue_destroy)(void *queue);
@@ -142,11 +147,19 @@ typedef struct {
     tamis_status (*elapsed)(void *queue, int flight, uint64_t *nanoseconds);
 } Backend;
 
-static inline void copy_rows(void *to, const void *from, Rows rows)
+// For a buffer whose bytes the host can reach, from `memory` on.
+static inline void write_mapped_rows(void *memory, Rows rows, const void *data)
 {
     for (size_t row = 0; row < rows.rows; row++)
-        memcpy((char *)to + row * rows.pitch, (const char *)from + row * rows.pitch,
-               rows.row_bytes);
+        memcpy((char *)memory + rows.offset + row * rows.pitch,
+               (const char *)data + row * rows.host_pitch, rows.row_bytes);
+}
+
+static inline void read_mapped_rows(const void *memory, Rows rows, void *data)
+{
+    for (size_t row = 0; row < rows.rows; row++)
+        memcpy((char *)data + row * rows.host_pitch,
+               (const char *)memory + rows.offset + row * rows.pitch, rows.row_bytes);
 }
 
 // A wait may itself run out of memory, which says nothing of the work. Freeing what that still uses
@@ -159,13 +172,27 @@ static inline bool keeps_trying(uint64_t *since)
     return tms_now_ns() - *since < 1000000000;
 }
 
-// A broken driver may claim for ever to be out of memory, and must not hide the others. One that
-// is short for a moment must not be passed over. So listing devices is tried so many times.
-enum { LISTING_TRIES = 8 };
-
 static inline bool is_out_of_memory(tamis_status status)
 {
     return status == TAMIS_OUT_OF_HOST_MEMORY || status == TAMIS_OUT_OF_DEVICE_MEMORY;
+}
+
+// Lists all the devices that it can. It fails if any was left out for want of memory.
+typedef tamis_status (*ListDevices)(void *driver, DeviceFacts facts[MAX_DRIVER_DEVICES],
+                                    int *count);
+
+// A broken driver may claim for ever to be out of memory, and must not hide the others. One that
+// is short for a moment must not be passed over. `wanted` is as in "a Vulkan device".
+static inline tamis_status list_persistently(ListDevices list, const char *wanted, void *driver,
+                                             DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)
+{
+    enum { TRIES = 8 };
+    tamis_status status = TAMIS_OUT_OF_HOST_MEMORY;
+    for (int i = 0; i < TRIES && is_out_of_memory(status); i++)
+        status = list(driver, facts, count);
+    return *count > 0 ? TAMIS_OK
+                      : FAIL(TAMIS_NO_DEVICE, "no driver offers %s%s", wanted,
+                             is_out_of_memory(status) ? ", but one is out of memory" : "");
 }
 
 extern const Backend tms_host_backend;

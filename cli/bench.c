@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 
-#include "cli/case_list.h"
-#include "cli/conformance/report.h"
-#include "cli/suite/typical.h"
+#include "cases/case_list.h"
+#include "conformance/report/report.h"
+#include "conformance/suite/typical.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -131,7 +131,7 @@ int bench_command(int argc, char **argv)
                     flags->seconds);
     if (flags->report && (flags->first || flags->copies))
         usage_error("bench", "a report's times have no copies, so it takes no --first or --copies");
-    CaseList list = case_list_open(&arguments);
+    CaseList list = open_cases(&arguments);
     bench.target = open_target(&arguments);
     bench.target.variant = flags->variant;
     bench.target.times_copies = flags->copies != NULL;

@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 
-#include "cli/cases/files.h"
-#include "cli/cases/paths.h"
-#include "cli/check_files.h"
-#include "cli/conformance/deqp.h"
+#include "cases/io/files.h"
+#include "cases/io/paths.h"
+#include "conformance/runner/check_files.h"
+#include "conformance/report/deqp.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -162,9 +162,11 @@ static int check_and_write(Checker *checker, const CheckFiles *files)
     checker->deqp_log.path = files->deqp_log;
     checker->reproducers = files->reproduce;
     checker->session.device.cache_folder = files->cache;
-    int status =
+    static const int exit_statuses[] = {
+        [CHECK_RAN] = EXIT_SUCCESS, [CHECK_FAILED] = EXIT_FAILURE, [CHECK_INVALID] = EXIT_USAGE};
+    CheckStatus status =
         selects_all(&checker->session.device) ? check_every_device(checker) : check_device(checker);
-    return check_files_finish(files, checker) ? status : EXIT_FAILURE;
+    return check_files_finish(files, checker) ? exit_statuses[status] : EXIT_FAILURE;
 }
 
 static int run_checks(Checker *checker, const Flags *flags)
@@ -235,12 +237,13 @@ int check_command(int argc, char **argv)
     }
     accept_flags(&flags, &arguments);
     flags.files.cache = arguments.device.cache_folder;
-    const Filter filter = parse_filter(&flags);
+    Filter filter = parse_filter(&flags);
+    filter.lacks_f64 = arguments.device.flags & TAMIS_DEVICE_MINIMUM_LIMITS;
     Selection selection;
     Checker checker = {.session = {.device = arguments.device, .selection = &selection}};
     set_up(&checker, &flags);
 
-    CaseList files = case_list_open(&arguments);
+    CaseList files = open_cases(&arguments);
     protect_input(flags.deqp_caselist);
     Failure failure;
     int status;

@@ -11,12 +11,9 @@ int check_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int bench_command(int argc, char **argv);
 int tune_command(int argc, char **argv);
-int direct_command(const OpSyntax *syntax, int argc, char **argv);
+int ops_command(int argc, char **argv);
+int direct_command(tamis_op op, int argc, char **argv);
 
-// A name with '-' for '_', as commands and options are spelt.
-ShortText dashed(const char *name);
-
-json_t *device_as_json(const tamis_device_info *info);
 // Prints and frees a JSON document.
 void print_json(json_t *document);
 void print_outputs(const Case *c, const Outcome *outcome);

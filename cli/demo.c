@@ -1,9 +1,9 @@
 // The four operations on every device, with a table of agreement and times.
 #include "cli/commands.h"
 
-#include "cli/cases/judge.h"
-#include "cli/cases/npy.h"
-#include "cli/suite/random.h"
+#include "conformance/suite/operations.h"
+#include "cases/convert.h"
+#include "conformance/suite/random.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,35 +20,38 @@ static tamis_array copy_of(const tamis_array *array)
     return copy;
 }
 
-// Takes `built_in` if there is no path. Every operation here accepts f32.
+// Takes `built_in` if there is no path.
 static bool load(const char *path, tamis_array built_in, Case *c, int input, Failure *failure)
 {
-    tamis_array array = built_in;
     if (path) {
         array_free(&built_in);
-        if (!npy_read(path, &array, failure))
-            return false;
+        return case_load_input(c, input, path, failure);
     }
-    bool loaded = array_convert(&array, TAMIS_F32, failure);
-    case_set_input(c, input, array);
-    return loaded;
+    case_set_input(c, input, built_in);
+    return true;
 }
 
 static bool make_pool(Random *random, const char *path, Case *c, Failure *failure)
 {
+    enum { MOST_COLOURS = 4 };
     const tamis_layout built_in = TAMIS_LAYOUT(TAMIS_F32, 1, 32, 112, 112);
     if (!load(path, random_array(random, built_in, VALUES_NORMAL), c, 0, failure))
         return false;
     tamis_layout *x = &c->inputs[0].view;
-    if (x->rank == 2)
-        *x = (tamis_layout)TAMIS_LAYOUT(TAMIS_F32, 1, 1, x->shape[0], x->shape[1]);
-    if (x->rank != 4)
-        return REJECT(failure, "%s is %s, but must be [H, W] or [N, C, H, W]", path,
-                      layout_text(x).text);
+    if (x->rank < 2 || x->rank > 4)
+        return REJECT(failure,
+                      "%s is %s, but must be [H, W], [H, W, C], [C, H, W] or a batch of those",
+                      path, layout_text(x).text);
+    bool has_colours_last = x->rank > 2 && x->shape[x->rank - 1] <= MOST_COLOURS;
+    for (; x->rank < 4; x->rank++) {
+        memmove(x->shape + 1, x->shape, (size_t)x->rank * sizeof x->shape[0]);
+        x->shape[0] = 1;
+    }
     c->op = TAMIS_OP_MAX_POOL;
     c->desc.pool = (tamis_pool_desc)TAMIS_DESC(
-        tamis_pool_desc, .kernel = TAMIS_LIST(3, 3), .strides = TAMIS_LIST(2, 2),
-        .pads_begin = TAMIS_LIST(1, 1), .pads_end = TAMIS_LIST(1, 1));
+        tamis_pool_desc, .layout = has_colours_last ? TAMIS_CHANNELS_LAST : TAMIS_CHANNELS_FIRST,
+        .kernel = TAMIS_LIST(3, 3), .strides = TAMIS_LIST(2, 2), .pads_begin = TAMIS_LIST(1, 1),
+        .pads_end = TAMIS_LIST(1, 1));
     return true;
 }
 
@@ -63,11 +66,11 @@ static bool make_detection(Random *random, const char *boxes_path, const char *s
     const tamis_array *boxes = &nms->inputs[0].data, *scores = &nms->inputs[1].data;
     nms->op = TAMIS_OP_NMS;
     nms->desc.nms = (tamis_nms_desc)TAMIS_DESC(tamis_nms_desc, .iou_threshold = 0.5f);
-    tamis_layout outputs[2];
-    if (!succeeded(tamis_infer(nms->op, &nms->desc, (tamis_layout[]){boxes->layout, scores->layout},
-                               2, outputs, 2),
-                   failure))
+    tamis_layout outputs[MAX_CASE_TENSORS];
+    if (!convert_inputs(nms, failure))
         return false;
+    if (!case_infer(nms, outputs))
+        return REJECT(failure, "%s", tamis_last_error());
 
     int64_t count = scores->layout.shape[scores->layout.rank - 1], k = count < BEST ? count : BEST;
     jobs[TOPK].op = TAMIS_OP_TOPK;
@@ -103,9 +106,9 @@ static bool run_row(const tamis_device_info *info, tamis_device_desc desc, Case 
             printf("%-4s %8.3f ms  ", info->type == TAMIS_DEVICE_HOST ? "ref" : "same",
                    timing.median_ms);
         else
-            printf("%-18s", "FAILED");
+            printf("%-18s", why[i].status == TAMIS_UNSUPPORTED ? "unsupported" : "FAILED");
         fflush(stdout);
-        all_agree = all_agree && agrees[i];
+        all_agree = all_agree && (agrees[i] || why[i].status == TAMIS_UNSUPPORTED);
     }
     print_line(stdout, "%s", info->name);
     for (int i = 0; i < JOBS; i++) {
@@ -157,7 +160,7 @@ int demo_command(int argc, char **argv)
         3,
         "Runs pooling, top-k, NMS and gather on every device, compares each result with the host\n"
         "reference, and prints the times. BOXES is [N, 4] corners, SCORES is [N], and IMAGE is\n"
-        "[H, W] or [N, C, H, W]. Built-in input stands in for those not given.",
+        "[H, W], [H, W, 3] or [N, C, H, W]. Built-in input stands in for those not given.",
         "boxes.npy scores.npy",
         .takes_device = true,
     };

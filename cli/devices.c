@@ -3,18 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char *type_name(const tamis_device_info *info)
-{
-    return info->type == TAMIS_DEVICE_GPU ? "gpu" : info->type == TAMIS_DEVICE_CPU ? "cpu" : "host";
-}
-
-json_t *device_as_json(const tamis_device_info *info)
-{
-    return json_pack("{ss, ss, so, so, ss}", "id", info->id, "backend", info->backend, "name",
-                     text_as_json(info->name), "driver", text_as_json(info->driver), "type",
-                     type_name(info));
-}
-
 int devices_command(int argc, char **argv)
 {
     const char *json = NULL;
@@ -43,7 +31,7 @@ int devices_command(int argc, char **argv)
             break;
         json_array_append_new(rows, device_as_json(info));
         if (!json)
-            print_line(stdout, "%-10s%-6s%s (%s)", info->id, type_name(info), info->name,
+            print_line(stdout, "%-10s%-6s%s (%s)", info->id, device_type_name(info), info->name,
                        info->driver);
     }
     if (json)

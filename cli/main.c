@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 
-#include "cli/conformance/process.h"
-#include "cli/conformance/server.h"
-#include "cli/warnings.h"
+#include "conformance/runner/process.h"
+#include "conformance/runner/server.h"
+#include "cases/io/warnings.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,6 +14,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"devices", devices_command, "list the devices"},
+    {"ops", ops_command, "list the operations, with their tensors and attributes"},
     {"demo", demo_command, "run the four operations on every device, and compare them"},
     {"run", run_command, "run case files and save their outputs"},
     {"check", check_command, "judge a device on case files, or on the built-in suite"},
@@ -21,15 +22,6 @@ static const struct {
     {"bench", bench_command, "time case files"},
     {"tune", tune_command, "find the fastest variants for a device, and save them"},
 };
-
-ShortText dashed(const char *name)
-{
-    ShortText text;
-    snprintf(text.text, sizeof text.text, "%s", name);
-    for (char *at = strchr(text.text, '_'); at; at = strchr(at, '_'))
-        *at = '-';
-    return text;
-}
 
 static void print_commands(FILE *out)
 {
@@ -39,9 +31,8 @@ static void print_commands(FILE *out)
     for (int i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-17s%s\n", commands[i].name, commands[i].summary);
     fputs("\nOperations on .npy files:\n", out);
-    for (int i = 0; op_syntax_at(i); i++)
-        fprintf(out, "  %-17s%s\n", dashed(tamis_op_name(op_syntax_at(i)->op)).text,
-                op_syntax_at(i)->summary);
+    for (tamis_op op = 1; tamis_op_name(op); op++)
+        fprintf(out, "  %-17s%s\n", dashed(tamis_op_name(op)).text, tamis_op_get_info(op)->help);
     fputs("\n'tamis COMMAND --help' gives a command's options; 'tamis --version' the version.\n\n"
           "Example:\n  tamis topk scores.npy -k 5\n",
           out);
@@ -62,9 +53,9 @@ static int dispatch(int argc, char **argv)
         if (strcmp(name, commands[i].name) == 0)
             return commands[i].run(argc, argv);
     }
-    for (int i = 0; op_syntax_at(i); i++) {
-        if (strcmp(dashed(name).text, dashed(tamis_op_name(op_syntax_at(i)->op)).text) == 0)
-            return direct_command(op_syntax_at(i), argc, argv);
+    for (tamis_op op = 1; tamis_op_name(op); op++) {
+        if (strcmp(dashed(name).text, dashed(tamis_op_name(op)).text) == 0)
+            return direct_command(op, argc, argv);
     }
     print_line(stderr, "tamis: there is no command \"%s\"", name);
     fputs("Try 'tamis --help'.\n", stderr);

@@ -1,7 +1,6 @@
 #include "cli/options.h"
 
-#include "cli/cases/paths.h"
-#include "cli/warnings.h"
+#include "cases/io/paths.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -23,13 +22,6 @@ void usage_error(const char *command, const char *format, ...)
     exit(EXIT_USAGE);
 }
 
-int report(const Failure *failure)
-{
-    fflush(stdout);
-    print_line(stderr, "tamis: %s", failure->text);
-    return EXIT_FAILURE;
-}
-
 uint64_t parse_whole(const char *command, const char *option, const char *text, uint64_t otherwise,
                      uint64_t least, uint64_t most)
 {
@@ -43,6 +35,24 @@ uint64_t parse_whole(const char *command, const char *option, const char *text, 
                     "--%s is \"%s\", but must be a whole number from %" PRIu64 " to %" PRIu64,
                     option, text, least, most);
     return number;
+}
+
+ShortText dashed(const char *name)
+{
+    ShortText text;
+    snprintf(text.text, sizeof text.text, "%s", name);
+    for (char *at = strchr(text.text, '_'); at; at = strchr(at, '_'))
+        *at = '-';
+    return text;
+}
+
+CaseList open_cases(const Arguments *arguments)
+{
+    CaseList list;
+    Failure failure;
+    if (!case_list_open(&list, arguments->operands, arguments->operand_count, &failure))
+        exit(report(&failure));
+    return list;
 }
 
 Target open_target(const Arguments *arguments)

@@ -2,7 +2,9 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "cli/cases/execute.h"
+#include "cases/case_list.h"
+#include "cases/execute.h"
+#include "cases/io/warnings.h"
 
 enum { EXIT_USAGE = 2, MAX_OPTIONS = 64 };
 
@@ -35,12 +37,16 @@ typedef struct {
 Arguments parse_arguments(const Usage *usage, int argc, char **argv);
 
 _Noreturn void usage_error(const char *command, const char *format, ...) PRINTF_LIKE(2);
-// Prints the failure and returns EXIT_FAILURE.
-int report(const Failure *failure);
 
 // An option's number, or `otherwise` if `text` is NULL. Exits on wrong usage.
 uint64_t parse_whole(const char *command, const char *option, const char *text, uint64_t otherwise,
                      uint64_t least, uint64_t most);
+
+// A name with '-' for '_', as commands and options are spelt.
+ShortText dashed(const char *name);
+
+// Of the operands. Exits if one cannot be read.
+CaseList open_cases(const Arguments *arguments);
 
 // Exits if the device cannot be opened: as wrong usage if the selector is malformed.
 Target open_target(const Arguments *arguments);

@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 
-#include "cli/cases/files.h"
-#include "cli/cases/paths.h"
-#include "cli/cases/text_files.h"
-#include "cli/conformance/report.h"
+#include "cases/io/files.h"
+#include "cases/io/paths.h"
+#include "cases/io/text_files.h"
+#include "conformance/report/report.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -28,6 +28,9 @@ function(tamis_embed_kernels target)
     foreach(kernel IN LISTS kernels)
         string(REGEX REPLACE "^(.*)/(.*)\\.cl$" "\\1_\\2" name "${kernel}")
         string(APPEND declarations "extern const KernelCode tms_kernel_${name};\n")
+        # A kernel may be another one, built for other types.
+        file(STRINGS "${shaders}/${kernel}" wrapped REGEX "^#include \".*\\.cl\"")
+        list(TRANSFORM wrapped REPLACE ".*\"(.*)\"" "${shaders}/\\1")
         set(spirv "")
         if(NOT TAMIS_WITH_VULKAN OR kernel MATCHES "/cpu_")
         elseif(has_spirv)
@@ -45,14 +48,14 @@ function(tamis_embed_kernels target)
                 COMMAND "${TAMIS_GLSLC}" -fshader-stage=compute -std=450 --target-env=${vulkan} -O
                         -Werror -I "${shaders}/dialect/glsl" -I "${shaders}" -x glsl
                         "${shaders}/${kernel}" -o "${spirv}"
-                DEPENDS "${shaders}/${kernel}" ${headers}
+                DEPENDS "${shaders}/${kernel}" ${wrapped} ${headers}
                 COMMENT "Compiling ${kernel} to SPIR-V" VERBATIM)
         endif()
         add_custom_command(OUTPUT "${generated}/${name}.c"
             COMMAND "${CMAKE_COMMAND}" "-DSHADERS=${shaders}" "-DKERNEL=${kernel}" "-DNAME=${name}"
                     "-DSPIRV=${spirv}" "-DGENERATED=${generated}"
                     -P "${PROJECT_SOURCE_DIR}/cmake/EmbedKernel.cmake"
-            DEPENDS "${shaders}/${kernel}" ${headers} ${spirv}
+            DEPENDS "${shaders}/${kernel}" ${wrapped} ${headers} ${spirv}
                     "${PROJECT_SOURCE_DIR}/cmake/EmbedKernel.cmake"
                     "${PROJECT_SOURCE_DIR}/cmake/NothingFused.cmake"
             COMMENT "Embedding ${kernel}" VERBATIM)

@@ -2,7 +2,8 @@
 include(GNUInstallDirs)
 include(cmake/Kernels.cmake)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c backends/host/*.c host_ref/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/base/*.c api/core/*.c api/helpers/*.c api/ops/*.c
+     backends/host/*.c host_ref/*.c)
 tamis_keep_own_system(sources)
 add_library(tamis_objects OBJECT ${sources})
 tamis_configure_target(tamis_objects)
@@ -24,7 +25,7 @@ macro(tamis_add_backend name upper header)
             message(FATAL_ERROR "tamis needs ${header}: install it, name its folder in "
                                 "TAMIS_${upper}_INCLUDE_DIR, or set TAMIS_WITH_${upper}=OFF")
         endif()
-        file(GLOB sources CONFIGURE_DEPENDS backends/${name}/*.c)
+        file(GLOB sources CONFIGURE_DEPENDS backends/${name}/*.c api/interop/${name}*.c)
         target_sources(tamis_objects PRIVATE ${sources})
         target_include_directories(tamis_objects SYSTEM PRIVATE "${TAMIS_${upper}_INCLUDE_DIR}")
         target_compile_definitions(tamis_objects PRIVATE TAMIS_WITH_${upper})

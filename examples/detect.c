@@ -2,8 +2,8 @@
 // The head is a .npy file [B, 4 + C, N] of f32, f16 or bf16, as YOLOv8 and YOLO11 give it.
 #include "check.h"
 
-#include "cli/cases/head.h"
-#include "cli/cases/npy.h"
+#include "cases/heads/head.h"
+#include "cases/npy.h"
 
 // There is room for one more than is shown, which tells a list that is cut from one that is full.
 enum { MOST = 300, ROOM = MOST + 1, OUTPUTS = 6 };

@@ -86,13 +86,19 @@ static inline uint16_t encode_half(double value, int fraction_width)
     return (uint16_t)(sign | (((exponent + bias - 1) << fraction_width) + significand));
 }
 
+// A u64 wraps round.
 static inline int64_t load_integer(tamis_dtype dtype, const void *element)
 {
     switch (dtype) {
     case TAMIS_I8:
         return *(const int8_t *)element;
     case TAMIS_U8:
+    case TAMIS_BOOL:
         return *(const uint8_t *)element;
+    case TAMIS_I16:
+        return *(const int16_t *)element;
+    case TAMIS_U16:
+        return *(const uint16_t *)element;
     case TAMIS_I32:
         return *(const int32_t *)element;
     case TAMIS_U32:
@@ -102,7 +108,13 @@ static inline int64_t load_integer(tamis_dtype dtype, const void *element)
     }
 }
 
-// Exact for every type but i64.
+// An integer as one in the same order.
+static inline int64_t integer_rank(tamis_dtype dtype, const void *element)
+{
+    return load_integer(dtype, element) ^ (dtype == TAMIS_U64 ? INT64_MIN : 0);
+}
+
+// Exact for every type but i64 and u64.
 static inline double load_number(tamis_dtype dtype, const void *element)
 {
     switch (dtype) {
@@ -113,6 +125,8 @@ static inline double load_number(tamis_dtype dtype, const void *element)
     case TAMIS_F16:
     case TAMIS_BF16:
         return decode_half(*(const uint16_t *)element, fraction_bits(dtype));
+    case TAMIS_U64:
+        return (double)*(const uint64_t *)element;
     default:
         return (double)load_integer(dtype, element);
     }
@@ -120,12 +134,33 @@ static inline double load_number(tamis_dtype dtype, const void *element)
 
 static inline void store_integer(tamis_dtype dtype, void *element, int64_t value)
 {
-    if (dtype == TAMIS_I64)
+    size_t size = tamis_dtype_size(dtype);
+    if (size == 8)
         *(int64_t *)element = value;
-    else if (dtype == TAMIS_I32 || dtype == TAMIS_U32)
+    else if (size == 4)
         *(uint32_t *)element = (uint32_t)value;
+    else if (size == 2)
+        *(uint16_t *)element = (uint16_t)value;
     else
         *(uint8_t *)element = (uint8_t)value;
+}
+
+static inline bool is_unsigned(tamis_dtype dtype)
+{
+    return dtype == TAMIS_U8 || dtype == TAMIS_U16 || dtype == TAMIS_U32 || dtype == TAMIS_U64 ||
+           dtype == TAMIS_BOOL;
+}
+
+// An integer type holds the whole numbers from its lowest value to just below its end.
+static inline double end_of_integers(tamis_dtype dtype)
+{
+    return dtype == TAMIS_BOOL ? 2
+                               : ldexp(1, 8 * (int)tamis_dtype_size(dtype) - !is_unsigned(dtype));
+}
+
+static inline double lowest_value(tamis_dtype dtype)
+{
+    return is_float(dtype) ? -(double)INFINITY : is_unsigned(dtype) ? 0 : -end_of_integers(dtype);
 }
 
 // Rounds to nearest, and a tie to even. For an integer type the value must fit.
@@ -137,6 +172,8 @@ static inline void store_number(tamis_dtype dtype, void *element, double value)
         *(double *)element = value;
     else if (dtype == TAMIS_F16 || dtype == TAMIS_BF16)
         *(uint16_t *)element = encode_half(value, fraction_bits(dtype));
+    else if (dtype == TAMIS_U64)
+        *(uint64_t *)element = (uint64_t)value;
     else
         store_integer(dtype, element, (int64_t)value);
 }
@@ -147,6 +184,27 @@ static inline int compare_numbers(double a, double b)
     if (isnan(a) || isnan(b))
         return !isnan(b) - !isnan(a);
     return (a > b) - (a < b);
+}
+
+// The same, and exact for every type.
+static inline int compare_elements(tamis_dtype dtype, const void *first, const void *second)
+{
+    if (is_float(dtype))
+        return compare_numbers(load_number(dtype, first), load_number(dtype, second));
+    int64_t a = integer_rank(dtype, first), b = integer_rank(dtype, second);
+    return (a > b) - (a < b);
+}
+
+static inline int compare_with_number(tamis_dtype dtype, const void *element, double number)
+{
+    int order = compare_numbers(load_number(dtype, element), number);
+    if (order != 0 || (dtype != TAMIS_I64 && dtype != TAMIS_U64))
+        return order;
+    if (number >= end_of_integers(dtype))
+        return -1;
+    uint64_t same;
+    store_number(dtype, &same, number);
+    return compare_elements(dtype, element, &same);
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "host_ref/elements.h"
 #include "host_ref/reference.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -103,23 +104,43 @@ static int64_t flat_index(const Pooling *pooling, const Point *cell)
     return desc->indices == TAMIS_INDICES_IMAGE ? index : cell->at[0] * channels * plane + index;
 }
 
-static double lowest_value(tamis_dtype dtype)
+// Either zero is +0, and every NaN is the one with all bits set but the sign. `best` is NULL for a
+// window with no cell.
+static void store_maximum(tamis_dtype dtype, void *element, const void *best)
 {
-    return dtype == TAMIS_I8    ? INT8_MIN
-           : dtype == TAMIS_U8  ? 0
-           : dtype == TAMIS_I32 ? INT32_MIN
-                                : -(double)INFINITY;
+    size_t size = tamis_dtype_size(dtype);
+    double value = best ? load_number(dtype, best) : lowest_value(dtype);
+    if (isnan(value))
+        store_integer(dtype, element, INT64_MAX >> (64 - 8 * size));
+    else if (!best || value == 0)
+        store_number(dtype, element, value == 0 ? 0 : value);
+    else
+        memcpy(element, best, size);
 }
 
-// Either zero is +0, and every NaN is the one with all bits set but the sign.
-static void store_maximum(tamis_dtype dtype, void *element, double value)
+// A sum, and what rounding has taken from it.
+typedef struct {
+    double rounded, lost;
+} Sum;
+
+static void add_to(Sum *sum, double value)
 {
-    if (!isnan(value))
-        store_number(dtype, element, value == 0 ? 0 : value);
-    else if (dtype == TAMIS_F32)
-        *(uint32_t *)element = 0x7fffffff;
-    else
-        *(uint16_t *)element = 0x7fff;
+    double next = sum->rounded + value;
+    sum->lost += fabs(value) < fabs(sum->rounded) ? (sum->rounded - next) + value
+                                                  : (value - next) + sum->rounded;
+    sum->rounded = next;
+}
+
+// Narrower cells need neither what was lost nor `shrunk`, which is of each cell times 2^-64.
+static double average_of(tamis_dtype dtype, Sum sum, Sum shrunk, double cells)
+{
+    if (dtype != TAMIS_F64)
+        return sum.rounded / cells;
+    if (isfinite(sum.rounded + sum.lost))
+        return (sum.rounded + sum.lost) / cells;
+    if (!isfinite(shrunk.rounded))
+        return shrunk.rounded;
+    return fmin(fmax((shrunk.rounded + shrunk.lost) / cells * 0x1p64, -DBL_MAX), DBL_MAX);
 }
 
 static void pool_window(const Pooling *pooling, bool average, const Point *output,
@@ -138,22 +159,27 @@ static void pool_window(const Pooling *pooling, bool average, const Point *outpu
         divisor *= (double)(pooling->desc->count_include_pad ? padded : taps[axis]).count;
     }
 
-    double sum = 0, best = lowest_value(dtype);
+    Sum sum = {0}, shrunk = {0};
+    const void *best = NULL;
     Point tap = {{0}}, cell = *output, winner = {{-1}};
     for (bool more = !is_empty(&window); more && goes_on(watch, 1);
          more = next_point(&tap, &window)) {
         for (int axis = 0; axis < window.rank; axis++)
             cell.at[pooling->first_spatial + axis] =
                 taps[axis].first + tap.at[axis] * taps[axis].step;
-        double value = load_number(dtype, element_at(pooling->x, &cell));
-        sum += value;
-        if (!average && (winner.at[0] < 0 || compare_numbers(value, best) > 0)) {
-            best = value;
+        const void *element = element_at(pooling->x, &cell);
+        if (average) {
+            double value = load_number(dtype, element);
+            add_to(&sum, value);
+            add_to(&shrunk, value * 0x1p-64);
+        } else if (!best || compare_elements(dtype, element, best) > 0) {
+            best = element;
             winner = cell;
         }
     }
     if (average)
-        store_number(dtype, element_at(&outputs[0], output), divisor > 0 ? sum / divisor : 0);
+        store_number(dtype, element_at(&outputs[0], output),
+                     divisor > 0 ? average_of(dtype, sum, shrunk, divisor) : 0);
     else
         store_maximum(dtype, element_at(&outputs[0], output), best);
     if (pooling->desc->indices != TAMIS_INDICES_NONE)
@@ -197,7 +223,7 @@ ReferenceResult tms_reference_local_peaks(const tamis_local_peaks_desc *desc, co
     for (bool more = result == REFERENCE_DONE && !is_empty(&y->layout); more && goes_on(watch, 1);
          more = next_point(&point, &y->layout)) {
         void *centre = element_at(x, &point), *maximum = element_at(y, &point);
-        if (compare_numbers(load_number(dtype, centre), load_number(dtype, maximum)) == 0)
+        if (compare_elements(dtype, centre, maximum) == 0)
             memcpy(maximum, centre, tamis_dtype_size(dtype));
         else
             store_number(dtype, maximum, lowest_value(dtype));

@@ -15,8 +15,9 @@ typedef enum {
     REFERENCE_OTHER_SHAPE, // an output is not the shape that the reference works out
 } ReferenceResult;
 
-// The description and the inputs are valid. Every layout has its strides filled in, and each list
-// has an entry, perhaps of type TAMIS_NONE, for every tensor that the operation can have.
+// The description and the inputs are valid. A float attribute and its NAME_f64 are both filled in,
+// and so are the strides of every layout. Each list has an entry, which is all zero if it is
+// absent, for every tensor that the operation can have.
 ReferenceResult tms_reference(tamis_op op, const void *desc, const tamis_array *inputs,
                               const tamis_array *outputs, Watch *watch);
 

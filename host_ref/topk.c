@@ -27,7 +27,7 @@ static Candidate read_candidate(const tamis_topk_desc *desc, tamis_dtype dtype, 
 {
     Candidate candidate = {.index = index, .direction = desc->smallest ? 1 : -1};
     if (!is_float(dtype))
-        candidate.whole = load_integer(dtype, element);
+        candidate.whole = integer_rank(dtype, element);
     else if (desc->order == TAMIS_ORDER_TOTAL)
         candidate.whole = total_rank(element, tamis_dtype_size(dtype));
     else
@@ -48,27 +48,57 @@ static bool passes(const tamis_topk_desc *desc, tamis_dtype dtype, const void *e
 {
     if (!desc->threshold.is_set)
         return true;
-    double value = load_number(dtype, element), threshold = desc->threshold.value;
-    return desc->smallest ? value < threshold : value > threshold;
+    if (isnan(load_number(dtype, element)))
+        return false;
+    bool is_narrow = is_float(dtype) && dtype != TAMIS_F64;
+    int order = compare_with_number(
+        dtype, element, is_narrow ? (double)desc->threshold.value : desc->threshold_f64);
+    return desc->smallest ? order < 0 : order > 0;
+}
+
+// Running top-k has two more inputs: its earlier result, which then starts each row.
+typedef struct {
+    const tamis_array *x, *earlier_values, *earlier_indices;
+    int axis;
+    int64_t earlier;
+} Rows;
+
+static const void *value_at(const Rows *rows, Point point)
+{
+    if (point.at[rows->axis] < rows->earlier)
+        return element_at(rows->earlier_values, &point);
+    point.at[rows->axis] -= rows->earlier;
+    return element_at(rows->x, &point);
+}
+
+static int64_t index_at(const tamis_topk_desc *desc, const Rows *rows, Point point)
+{
+    const tamis_array *earlier = rows->earlier_indices;
+    if (point.at[rows->axis] < rows->earlier)
+        return load_integer(earlier->layout.dtype, element_at(earlier, &point));
+    return desc->first_index + point.at[rows->axis] - rows->earlier;
 }
 
 // Leaves the best of the row's first `length` at the front of `list`, which is sorted and cut back
 // whenever it is full. Returns how many they are: at most k.
-static int64_t select_best(const tamis_topk_desc *desc, const tamis_array *x, Point point, int axis,
+static int64_t select_best(const tamis_topk_desc *desc, const Rows *rows, Point point,
                            int64_t length, Candidate *list, size_t room, Watch *watch)
 {
     size_t count = 0, k = (size_t)desc->k;
+    tamis_dtype dtype = rows->x->layout.dtype;
+    int axis = rows->axis;
     bool has_cut = false;
     for (point.at[axis] = 0; point.at[axis] < length && k > 0 && goes_on(watch, 1);
          point.at[axis]++) {
-        if (!passes(desc, x->layout.dtype, element_at(x, &point)))
+        const void *element = value_at(rows, point);
+        if (!passes(desc, dtype, element))
             continue;
         if (count == room) {
             tms_reference_sort(list, count, sizeof *list, best_first, watch);
             count = k;
             has_cut = true;
         }
-        list[count] = read_candidate(desc, x->layout.dtype, element_at(x, &point), point.at[axis]);
+        list[count] = read_candidate(desc, dtype, element, point.at[axis]);
         count += !has_cut || best_first(&list[count], &list[k - 1]) < 0;
     }
     tms_reference_sort(list, count, sizeof *list, best_first, watch);
@@ -76,17 +106,18 @@ static int64_t select_best(const tamis_topk_desc *desc, const tamis_array *x, Po
 }
 
 // An index of -1 is padding.
-static void write_result(const tamis_topk_desc *desc, const tamis_array *x, Point to, int axis,
-                         int64_t position, const tamis_array *outputs)
+static void write_result(const tamis_topk_desc *desc, const Rows *rows, Point to, int64_t position,
+                         const tamis_array *outputs)
 {
     const tamis_array *values = &outputs[0], *indices = &outputs[1];
     Point from = to;
-    from.at[axis] = position;
-    int64_t index = position < 0 ? -1 : desc->first_index + position;
+    from.at[rows->axis] = position;
+    int64_t index = position < 0 ? -1 : index_at(desc, rows, from);
     if (position < 0)
-        memset(element_at(values, &to), 0, tamis_dtype_size(x->layout.dtype));
+        memset(element_at(values, &to), 0, tamis_dtype_size(values->layout.dtype));
     else
-        memcpy(element_at(values, &to), element_at(x, &from), tamis_dtype_size(x->layout.dtype));
+        memcpy(element_at(values, &to), value_at(rows, from),
+               tamis_dtype_size(values->layout.dtype));
     store_integer(indices->layout.dtype, element_at(indices, &to), index);
     if (desc->divisor.is_set) {
         store_integer(indices->layout.dtype, element_at(&outputs[3], &to),
@@ -119,7 +150,13 @@ ReferenceResult tms_reference_topk(const tamis_topk_desc *desc, const tamis_arra
     rows.shape[axis] = desc->k > 0 || outputs[2].layout.dtype != TAMIS_NONE;
     if (is_empty(&rows))
         return REFERENCE_DONE;
-    int64_t length = x->layout.shape[axis], room = length < 2 * desc->k ? length : 2 * desc->k;
+    const Rows source = {.x = x,
+                         .earlier_values = &inputs[2],
+                         .earlier_indices = &inputs[3],
+                         .axis = axis,
+                         .earlier = inputs[2].layout.shape[axis]};
+    int64_t length = source.earlier + x->layout.shape[axis],
+            room = length < 2 * desc->k ? length : 2 * desc->k;
     Candidate *list = calloc((size_t)room + 1, sizeof *list);
     if (!list)
         return REFERENCE_NO_MEMORY;
@@ -128,10 +165,10 @@ ReferenceResult tms_reference_topk(const tamis_topk_desc *desc, const tamis_arra
     do {
         int32_t *valid = count_of_row(&inputs[1], row, axis),
                 *count = count_of_row(&outputs[2], row, axis);
-        int64_t found = select_best(desc, x, row, axis, valid && *valid < length ? *valid : length,
+        int64_t found = select_best(desc, &source, row, valid && *valid < length ? *valid : length,
                                     list, (size_t)room, watch);
         for (Point to = row; to.at[axis] < desc->k && goes_on(watch, 1); to.at[axis]++)
-            write_result(desc, x, to, axis, to.at[axis] < found ? list[to.at[axis]].index : -1,
+            write_result(desc, &source, to, to.at[axis] < found ? list[to.at[axis]].index : -1,
                          outputs);
         if (count)
             *count = (int32_t)found;

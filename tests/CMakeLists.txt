@@ -7,13 +7,14 @@ function(tamis_add_tests target)
     tamis_configure_target(${target})
     # Criterion's macros take far longer to optimise than to run.
     target_compile_options(${target} PRIVATE -O0)
-    target_link_libraries(${target} PRIVATE tamis_cases PkgConfig::CRITERION)
+    target_link_libraries(${target} PRIVATE tamis_conformance PkgConfig::CRITERION)
     target_link_options(${target} PRIVATE
         LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=tms_library_function)
 endfunction()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c backends/*.c cli/*.c host_ref/*.c shaders/*.c)
-tamis_add_tests(tamis_tests support/shell.c ../cli/conformance/growing_file.c ${sources})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c backends/*.c cases/*.c cli/*.c conformance/*.c
+     host_ref/*.c shaders/*.c)
+tamis_add_tests(tamis_tests support/shell.c ${sources})
 target_compile_definitions(tamis_tests PRIVATE
     TAMIS_BIN_DIR="$<TARGET_FILE_DIR:tamis_cli>" TAMIS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tamis_tests PRIVATE OpenCL)
@@ -27,7 +28,7 @@ target_compile_definitions(tamis_tests PRIVATE FAULTY_OPENCL="$<TARGET_FILE:faul
 add_dependencies(tamis_tests faulty_opencl)
 add_executable(deqp_stand_in support/deqp_stand_in.c)
 tamis_configure_target(deqp_stand_in)
-target_link_libraries(deqp_stand_in PRIVATE tamis_cases)
+target_link_libraries(deqp_stand_in PRIVATE tamis_conformance)
 add_dependencies(tamis_tests deqp_stand_in)
 add_test(NAME tamis_tests COMMAND tamis_tests --filter "!(slow)/*")
 
@@ -41,7 +42,7 @@ tamis_add_tests(tamis_large_tests large/large.c)
 
 # These are built in other ways; this puts them before the warnings and clang-tidy too.
 add_library(tamis_packaging_checks OBJECT packaging/headers.c packaging/unload.c
-            ../cli/conformance/templates/opencl.c ../cli/conformance/templates/vulkan.c)
+            ../conformance/export/templates/opencl.c ../conformance/export/templates/vulkan.c)
 tamis_configure_target(tamis_packaging_checks)
 target_link_libraries(tamis_packaging_checks PRIVATE tamis::tamis)
 
@@ -54,8 +55,8 @@ foreach(name npy cases cache tuning plans)
         add_library(fuzz_${name} OBJECT fuzz/${name}.c)
     endif()
     tamis_configure_target(fuzz_${name})
-    target_link_libraries(fuzz_${name} PRIVATE tamis_cases)
+    target_link_libraries(fuzz_${name} PRIVATE tamis_conformance)
 endforeach()
 add_executable(fuzz_seeds fuzz/seeds.c)
 tamis_configure_target(fuzz_seeds)
-target_link_libraries(fuzz_seeds PRIVATE tamis_cases)
+target_link_libraries(fuzz_seeds PRIVATE tamis_conformance)

@@ -5,10 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     MAX_BINDINGS = 4,     // storage buffers that Vulkan guarantees to a kernel
-    MAX_CONSTANTS = 4,    // compile-time constants of a kernel
+    MAX_CONSTANTS = 6,    // compile-time constants of a kernel
     PARAMS_BYTES = 512,   // a launch's parameter block
     MAX_ALIGNMENT = 256,  // the coarsest alignment of a binding on any device
     MAX_SHAPE_CLASS = 96, // bytes in the name of one
@@ -27,9 +28,11 @@ typedef struct {
     int64_t group_size;
     int64_t groups_per_axis;
     int64_t loop_budget; // passes that one invocation may make through all its loops together
-    int64_t cpu_threads; // not 0 only on a device that takes the cpu family of kernels
+    int64_t threads;     // of a CPU
+    int32_t family;      // TAMIS_FAMILY_CPU if it takes those kernels, beside the gpu family's
     bool has_subgroups;  // kernels may use subgroup arithmetic
-    bool has_gemv;       // the backend can try to run tms_gemv
+    bool has_f64;        // and arithmetic in f64
+    bool has_gemv;       // the backend can try to run a LAUNCH_GEMV
     bool truncates;      // sums and products round towards zero, and not to nearest
     int64_t batch_steps; // in one submission
 } Limits;
@@ -40,18 +43,8 @@ typedef struct {
     const char *opencl_source;
     const uint32_t *spirv;
     size_t spirv_bytes;
-    bool is_cpu_family;
     bool has_barriers;
 } KernelCode;
-
-// In place of a kernel, the backend's own matrix-vector product over f32: binding 2 is set to scale
-// * binding 0 * binding 1, and must hold finite values beforehand.
-extern const KernelCode tms_gemv;
-
-typedef struct {
-    uint32_t rows, columns, row_pitch;
-    float scale;
-} GemvParams;
 
 // All that decides what a driver compiles.
 typedef struct {
@@ -59,6 +52,12 @@ typedef struct {
     uint32_t group_size;
     uint32_t constants[MAX_CONSTANTS];
 } KernelKey;
+
+static inline bool is_same_kernel(const KernelKey *a, const KernelKey *b)
+{
+    return a->code == b->code && a->group_size == b->group_size &&
+           memcmp(a->constants, b->constants, sizeof a->constants) == 0;
+}
 
 // The memory that a plan can name. Which buffer stands behind each is known only at run time.
 typedef enum {
@@ -76,6 +75,18 @@ typedef struct {
     int64_t size;
 } Region;
 
+typedef enum {
+    LAUNCH_KERNEL,
+    // The backend's own matrix-vector product over f32, with GemvParams and no kernel: binding 2 is
+    // set to scale * binding 0 * binding 1, and must hold finite values beforehand.
+    LAUNCH_GEMV,
+} LaunchKind;
+
+typedef struct {
+    uint32_t rows, columns, row_pitch;
+    float scale;
+} GemvParams;
+
 // Each launch sees all that the launches before it wrote.
 typedef struct {
     KernelKey kernel;
@@ -83,7 +94,8 @@ typedef struct {
     int64_t steps; // of its longest invocation on any data, if that is more than a few
     Region bindings[MAX_BINDINGS];
     int64_t first_group; // not 0 where a long launch has been cut into several
-    bool starts_batch;   // it goes in another submission than the launch before it
+    LaunchKind kind;
+    bool starts_batch; // it goes in another submission than the launch before it
     unsigned char params[PARAMS_BYTES];
 } Launch;
 

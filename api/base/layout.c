@@ -10,9 +10,11 @@ static const struct {
     const char *name;
     size_t size;
 } dtypes[] = {
-    [TAMIS_F32] = {"f32", 4}, [TAMIS_F16] = {"f16", 2}, [TAMIS_BF16] = {"bf16", 2},
-    [TAMIS_F64] = {"f64", 8}, [TAMIS_I8] = {"i8", 1},   [TAMIS_U8] = {"u8", 1},
-    [TAMIS_I32] = {"i32", 4}, [TAMIS_U32] = {"u32", 4}, [TAMIS_I64] = {"i64", 8},
+    [TAMIS_F32] = {"f32", 4},   [TAMIS_F16] = {"f16", 2}, [TAMIS_BF16] = {"bf16", 2},
+    [TAMIS_F64] = {"f64", 8},   [TAMIS_I8] = {"i8", 1},   [TAMIS_U8] = {"u8", 1},
+    [TAMIS_I32] = {"i32", 4},   [TAMIS_U32] = {"u32", 4}, [TAMIS_I64] = {"i64", 8},
+    [TAMIS_I16] = {"i16", 2},   [TAMIS_U16] = {"u16", 2}, [TAMIS_U64] = {"u64", 8},
+    [TAMIS_BOOL] = {"bool", 1},
 };
 
 const char *tamis_dtype_name(tamis_dtype dtype)

@@ -55,6 +55,22 @@ static inline uint32_t bits_of(float value)
     return bits;
 }
 
+static inline uint64_t bits_of_f64(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+// The least n for which 2^n is at least value.
+static inline int log2_up(int64_t value)
+{
+    int n = 0;
+    while ((INT64_C(1) << n) < value)
+        n++;
+    return n;
+}
+
 // A step of FNV-1a. It guards against accidents, not against an opponent.
 static inline uint64_t hash_byte(uint64_t so_far, unsigned char byte)
 {

@@ -85,21 +85,16 @@ tamis_status tamis_tensor_allocate(tamis_device *device, const tamis_layout *lay
     return TAMIS_OK;
 }
 
-tamis_status tms_tensor_locate(const tamis_tensor *tensor, const char *name, uint64_t *offset,
-                               uint64_t *bytes)
+tamis_status tms_tensor_locate(const tamis_tensor *tensor, const tamis_layout *normal,
+                               const char *name, Range *bytes)
 {
-    if (!tensor)
-        return INVALID("%s is NULL", name);
-    tamis_layout normal;
-    TRY(tms_layout_import(&normal, &tensor->layout, name));
     if (!tensor->buffer)
         return INVALID("%s has no buffer", name);
-    uint64_t element = tamis_dtype_size(normal.dtype), room = tensor->buffer->bytes;
-    *offset = tensor->offset * element;
-    *bytes = (uint64_t)tms_layout_span_bytes(&normal);
-    if (tensor->offset > room / element || *bytes > room - *offset)
+    uint64_t element = tamis_dtype_size(normal->dtype), room = tensor->buffer->bytes;
+    *bytes = (Range){tensor->offset * element, (uint64_t)tms_layout_span_bytes(normal)};
+    if (tensor->offset > room / element || bytes->size > room - bytes->offset)
         return INVALID("%s spans %" PRIu64 " bytes from element %" PRIu64 ", past the end of its "
                        "buffer of %" PRIu64 " bytes",
-                       name, *bytes, tensor->offset, room);
+                       name, bytes->size, tensor->offset, room);
     return TAMIS_OK;
 }

@@ -77,10 +77,11 @@ tamis_status tms_require_backend(const tamis_device *device, const Backend *back
 static Limits lower_limits(Limits limits, const tamis_device_desc *desc)
 {
     if (desc->flags & TAMIS_DEVICE_GPU_FAMILY)
-        limits.cpu_threads = 0;
+        limits.family = TAMIS_FAMILY_GPU;
     if (desc->flags & TAMIS_DEVICE_MINIMUM_LIMITS) {
-        limits.has_subgroups = false;
-        limits.batch_steps = limits.cpu_threads ? limits.batch_steps : SLOW_PHONE_STEPS;
+        limits.has_subgroups = limits.has_f64 = false;
+        if (limits.family != TAMIS_FAMILY_CPU)
+            limits.batch_steps = SLOW_PHONE_STEPS;
         limits.group_size = min64(limits.group_size, 128);
         limits.groups_per_axis = min64(limits.groups_per_axis, 65535);
         limits.shared_bytes = min64(limits.shared_bytes, 16 << 10);
@@ -181,11 +182,18 @@ tamis_status tamis_device_open(const tamis_device_desc *desc, tamis_device **dev
     return tms_device_create((Driver){0}, NULL, desc, device);
 }
 
+static void drop_kernels(tamis_device *device)
+{
+    for (int i = 0; i < device->kernel_count; i++)
+        backend_of(device)->kernel_destroy(device->handle, device->kernels[i].handle);
+    free(device->kernels);
+}
+
 void tamis_device_close(tamis_device *device)
 {
     if (!device || !tms_release(device, &device->references))
         return;
-    tms_device_drop_kernels(device);
+    drop_kernels(device);
     backend_of(device)->device_close(device->handle);
     free_device(device);
 }

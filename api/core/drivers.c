@@ -4,7 +4,6 @@
 #include "api/base/float_mode.h"
 #include "api/base/numbers.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +38,7 @@ static Mutex start_up_lock = UNLOCKED_MUTEX;
 
 static tamis_status open_driver(const Backend *backend, Survey *survey, int *count)
 {
-    if (backend == &tms_host_backend)
+    if (backend->is_reference)
         return backend->driver_open(&survey->driver.handle, survey->facts, count);
     TRY(tms_require_drivers());
     const fenv_t callers = enter_default_float_mode();
@@ -101,28 +100,6 @@ void tms_driver_close(Driver *driver)
     driver->backend = NULL;
 }
 
-const char *tms_vendor_of(const DeviceFacts *facts)
-{
-    static const struct {
-        const char *name, *spelling;
-        uint32_t id;
-    } vendors[] = {
-        {"amd", "Advanced Micro", 0x1002},
-        {"amd", "AMD", 0x1002},
-        {"apple", "Apple", 0x106b},
-        {"arm", "ARM", 0x13b5},
-        {"imagination", "Imagination", 0x1010},
-        {"intel", "Intel", 0x8086},
-        {"nvidia", "NVIDIA", 0x10de},
-        {"qualcomm", "QUALCOMM", 0x5143},
-    };
-    for (size_t i = 0; i < sizeof vendors / sizeof vendors[0]; i++) {
-        if (facts->vendor_id == vendors[i].id || strstr(facts->vendor, vendors[i].spelling))
-            return vendors[i].name;
-    }
-    return "";
-}
-
 void tms_describe(const Backend *backend, const DeviceFacts *facts, int index, Described *out)
 {
     out->index = index;
@@ -153,18 +130,6 @@ static int rating(const DeviceFacts *facts)
     return facts->type == TAMIS_DEVICE_CPU ? 2 : 1;
 }
 
-static bool contains(const char *text, const char *part)
-{
-    for (; *text; text++) {
-        size_t i = 0;
-        while (part[i] && tolower((unsigned char)text[i]) == tolower((unsigned char)part[i]))
-            i++;
-        if (!part[i])
-            return true;
-    }
-    return false;
-}
-
 // The best device that `wanted` (NULL, an index, or a part of a name) allows, or -1.
 static int best_match(const Survey *survey, const char *wanted)
 {
@@ -179,7 +144,7 @@ static int best_match(const Survey *survey, const char *wanted)
     int best = -1;
     for (int i = 0; i < survey->listed; i++) {
         const DeviceFacts *facts = &survey->facts[i];
-        if ((!wanted || contains(facts->name, wanted) || contains(facts->driver, wanted)) &&
+        if ((!wanted || tms_answers_to(facts, wanted)) &&
             (best < 0 || rating(facts) > rating(&survey->facts[best])))
             best = i;
     }
@@ -234,11 +199,11 @@ static tamis_status select_by_name(const char *selector, Survey *survey, Driver 
     const char *wanted = selector[length] ? selector + length + 1 : NULL;
     const Backend *backend = NULL;
     for (int i = 0; i < COUNT_OF(backends); i++) {
-        if (strlen(backends[i]->name) == length && !strncmp(selector, backends[i]->name, length))
+        if (strlen(backends[i]->name) == length && tms_starts_with(selector, backends[i]->name))
             backend = backends[i];
     }
     if (!backend && length == 6 &&
-        (!strncmp(selector, "opencl", 6) || !strncmp(selector, "vulkan", 6)))
+        (tms_starts_with(selector, "opencl") || tms_starts_with(selector, "vulkan")))
         return FAIL(TAMIS_NO_DEVICE, "%.6s: this build of tamis leaves that backend out", selector);
     if (!backend || (wanted && !wanted[0]))
         return INVALID("unknown device \"%s\": use auto, host, opencl, vulkan, BACKEND:INDEX or "

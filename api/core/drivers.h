@@ -25,6 +25,9 @@ void tms_describe(const Backend *backend, const DeviceFacts *facts, int index, D
 tamis_status tms_require_usable(const DeviceFacts *facts);
 // "amd", "intel" and so on, or "".
 const char *tms_vendor_of(const DeviceFacts *facts);
+// Whether the text of a selector names the device, its driver or its vendor. Both ignore case.
+bool tms_answers_to(const DeviceFacts *facts, const char *text);
+bool tms_starts_with(const char *text, const char *start);
 
 // Opens the driver of the device that desc->selector names.
 tamis_status tms_select_device(const tamis_device_desc *desc, Driver *driver, Described *described);

@@ -10,7 +10,7 @@
 #include "api/core/drivers.h"
 #include "api/core/marks.h"
 #include "api/core/tuning.h"
-#include "api/ops/operation.h"
+#include "api/ops/common/operation.h"
 
 typedef struct {
     KernelKey key;
@@ -130,7 +130,7 @@ static inline const Backend *backend_of(const tamis_device *device)
 
 static inline bool is_host(const tamis_device *device)
 {
-    return !backend_of(device)->submit;
+    return backend_of(device)->is_reference;
 }
 
 void tms_retain(tamis_device *device, int *references);
@@ -153,12 +153,17 @@ tamis_status tms_device_poll(const tamis_device *device);
 // Returns the status of a backend call, remembering a loss.
 tamis_status tms_device_note(tamis_device *device, tamis_status status);
 
+// Builds it, unless the device has it.
 tamis_status tms_device_kernel(tamis_device *device, const KernelKey *key, BuiltKernel *kernel);
+bool tms_kernel_find(tamis_device *device, const KernelKey *key, BuiltKernel *kernel);
+// Takes it over, even if it fails. If another thread has built the same one first, it becomes that.
+tamis_status tms_kernel_keep(tamis_device *device, BuiltKernel *kernel);
+// Puts a binary, which may be empty, in the cache, and frees it.
+void tms_kernel_save(const tamis_device *device, const KernelKey *key, Blob binary);
 // How many of a plan's launches a run waits for, so that no compiler is at work behind the caller.
 int tms_count_cold_launches(tamis_plan *plan);
 // For launches of a plan that have finished.
 void tms_note_launched(tamis_plan *plan, int first, int end);
-void tms_device_drop_kernels(tamis_device *device);
 
 tamis_status tms_buffer_create(tamis_device *device, MemoryUse use, uint64_t bytes,
                                const void *contents, tamis_buffer **buffer);
@@ -166,9 +171,9 @@ tamis_status tms_buffer_create(tamis_device *device, MemoryUse use, uint64_t byt
 tamis_status tms_buffer_wrap(tamis_device *device, void *handle, uint64_t wrapped, uint64_t bytes,
                              tamis_buffer **buffer);
 tamis_status tms_require_unmapped(const tamis_buffer *buffer, const char *name);
-// Checks that a tensor lies within its buffer, and gives its bytes there.
-tamis_status tms_tensor_locate(const tamis_tensor *tensor, const char *name, uint64_t *offset,
-                               uint64_t *bytes);
+// Checks that a tensor lies within its buffer, and gives its bytes there. `normal` is its layout.
+tamis_status tms_tensor_locate(const tamis_tensor *tensor, const tamis_layout *normal,
+                               const char *name, Range *bytes);
 
 // `desc` gives only the variant and the group size.
 tamis_status tms_plan_create(tamis_device *device, const Problem *problem,
@@ -189,12 +194,15 @@ tamis_status tms_check_scratch(tamis_stream *stream, const tamis_plan *plan);
 // Checks the caller's tensors against run->flight.plan, and puts them in their slots.
 tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_count,
                             const tamis_tensor *outputs, size_t output_count);
-// Puts one tensor in a slot, if it lies within a buffer of the device that can serve there.
+// Puts one tensor in a slot, if it has the wanted layout (in normal form) and lies within a buffer
+// of the device that can serve there.
 tamis_status tms_run_place(Run *run, const tamis_device *device, int slot,
-                           const tamis_tensor *tensor, const char *name);
+                           const tamis_tensor *tensor, const tamis_layout *wanted,
+                           const char *name);
 bool tms_runs_overlap(const Run *first, int first_slot, const Run *second, int second_slot);
 // For a slot that the caller fills besides the tensors.
-tamis_status tms_run_accept_extra(Run *run, int slot, const tamis_tensor *tensor, const char *name);
+tamis_status tms_run_accept_extra(Run *run, int slot, const tamis_tensor *tensor,
+                                  const tamis_layout *wanted, const char *name);
 // Gives a dispatch for each launch, once every slot that the plan uses is filled.
 void tms_run_resolve(const Run *run, Dispatch *dispatches);
 
@@ -207,7 +215,9 @@ tamis_status tms_stream_create(tamis_device *device, void *queue, tamis_stream *
 tamis_status tms_stream_land_until(tamis_stream *stream, int most_left, uint64_t timeout_ns);
 // Waits for everything in flight, leaving any fault to be reported later.
 tamis_status tms_stream_drain(tamis_stream *stream, uint64_t timeout_ns);
-// Waits for the oldest flight, with the stream's lock held.
+// Waits for the oldest flight, and no interrupt ends that.
+tamis_status tms_stream_land_oldest(tamis_stream *stream, uint64_t timeout_ns);
+// The same, with the stream's lock held.
 tamis_status tms_stream_land(tamis_stream *stream, uint64_t timeout_ns);
 // A submission is: get a free flight, which locks the stream; have the backend start it; then say
 // what it touches, or NULL if nothing has started.

@@ -113,7 +113,7 @@ void tms_apply_quirks(DeviceFacts *facts)
         facts->emulated = facts->stores_by_call = facts->keeps_buffers = true;
 
     if (facts->emulated)
-        limits->cpu_threads = 0;
+        limits->family = TAMIS_FAMILY_GPU;
     limits->batch_steps = choose_batch_steps(facts);
 }
 

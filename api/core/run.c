@@ -1,4 +1,4 @@
-// Runs a plan: checks the caller's tensors against it, then binds them to its launches.
+// Runs a plan: binds the tensors to its launches, and submits those.
 #include "api/core/objects.h"
 
 #include "api/base/float_mode.h"
@@ -6,92 +6,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-
-static const char *slot_name(const Problem *problem, int slot)
-{
-    return slot < SLOT_OUTPUT ? problem->operation->inputs[slot - SLOT_INPUT]
-                              : problem->operation->outputs[slot - SLOT_OUTPUT];
-}
-
-tamis_status tms_run_place(Run *run, const tamis_device *device, int slot,
-                           const tamis_tensor *tensor, const char *name)
-{
-    TRY(tms_tensor_locate(tensor, name, &run->offsets[slot], &run->sizes[slot]));
-    tamis_buffer *buffer = tensor->buffer;
-    if (buffer->device != device)
-        return INVALID("%s belongs to another device", name);
-    if (buffer->is_read_only && slot >= SLOT_OUTPUT)
-        return INVALID("%s is an output, but its buffer is read-only", name);
-    // Our own buffers are rounded up to whole words.
-    uint64_t end = run->offsets[slot] + run->sizes[slot];
-    if (buffer->wrapped && run->sizes[slot] > 0 && (end + 3) / 4 * 4 > buffer->bytes)
-        return INVALID("%s ends in the last %" PRIu64
-                       " bytes of a wrapped buffer, but kernels need whole words of 4",
-                       name, buffer->bytes % 4);
-    run->flight.buffers[slot] = buffer;
-    return tms_require_unmapped(buffer, name);
-}
-
-static tamis_status accept_tensors(Run *run, int first_slot, const tamis_layout *layouts,
-                                   const tamis_tensor *tensors, size_t count)
-{
-    const tamis_plan *plan = run->flight.plan;
-    if (count > MAX_TENSORS || (count > 0 && !tensors))
-        return INVALID("a list of %zu tensors is too long, or NULL", count);
-    for (int i = 0; i < MAX_TENSORS; i++) {
-        int slot = first_slot + i;
-        const char *name = slot_name(&plan->problem, slot);
-        bool given = (size_t)i < count && tensors[i].layout.dtype != TAMIS_NONE;
-        if (given != (layouts[i].dtype != TAMIS_NONE))
-            return INVALID("%s is %s", name ? name : "a surplus tensor",
-                           given ? "given, but the plan has none" : "missing");
-        if (!given)
-            continue;
-        TRY(tms_layout_expect(&tensors[i].layout, &layouts[i], name));
-        TRY(tms_run_place(run, plan->device, slot, &tensors[i], name));
-    }
-    return TAMIS_OK;
-}
-
-// The application may have wrapped the same memory twice.
-bool tms_runs_overlap(const Run *first, int first_slot, const Run *second, int second_slot)
-{
-    const tamis_buffer *a = first->flight.buffers[first_slot],
-                       *b = second->flight.buffers[second_slot];
-    if (!a || !b || (a != b && (!a->wrapped || a->wrapped != b->wrapped)))
-        return false;
-    return ranges_overlap(a->wrapped_offset + first->offsets[first_slot], first->sizes[first_slot],
-                          b->wrapped_offset + second->offsets[second_slot],
-                          second->sizes[second_slot]);
-}
-
-tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_count,
-                            const tamis_tensor *outputs, size_t output_count)
-{
-    const Problem *problem = &run->flight.plan->problem;
-    TRY(accept_tensors(run, SLOT_INPUT, problem->inputs, inputs, input_count));
-    TRY(accept_tensors(run, SLOT_OUTPUT, problem->outputs, outputs, output_count));
-    for (int out = SLOT_OUTPUT; out < SLOT_COUNT; out++) {
-        for (int other = SLOT_INPUT; other < out; other++) {
-            if (tms_runs_overlap(run, out, run, other))
-                return INVALID("output %s overlaps %s", slot_name(problem, out),
-                               slot_name(problem, other));
-        }
-    }
-    return tms_device_check(run->flight.plan->device);
-}
-
-tamis_status tms_run_accept_extra(Run *run, int slot, const tamis_tensor *tensor, const char *name)
-{
-    TRY(tms_run_place(run, run->flight.plan->device, slot, tensor, name));
-    for (int other = 0; other < SLOT_COUNT; other++) {
-        if (other != slot && tms_runs_overlap(run, slot, run, other))
-            return INVALID("%s overlaps %s", name,
-                           other < SLOT_INPUT ? "the scratch"
-                                              : slot_name(&run->flight.plan->problem, other));
-    }
-    return TAMIS_OK;
-}
 
 static bool is_interrupted(void *device)
 {
@@ -207,10 +121,7 @@ static tamis_status launch_cold(Run *run, tamis_stream *stream, int launch)
     TRY(tms_stream_land_until(stream, 0, TAMIS_FOREVER));
     TRY(tms_device_poll(stream->device));
     TRY(submit(run, stream, launch, launch + 1));
-    tms_mutex_lock(&stream->lock);
-    tamis_status status = tms_stream_land(stream, TAMIS_FOREVER);
-    tms_mutex_unlock(&stream->lock);
-    return status;
+    return tms_stream_land_oldest(stream, TAMIS_FOREVER);
 }
 
 // At a pace, two batches at most are in flight: one keeps the device busy while the other lands.
@@ -269,7 +180,7 @@ static tamis_status check_and_start(Run *run, tamis_stream *stream, const tamis_
     tamis_status status = stream->device == plan->device
                               ? tms_run_accept(run, inputs, input_count, outputs, output_count)
                               : INVALID("the plan and the stream belong to different devices");
-    return tms_blame(plan->problem.operation->name,
+    return tms_blame(plan->problem.operation->info.name,
                      status == TAMIS_OK ? start(run, stream, is_paced) : status);
 }
 

@@ -129,6 +129,14 @@ tamis_status tms_stream_land(tamis_stream *stream, uint64_t timeout_ns)
     return status;
 }
 
+tamis_status tms_stream_land_oldest(tamis_stream *stream, uint64_t timeout_ns)
+{
+    tms_mutex_lock(&stream->lock);
+    tamis_status status = tms_stream_land(stream, timeout_ns);
+    tms_mutex_unlock(&stream->lock);
+    return status;
+}
+
 static int count_flights(const tamis_stream *stream)
 {
     tms_mutex_lock(&stream->device->lock);
@@ -147,9 +155,7 @@ tamis_status tms_stream_land_until(tamis_stream *stream, int most_left, uint64_t
         uint64_t spent = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns() - start;
         uint64_t left = timeout_ns > spent ? timeout_ns - spent : 0;
         bool polls = device->interrupt && left > POLL_NS;
-        tms_mutex_lock(&stream->lock);
-        tamis_status status = tms_stream_land(stream, polls ? POLL_NS : left);
-        tms_mutex_unlock(&stream->lock);
+        tamis_status status = tms_stream_land_oldest(stream, polls ? POLL_NS : left);
         TRY(status == TAMIS_TIMEOUT && polls ? tms_device_poll(device) : status);
     }
     return tms_device_check(device);

@@ -1,7 +1,9 @@
 // Between the host and a buffer: copies of bytes and of views, and mapping.
 #include "api/core/objects.h"
 
-#include "host_ref/elements.h"
+#include "api/core/pattern.h"
+
+#include <stdlib.h>
 
 static tamis_status check_pair(const tamis_buffer *buffer, const tamis_stream *stream)
 {
@@ -25,61 +27,6 @@ static tamis_status make_way(tamis_buffer *buffer, tamis_stream *stream, Range b
     return tms_wait_for_others(buffer->device, stream, &access);
 }
 
-// A view's bytes: the same rows at each point of `outer`, whose strides are in bytes.
-typedef struct {
-    Range span;
-    Rows rows;
-    tamis_layout outer;
-} Pattern;
-
-static Pattern whole_range(uint64_t offset, size_t bytes)
-{
-    return (Pattern){{offset, bytes}, {offset, bytes, 1, bytes}};
-}
-
-// Removes an axis, and returns its size.
-static size_t take_axis(tamis_layout *layout, int axis, size_t *stride)
-{
-    size_t size = (size_t)layout->shape[axis];
-    *stride = (size_t)layout->strides[axis];
-    layout->rank--;
-    layout->shape[axis] = layout->shape[layout->rank];
-    layout->strides[axis] = layout->strides[layout->rank];
-    return size;
-}
-
-// Every axis that leaves no gap lengthens the rows. The longest of the others counts them, with any
-// that carry on where it ends.
-static Pattern pattern_of(tamis_layout view, Range span)
-{
-    size_t element = tamis_dtype_size(view.dtype), stride;
-    Rows rows = {span.offset, element, 1, 0};
-    for (int axis = 0; axis < view.rank; axis++)
-        view.strides[axis] *= (int64_t)element;
-    for (int axis = 0; axis < view.rank; axis++) {
-        if ((size_t)view.strides[axis] <= rows.row_bytes) {
-            size_t size = take_axis(&view, axis, &stride);
-            rows.row_bytes += (size - 1) * stride;
-            axis = -1;
-        }
-    }
-    rows.pitch = rows.row_bytes;
-    int longest = 0;
-    for (int axis = 0; axis < view.rank; axis++)
-        longest = view.shape[axis] > view.shape[longest] ? axis : longest;
-    if (view.rank > 0)
-        rows.rows = take_axis(&view, longest, &rows.pitch);
-    for (int axis = 0; axis < view.rank; axis++) {
-        if ((size_t)view.strides[axis] == rows.rows * rows.pitch ||
-            (size_t)(view.strides[axis] * view.shape[axis]) == rows.pitch) {
-            rows.rows *= take_axis(&view, axis, &stride);
-            rows.pitch = stride < rows.pitch ? stride : rows.pitch;
-            axis = -1;
-        }
-    }
-    return (Pattern){span, rows, view};
-}
-
 static tamis_status copy(tamis_buffer *buffer, tamis_stream *stream, const Pattern *pattern,
                          char *data, bool writes)
 {
@@ -93,13 +40,8 @@ static tamis_status copy(tamis_buffer *buffer, tamis_stream *stream, const Patte
                        span.size, span.offset, buffer->bytes);
     TRY(make_way(buffer, stream, span, writes));
     const Backend *backend = backend_of(buffer->device);
-    Point point = {{0}};
-    for (bool more = span.size > 0; more; more = next_point(&point, &pattern->outer)) {
-        size_t start = 0;
-        for (int axis = 0; axis < pattern->outer.rank; axis++)
-            start += (size_t)(point.at[axis] * pattern->outer.strides[axis]);
-        Rows rows = pattern->rows;
-        rows.offset += start;
+    for (size_t i = 0, start; i < tms_pattern_count(pattern); i++) {
+        const Rows rows = tms_pattern_rows(pattern, i, &start);
         TRY(tms_device_note(
             buffer->device,
             writes ? backend->write(stream->queue, buffer->handle, rows, data + start)
@@ -113,15 +55,23 @@ static tamis_status copy(tamis_buffer *buffer, tamis_stream *stream, const Patte
 tamis_status tamis_buffer_write(tamis_buffer *buffer, tamis_stream *stream, uint64_t offset,
                                 const void *data, size_t bytes)
 {
-    const Pattern pattern = whole_range(offset, bytes);
+    const Pattern pattern = tms_pattern_of_range((Range){offset, bytes});
     return copy(buffer, stream, &pattern, (char *)data, true);
 }
 
 tamis_status tamis_buffer_read(tamis_buffer *buffer, tamis_stream *stream, uint64_t offset,
                                void *data, size_t bytes)
 {
-    const Pattern pattern = whole_range(offset, bytes);
+    const Pattern pattern = tms_pattern_of_range((Range){offset, bytes});
     return copy(buffer, stream, &pattern, data, false);
+}
+
+static tamis_status find_view(const tamis_tensor *tensor, tamis_layout *view, Range *span)
+{
+    if (!tensor)
+        return INVALID("the tensor is NULL");
+    TRY(tms_layout_import(view, &tensor->layout, "the tensor"));
+    return tms_tensor_locate(tensor, view, "the tensor", span);
 }
 
 static tamis_status copy_view(const tamis_tensor *tensor, tamis_stream *stream, char *data,
@@ -129,9 +79,8 @@ static tamis_status copy_view(const tamis_tensor *tensor, tamis_stream *stream, 
 {
     Range span;
     tamis_layout view;
-    TRY(tms_tensor_locate(tensor, "the tensor", &span.offset, &span.size));
-    TRY(tms_layout_import(&view, &tensor->layout, "the tensor"));
-    const Pattern pattern = span.size > 0 ? pattern_of(view, span) : whole_range(span.offset, 0);
+    TRY(find_view(tensor, &view, &span));
+    const Pattern pattern = tms_pattern_of_view(span, &view, &view);
     return copy(tensor->buffer, stream, &pattern, data, writes);
 }
 
@@ -143,6 +92,43 @@ tamis_status tamis_tensor_upload(const tamis_tensor *tensor, tamis_stream *strea
 tamis_status tamis_tensor_download(const tamis_tensor *tensor, tamis_stream *stream, void *data)
 {
     return copy_view(tensor, stream, data, false);
+}
+
+// Reads the gaps too, and picks the elements out on the host.
+static tamis_status read_through_copy(tamis_buffer *buffer, tamis_stream *stream, Pattern pattern,
+                                      char *data)
+{
+    void *whole = malloc((size_t)pattern.span.size);
+    if (!whole)
+        return OUT_OF_MEMORY();
+    tamis_status status =
+        tamis_buffer_read(buffer, stream, pattern.span.offset, whole, (size_t)pattern.span.size);
+    pattern.rows.offset = 0;
+    for (size_t i = 0, start;
+         (status == TAMIS_OK || status == TAMIS_INDEX) && i < tms_pattern_count(&pattern); i++) {
+        const Rows rows = tms_pattern_rows(&pattern, i, &start);
+        read_mapped_rows(whole, rows, data + start);
+    }
+    free(whole);
+    return status;
+}
+
+tamis_status tamis_tensor_download_dense(const tamis_tensor *tensor, tamis_stream *stream,
+                                         void *data)
+{
+    enum { SHORT_ROW_BYTES = 256, MOST_EXCESS = 4 };
+    Range span;
+    tamis_layout view, dense;
+    TRY(find_view(tensor, &view, &span));
+    const tamis_layout shape = tms_layout_dense(&view);
+    TRY(tms_layout_import(&dense, &shape, "the tensor"));
+    const Pattern pattern = tms_pattern_of_view(span, &view, &dense);
+    // Drivers are slow with many short rows, such as a transpose has.
+    bool is_scattered = pattern.rows.row_bytes < SHORT_ROW_BYTES &&
+                        pattern.rows.rows * tms_pattern_count(&pattern) > 1;
+    if (data && is_scattered && span.size <= MOST_EXCESS * (uint64_t)tms_layout_span_bytes(&dense))
+        return read_through_copy(tensor->buffer, stream, pattern, data);
+    return copy(tensor->buffer, stream, &pattern, data, false);
 }
 
 static void *exchange_mapping(tamis_buffer *buffer, void *replacement)

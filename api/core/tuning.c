@@ -1,16 +1,15 @@
-// Reads tuning files, whose format docs/performance.md gives.
+// Reads tuning files, whose format docs/tuning.md gives.
 #include "api/core/tuning.h"
 
 #include "api/base/error.h"
 #include "api/base/numbers.h"
-#include "api/base/platform.h"
+#include "api/base/text_file.h"
 
-#include <ctype.h>
-#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { VERSION = 1, MAX_LINE = 512, MAX_RULES = 4096, LEAST_GROUP_SIZE = 32 };
+enum { VERSION = 1, MAX_FILE_BYTES = 16 << 20, MAX_RULES = 4096, LEAST_GROUP_SIZE = 32 };
 enum { FOR_DEVICE, FOR_VENDOR, FOR_ALL, FOR_ANOTHER, NO_SECTION, NO_VERSION };
 
 // Mali runs few of its kernels in groups of 256, and each that it refuses is a wasted build.
@@ -22,18 +21,19 @@ typedef struct {
     int section;
 } Reader;
 
-// What follows `word` and a space, or NULL.
+// What follows `word` and some space, or NULL.
 static const char *after(const char *line, const char *word)
 {
     size_t length = strlen(word);
-    return strncmp(line, word, length) == 0 && line[length] == ' ' ? line + length + 1 : NULL;
+    size_t space = strncmp(line, word, length) == 0 ? strspn(line + length, " \t") : 0;
+    return space > 0 ? line + length + space : NULL;
 }
 
 static bool is_same_but_for_spaces(const char *a, const char *b)
 {
     for (;; a++, b++) {
-        a += strspn(a, " ");
-        b += strspn(b, " ");
+        a += strspn(a, " \t");
+        b += strspn(b, " \t");
         if (*a != *b || !*a)
             return *a == *b;
     }
@@ -83,8 +83,8 @@ static tamis_status read_rule(Reader *reader, const char *line)
 
 static tamis_status read_line(Reader *reader, const char *line)
 {
-    const char *version = after(line, "tamis tuning"), *device = after(line, "device"),
-               *vendor = after(line, "vendor");
+    const char *title = after(line, "tamis"), *version = title ? after(title, "tuning") : NULL;
+    const char *device = after(line, "device"), *vendor = after(line, "vendor");
     if (!line[0] || line[0] == '#')
         return TAMIS_OK;
     if (version)
@@ -105,27 +105,14 @@ static tamis_status read_line(Reader *reader, const char *line)
     return TAMIS_OK;
 }
 
-// Without the space round it, or the byte order mark that Windows editors add.
-static char *trimmed(char *line)
+static tamis_status read_lines(Reader *reader, char *text, const char *path)
 {
-    for (size_t end = strlen(line); end > 0 && isspace((unsigned char)line[end - 1]); end--)
-        line[end - 1] = '\0';
-    line += strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    return line + strspn(line, " \t");
-}
-
-static tamis_status read_file(Reader *reader, FILE *file, const char *path)
-{
-    char line[MAX_LINE];
-    for (long number = 1; fgets(line, sizeof line, file); number++) {
-        tamis_status status = strchr(line, '\n') || feof(file)
-                                  ? read_line(reader, trimmed(line))
-                                  : INVALID("this is not a short line of text");
+    const char *line;
+    for (long number = 1; (line = tms_text_next_line(&text)); number++) {
+        tamis_status status = read_line(reader, line + strspn(line, " \t"));
         if (status != TAMIS_OK)
             return FAIL(status, "%s:%ld: %s", path, number, tamis_last_error());
     }
-    if (ferror(file))
-        return INVALID("cannot read %s: %s", path, strerror(errno));
     return reader->section == NO_VERSION ? INVALID("%s is empty, so it is not a tuning file", path)
                                          : TAMIS_OK;
 }
@@ -137,12 +124,11 @@ tamis_status tms_tuning_load(Tuning *tuning, const char *path, const tamis_devic
         TRY(read_line(&reader, built_in[i]));
     if (!path)
         return TAMIS_OK;
-    FILE *file = tms_file_open(path, false);
-    if (!file)
-        return INVALID("cannot read %s: %s", path, strerror(errno));
+    char *text;
+    TRY(tms_text_read(path, MAX_FILE_BYTES, &text));
     reader.section = NO_VERSION;
-    tamis_status status = read_file(&reader, file, path);
-    fclose(file);
+    tamis_status status = read_lines(&reader, text, path);
+    free(text);
     return status;
 }
 

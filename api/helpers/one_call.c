@@ -1,7 +1,7 @@
 // tamis_compute with named, typed arguments, and the conveniences over top-k.
 #include "api/base/error.h"
 #include "api/base/layout.h"
-#include "api/ops/rules.h"
+#include "api/ops/common/rules.h"
 
 #include <string.h>
 

@@ -61,14 +61,14 @@ static void buffer_destroy(void *device, void *buffer)
 static tamis_status write_rows(void *queue, void *buffer, Rows rows, const void *data)
 {
     (void)queue;
-    copy_rows((char *)buffer + rows.offset, data, rows);
+    write_mapped_rows(buffer, rows, data);
     return TAMIS_OK;
 }
 
 static tamis_status read_rows(void *queue, void *buffer, Rows rows, void *data)
 {
     (void)queue;
-    copy_rows(data, (const char *)buffer + rows.offset, rows);
+    read_mapped_rows(buffer, rows, data);
     return TAMIS_OK;
 }
 
@@ -82,6 +82,7 @@ static tamis_status map(void *queue, void *buffer, size_t bytes, void **data)
 
 const Backend tms_host_backend = {
     .name = "host",
+    .is_reference = true,
     .driver_open = driver_open,
     .driver_close = close_nothing,
     .device_open = device_open,

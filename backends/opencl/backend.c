@@ -1,21 +1,5 @@
 #include "backends/opencl/opencl.h"
 
-tamis_status tms_cl_check(cl_int code, const char *call)
-{
-    switch (code) {
-    case CL_SUCCESS:
-        return TAMIS_OK;
-    case CL_OUT_OF_HOST_MEMORY:
-        return FAIL(TAMIS_OUT_OF_HOST_MEMORY, "%s ran out of host memory", call);
-    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
-    case CL_OUT_OF_RESOURCES:
-        return FAIL(TAMIS_OUT_OF_DEVICE_MEMORY, "%s ran out of device memory (OpenCL error %d)",
-                    call, code);
-    default:
-        return FAIL(TAMIS_DRIVER_ERROR, "%s failed with OpenCL error %d", call, code);
-    }
-}
-
 const Backend tms_opencl_backend = {
     .name = "opencl",
     .driver_open = tms_cl_driver_open,
@@ -27,6 +11,7 @@ const Backend tms_opencl_backend = {
     .kernel_create = tms_cl_kernel_create,
     .kernel_export = tms_cl_kernel_export,
     .kernel_destroy = tms_cl_kernel_destroy,
+    .find_gemv = tms_cl_find_gemv,
     .queue_create = tms_cl_queue_create,
     .queue_destroy = tms_cl_queue_destroy,
     .write = tms_cl_write,

@@ -32,8 +32,8 @@ tamis_status tms_cl_buffer_create(void *device, MemoryUse use, uint64_t bytes, c
                                   void **buffer)
 {
     const ClDevice *owner = device;
-    void *pages =
-        owner->facts->limits.cpu_threads && !contents ? tms_allocate_huge_pages(bytes) : NULL;
+    bool is_cpu = owner->facts->limits.family == TAMIS_FAMILY_CPU;
+    void *pages = is_cpu && !contents ? tms_allocate_huge_pages(bytes) : NULL;
     if (pages)
         return create_on_pages(owner, pages, bytes, buffer);
     cl_mem_flags flags = use == MEMORY_PARAMS ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
@@ -85,8 +85,8 @@ tamis_status tms_cl_write(void *queue, void *buffer, Rows rows, const void *data
             ? on->cl->clEnqueueWriteBuffer(on->handle, buffer, CL_TRUE, (size_t)rows.offset,
                                            rows.row_bytes, data, 0, NULL, NULL)
             : on->cl->clEnqueueWriteBufferRect(on->handle, buffer, CL_TRUE, part.origin, no_offset,
-                                               part.region, rows.pitch, 0, rows.pitch, 0, data, 0,
-                                               NULL, NULL),
+                                               part.region, rows.pitch, 0, rows.host_pitch, 0, data,
+                                               0, NULL, NULL),
         "writing a buffer"));
     // A blocking write promises only that `data` is free again, and another queue may read next.
     return tms_cl_check(on->cl->clFinish(on->handle), "clFinish");
@@ -102,8 +102,8 @@ tamis_status tms_cl_read(void *queue, void *buffer, Rows rows, void *data)
             ? on->cl->clEnqueueReadBuffer(on->handle, buffer, CL_TRUE, (size_t)rows.offset,
                                           rows.row_bytes, data, 0, NULL, NULL)
             : on->cl->clEnqueueReadBufferRect(on->handle, buffer, CL_TRUE, part.origin, no_offset,
-                                              part.region, rows.pitch, 0, rows.pitch, 0, data, 0,
-                                              NULL, NULL),
+                                              part.region, rows.pitch, 0, rows.host_pitch, 0, data,
+                                              0, NULL, NULL),
         "reading a buffer");
 }
 

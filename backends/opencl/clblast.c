@@ -1,4 +1,4 @@
-// tms_gemv, through CLBlast if it is installed. The build does not need it.
+// A LAUNCH_GEMV, through CLBlast if it is installed. The build does not need it.
 #include "backends/opencl/opencl.h"
 
 #include <string.h>
@@ -22,11 +22,12 @@ static const char *const library_names[] = {
     NULL,
 };
 
-tamis_status tms_cl_load_gemv(ClKernel *kernel)
+tamis_status tms_cl_find_gemv(AnyFunction *gemv)
 {
-    kernel->library = tms_library_open(library_names, "CLBlastSgemv");
-    kernel->gemv = kernel->library ? tms_library_function(kernel->library, "CLBlastSgemv") : NULL;
-    return kernel->gemv ? TAMIS_OK : UNSUPPORTED("CLBlast (%s) is not installed", library_names[0]);
+    void *library = tms_library_open(library_names, "CLBlastSgemv");
+    *gemv = library ? tms_library_function(library, "CLBlastSgemv") : NULL;
+    tms_library_close(library);
+    return *gemv ? TAMIS_OK : UNSUPPORTED("CLBlast (%s) is not installed", library_names[0]);
 }
 
 static size_t first_float(const Binding *binding)
@@ -36,15 +37,14 @@ static size_t first_float(const Binding *binding)
 
 tamis_status tms_cl_enqueue_gemv(const ClQueue *queue, const Dispatch *dispatch, cl_event *done)
 {
-    const ClKernel *kernel = dispatch->kernel;
     const Binding *a = &dispatch->bindings[0], *x = &dispatch->bindings[1],
                   *y = &dispatch->bindings[2];
     GemvParams params;
     memcpy(&params, dispatch->launch->params, sizeof params);
     cl_command_queue handle = queue->handle;
-    int code =
-        ((Sgemv)kernel->gemv)(ROW_MAJOR, NOT_TRANSPOSED, params.rows, params.columns, params.scale,
-                              a->buffer, first_float(a), params.row_pitch, x->buffer,
-                              first_float(x), 1, 0, y->buffer, first_float(y), 1, &handle, done);
+    int code = ((Sgemv)dispatch->gemv)(ROW_MAJOR, NOT_TRANSPOSED, params.rows, params.columns,
+                                       params.scale, a->buffer, first_float(a), params.row_pitch,
+                                       x->buffer, first_float(x), 1, 0, y->buffer, first_float(y),
+                                       1, &handle, done);
     return tms_cl_check(code, "CLBlastSgemv");
 }

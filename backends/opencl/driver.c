@@ -110,9 +110,9 @@ static tamis_status load_entry_points(ClDriver *driver)
     return TAMIS_OK;
 }
 
-// Lists all that it can. It fails if anything was left out for want of memory.
-static tamis_status list_once(ClDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)
+static tamis_status list_devices(void *opened, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)
 {
+    ClDriver *driver = opened;
     const cl_icd_dispatch *cl = &driver->cl;
     cl_platform_id platforms[MAX_DRIVER_DEVICES];
     cl_uint platform_count = 0;
@@ -140,17 +140,6 @@ static tamis_status list_once(ClDriver *driver, DeviceFacts facts[MAX_DRIVER_DEV
     return shortage;
 }
 
-static tamis_status list_devices(ClDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES],
-                                 int *count)
-{
-    tamis_status status = TAMIS_OUT_OF_HOST_MEMORY;
-    for (int i = 0; i < LISTING_TRIES && is_out_of_memory(status); i++)
-        status = list_once(driver, facts, count);
-    return *count > 0 ? TAMIS_OK
-                      : FAIL(TAMIS_NO_DEVICE, "no driver offers an OpenCL 1.2 device%s",
-                             is_out_of_memory(status) ? ", but one is out of memory" : "");
-}
-
 tamis_status tms_cl_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)
 {
     ClDriver *opened = calloc(1, sizeof *opened);
@@ -158,7 +147,7 @@ tamis_status tms_cl_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVI
         return OUT_OF_MEMORY();
     tamis_status status = load_entry_points(opened);
     if (status == TAMIS_OK)
-        status = list_devices(opened, facts, count);
+        status = list_persistently(list_devices, "an OpenCL 1.2 device", opened, facts, count);
     if (status != TAMIS_OK) {
         tms_cl_driver_close(opened);
         return status;

@@ -84,6 +84,12 @@ static tamis_status ask_kind(const cl_icd_dispatch *cl, cl_device_id device, Dev
         CL_QUERY(cl, clGetDeviceInfo, CL_DEVICE_HOST_UNIFIED_MEMORY, unified, device);
     if (is_out_of_memory(status))
         return status;
+    // Some drivers with no f64 do not know this one.
+    cl_device_fp_config doubles = 0;
+    status = CL_QUERY(cl, clGetDeviceInfo, CL_DEVICE_DOUBLE_FP_CONFIG, doubles, device);
+    if (is_out_of_memory(status))
+        return status;
+    facts->limits.has_f64 = (doubles & CL_FP_ROUND_TO_NEAREST) != 0;
     facts->type = type & CL_DEVICE_TYPE_CPU ? TAMIS_DEVICE_CPU : TAMIS_DEVICE_GPU;
     // Such as an FPGA emulator: it can be chosen by name, but `auto` passes it over.
     facts->emulated = !(type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU));
@@ -92,7 +98,8 @@ static tamis_status ask_kind(const cl_icd_dispatch *cl, cl_device_id device, Dev
     // The cpu family compares floats as floats, which is exact only with all of IEEE's values.
     const cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN;
     if (facts->type == TAMIS_DEVICE_CPU && (floats & ieee) == ieee)
-        facts->limits.cpu_threads = units;
+        facts->limits.family = TAMIS_FAMILY_CPU;
+    facts->limits.threads = max64(units, 1);
     return TAMIS_OK;
 }
 

@@ -100,8 +100,7 @@ tamis_status tms_cl_kernel_create(void *device, KernelBuild *job)
         return OUT_OF_MEMORY();
     tms_mutex_init(&created->arguments_lock);
     created->group_size = job->max_group_size = job->key->group_size;
-    tamis_status status = job->key->code == &tms_gemv ? tms_cl_load_gemv(created)
-                                                      : create_handle(device, job, created);
+    tamis_status status = create_handle(device, job, created);
     if (status == TAMIS_OK)
         job->kernel = created;
     else
@@ -124,7 +123,6 @@ void tms_cl_kernel_destroy(void *device, void *kernel)
     ClKernel *self = kernel;
     if (self->handle)
         owner->cl->clReleaseKernel(self->handle);
-    tms_library_close(self->library);
     tms_mutex_destroy(&self->arguments_lock);
     free(self);
 }

@@ -29,8 +29,6 @@ typedef struct {
     cl_kernel handle;
     size_t group_size;
     Mutex arguments_lock; // arguments belong to the kernel object until it has been enqueued
-    void *library;        // in place of all those, for tms_gemv: CLBlast
-    AnyFunction gemv;
 } ClKernel;
 
 typedef struct {
@@ -80,7 +78,7 @@ tamis_status tms_cl_read(void *queue, void *buffer, Rows rows, void *data);
 tamis_status tms_cl_map(void *queue, void *buffer, size_t bytes, void **data);
 tamis_status tms_cl_unmap(void *queue, void *buffer, void **data);
 
-tamis_status tms_cl_load_gemv(ClKernel *kernel);
+tamis_status tms_cl_find_gemv(AnyFunction *gemv);
 tamis_status tms_cl_enqueue_gemv(const ClQueue *queue, const Dispatch *dispatch, cl_event *done);
 
 tamis_status tms_cl_kernel_create(void *device, KernelBuild *job);

@@ -135,7 +135,7 @@ tamis_status tms_cl_barrier(const ClQueue *queue, cl_uint count, const cl_event 
 static tamis_status enqueue(const ClQueue *queue, const Dispatch *dispatch, cl_event *started,
                             cl_event *done)
 {
-    bool is_gemv = dispatch->launch->kernel.code == &tms_gemv;
+    bool is_gemv = dispatch->launch->kind == LAUNCH_GEMV;
     for (uint32_t row = 0; row < dispatch->grid[1]; row++) {
         cl_event *event = done && row == dispatch->grid[1] - 1 ? done : row == 0 ? started : NULL;
         if (queue->out_of_order)

@@ -1,4 +1,5 @@
-// A logical device: the application's, or our own with one compute queue and no optional feature.
+// A logical device: the application's, or our own with one compute queue. The only optional
+// feature that it enables is f64.
 #include "backends/vulkan/vulkan.h"
 
 #include <stdlib.h>
@@ -17,12 +18,14 @@ static tamis_status create_handle(const VulkanDriver *driver, VkPhysicalDevice p
     const char *const subset = "VK_KHR_portability_subset";
     bool has_subset;
     TRY(tms_vk_find_extension(driver, physical, subset, &has_subset));
+    const VkPhysicalDeviceFeatures features = {.shaderFloat64 = device->facts->limits.has_f64};
     const VkDeviceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos = &queue,
         .enabledExtensionCount = has_subset,
         .ppEnabledExtensionNames = &subset,
+        .pEnabledFeatures = &features,
     };
     VkDevice handle;
     TRY(VK_CALL(driver, vkCreateDevice, physical, &info, NULL, &handle));

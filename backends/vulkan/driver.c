@@ -23,33 +23,6 @@ static const char *const loader_names[] = {
     NULL,
 };
 
-static VkResult list_extensions(const VulkanDriver *driver, VkPhysicalDevice device,
-                                uint32_t *count, VkExtensionProperties *extensions)
-{
-    if (device)
-        return driver->vk.vkEnumerateDeviceExtensionProperties(device, NULL, count, extensions);
-    PFN_vkVoidFunction list =
-        driver->application.get_instance_proc_addr(NULL, "vkEnumerateInstanceExtensionProperties");
-    return ((PFN_vkEnumerateInstanceExtensionProperties)list)(NULL, count, extensions);
-}
-
-tamis_status tms_vk_find_extension(const VulkanDriver *driver, VkPhysicalDevice device,
-                                   const char *name, bool *found)
-{
-    const char *const call = "listing the extensions";
-    uint32_t count = 0;
-    TRY(tms_vk_check(list_extensions(driver, device, &count, NULL), call));
-    VkExtensionProperties *extensions = calloc(count + 1, sizeof *extensions);
-    if (!extensions)
-        return OUT_OF_MEMORY();
-    VkResult result = list_extensions(driver, device, &count, extensions);
-    *found = false;
-    for (uint32_t i = 0; result >= VK_SUCCESS && i < count; i++)
-        *found |= strcmp(extensions[i].extensionName, name) == 0;
-    free(extensions);
-    return tms_vk_check(result == VK_INCOMPLETE ? VK_SUCCESS : result, call);
-}
-
 static void load_functions(VulkanDriver *driver)
 {
     const tamis_vulkan_device_desc *application = &driver->application;
@@ -130,10 +103,9 @@ static bool can_compute(const VulkanDriver *driver, VkPhysicalDevice device, uin
     return tms_vk_queue_family(driver, device, family).queueFlags & VK_QUEUE_COMPUTE_BIT;
 }
 
-// Lists all that it can. It fails if a device was left out for want of memory.
-static tamis_status list_once(VulkanDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES],
-                              int *count)
+static tamis_status list_devices(void *opened, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)
 {
+    VulkanDriver *driver = opened;
     VkPhysicalDevice devices[MAX_DRIVER_DEVICES];
     uint32_t found = MAX_DRIVER_DEVICES;
     VkResult result =
@@ -157,17 +129,6 @@ static tamis_status list_once(VulkanDriver *driver, DeviceFacts facts[MAX_DRIVER
     return shortage;
 }
 
-static tamis_status list_devices(VulkanDriver *driver, DeviceFacts facts[MAX_DRIVER_DEVICES],
-                                 int *count)
-{
-    tamis_status status = TAMIS_OUT_OF_HOST_MEMORY;
-    for (int i = 0; i < LISTING_TRIES && is_out_of_memory(status); i++)
-        status = list_once(driver, facts, count);
-    return *count > 0 ? TAMIS_OK
-                      : FAIL(TAMIS_NO_DEVICE, "no driver offers a Vulkan device%s",
-                             is_out_of_memory(status) ? ", but one is out of memory" : "");
-}
-
 tamis_status tms_vk_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVICES], int *count)
 {
     VulkanDriver *opened = calloc(1, sizeof *opened);
@@ -175,7 +136,7 @@ tamis_status tms_vk_driver_open(void **driver, DeviceFacts facts[MAX_DRIVER_DEVI
         return OUT_OF_MEMORY();
     tamis_status status = open_loader(opened);
     if (status == TAMIS_OK)
-        status = list_devices(opened, facts, count);
+        status = list_persistently(list_devices, "a Vulkan device", opened, facts, count);
     if (status != TAMIS_OK) {
         tms_vk_driver_close(opened);
         return status;

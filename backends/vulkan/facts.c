@@ -62,6 +62,15 @@ static VkDeviceSize largest_heap(const VulkanDriver *driver, VkPhysicalDevice de
     return largest;
 }
 
+// The application's device has only the features that it has enabled.
+static bool has_f64(const VulkanDriver *driver, VkPhysicalDevice device)
+{
+    VkPhysicalDeviceFeatures features;
+    driver->vk.vkGetPhysicalDeviceFeatures(device, &features);
+    return features.shaderFloat64 &&
+           (!driver->application.device || driver->application.shader_float64);
+}
+
 static Limits limits_in(const Answers *answers, VkDeviceSize heap_bytes)
 {
     const VkPhysicalDeviceLimits *limits = &answers->all.properties.limits;
@@ -102,6 +111,7 @@ tamis_status tms_vk_describe(const VulkanDriver *driver, VkPhysicalDevice device
             (uint32_t)max64((int64_t)properties->limits.minStorageBufferOffsetAlignment, 16),
         .limits = limits_in(&answers, largest_heap(driver, device)),
     };
+    facts->limits.has_f64 = has_f64(driver, device);
     snprintf(facts->name, sizeof facts->name, "%s", properties->deviceName);
     for (size_t i = 0; i < VK_UUID_SIZE; i++)
         snprintf(facts->build + 2 * i, 3, "%02x", properties->pipelineCacheUUID[i]);

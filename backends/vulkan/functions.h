@@ -10,6 +10,7 @@
     X(vkDestroyInstance)                        \
     X(vkEnumeratePhysicalDevices)               \
     X(vkEnumerateDeviceExtensionProperties)     \
+    X(vkGetPhysicalDeviceFeatures)              \
     X(vkGetPhysicalDeviceProperties)            \
     X(vkGetPhysicalDeviceMemoryProperties)      \
     X(vkGetPhysicalDeviceQueueFamilyProperties) \

@@ -275,7 +275,8 @@ static tamis_status submit_idle(void *queue, const KernelKey *key, VulkanKernel 
                                 void *storage, void *params)
 {
     const Launch launch = {.kernel = *key};
-    Dispatch dispatch = {&launch, kernel, .groups = 0, .grid = {1, 1}, .params = params};
+    Dispatch dispatch = {
+        .launch = &launch, .kernel = kernel, .groups = 0, .grid = {1, 1}, .params = params};
     for (int i = 0; i < MAX_BINDINGS; i++)
         dispatch.bindings[i] = (Binding){.buffer = storage, .size = PARAMS_BYTES};
     TRY(tms_vk_submit(queue, 0, &(Submission){&dispatch, 1}, &(bool){false}));

@@ -30,7 +30,7 @@ static tamis_status stage_rows(VulkanQueue *queue, VkBuffer buffer, Rows rows, c
     if (!writes)
         TRY(tms_vk_copy(queue, buffer, staging, (VkBufferCopy){rows.offset, 0, rows.row_bytes},
                         (VkBufferCopy){rows.pitch, rows.row_bytes}, rows.rows));
-    for (size_t row = 0; row < rows.rows; row++, data += rows.pitch, packed += rows.row_bytes)
+    for (size_t row = 0; row < rows.rows; row++, data += rows.host_pitch, packed += rows.row_bytes)
         memcpy(writes ? packed : data, writes ? data : packed, rows.row_bytes);
     if (writes)
         TRY(tms_vk_copy(queue, staging, buffer, (VkBufferCopy){0, rows.offset, rows.row_bytes},
@@ -46,12 +46,11 @@ static tamis_status copy_staged(VulkanQueue *queue, VkBuffer buffer, Rows all, c
     size_t height = (size_t)min64((int64_t)(queue->staging_bytes / width), MAX_STAGED_ROWS);
     for (size_t row = 0; row < all.rows; row += height) {
         for (size_t column = 0; column < all.row_bytes; column += width) {
-            size_t start = row * all.pitch + column;
-            const Rows part = {all.offset + start,
-                               (size_t)min64((int64_t)width, (int64_t)(all.row_bytes - column)),
-                               (size_t)min64((int64_t)height, (int64_t)(all.rows - row)),
-                               all.pitch};
-            TRY(stage_rows(queue, buffer, part, data + start, writes));
+            Rows part = all;
+            part.offset += row * all.pitch + column;
+            part.row_bytes = (size_t)min64((int64_t)width, (int64_t)(all.row_bytes - column));
+            part.rows = (size_t)min64((int64_t)height, (int64_t)(all.rows - row));
+            TRY(stage_rows(queue, buffer, part, data + row * all.host_pitch + column, writes));
         }
     }
     return TAMIS_OK;
@@ -62,7 +61,7 @@ tamis_status tms_vk_write(void *queue, void *buffer, Rows rows, const void *data
     const VulkanBuffer *to = buffer;
     if (!to->mapped)
         return copy_staged(queue, to->handle, rows, (char *)data, true);
-    copy_rows((char *)to->mapped + rows.offset, data, rows);
+    write_mapped_rows(to->mapped, rows, data);
     return TAMIS_OK;
 }
 
@@ -71,7 +70,7 @@ tamis_status tms_vk_read(void *queue, void *buffer, Rows rows, void *data)
     const VulkanBuffer *from = buffer;
     if (!from->reads_fast)
         return copy_staged(queue, from->handle, rows, data, false);
-    copy_rows(data, (const char *)from->mapped + rows.offset, rows);
+    read_mapped_rows(from->mapped, rows, data);
     return TAMIS_OK;
 }
 

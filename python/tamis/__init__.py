@@ -3,7 +3,8 @@
     >>> values, indices = tamis.topk(scores, 5, device="vulkan")
 
 Inputs are NumPy arrays or DLPack tensors on the CPU, and results are NumPy arrays. After
-`to_device`, results stay on the device. Every device gives the same answer.
+`to_device`, results stay on the device. Every device gives the same answer. `out` takes arrays or
+PyTorch tensors to write the outputs to.
 
 `device` is "auto", "host", "opencl", "vulkan", "BACKEND:INDEX", "BACKEND:TEXT" with a part of a
 device's name, or a `Device`. It defaults to that of the inputs, or else the default device.
@@ -38,8 +39,9 @@ from ._operations import (
     topk,
 )
 from ._plans import Plan, plan
-from ._results import Kept, Outputs
+from ._results import Outputs
 from ._streaming import RunningTopK, streaming_topk
+from ._suppression import Kept
 from ._tensors import Tensor, to_device
 
 __version__: str = _c.version().decode()

@@ -1,12 +1,10 @@
 """Arrays on the host, and their layouts as the library sees them."""
 
-import ctypes
-import sys
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from . import _c
 from ._errors import InvalidError
@@ -15,12 +13,25 @@ Array = NDArray[Any]
 
 # NumPy has no bf16. As in .npy files, a two-byte void stands for it.
 BFLOAT16 = np.dtype("V2")
-_BY_NAME = {"f32": "f4", "f16": "f2", "bf16": "V2", "f64": "f8", "i8": "i1", "u8": "u1"}
-_BY_NAME |= {"i32": "i4", "u32": "u4", "i64": "i8"}
-DTYPES = {
-    code: np.dtype(_BY_NAME[name]) for code, name in enumerate(_c.names(_c.dtype_name, 1), start=1)
-}
+_NAMES = _c.names(_c.dtype_name, 1)
+
+
+def dtype_named(name: str) -> np.dtype[Any]:
+    """The library's names count bits, and NumPy's bytes."""
+    if name in ("bf16", "bool"):
+        return BFLOAT16 if name == "bf16" else np.dtype(bool)
+    return np.dtype(f"{name[0]}{int(name[1:]) // 8}")
+
+
+DTYPES = dict(enumerate(map(dtype_named, _NAMES), start=1))
 _CODES = {dtype: code for code, dtype in DTYPES.items()}
+
+
+def code_of(dtype: np.dtype[Any]) -> int:
+    code = _CODES.get(dtype) or (dtype.name == "bfloat16" and _CODES[BFLOAT16])
+    if not code:
+        raise InvalidError(f"the type {dtype} is none of {', '.join(_NAMES)}")
+    return code
 
 
 class Layout:
@@ -31,9 +42,7 @@ class Layout:
     def __init__(
         self, dtype: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...]
     ) -> None:
-        code = _CODES.get(BFLOAT16 if dtype.name == "bfloat16" else dtype)
-        if code is None:
-            raise InvalidError(f"the type {dtype} is none of {', '.join(_BY_NAME)}")
+        code = code_of(dtype)
         if len(shape) > _c.MAX_RANK:
             raise InvalidError(f"an array has {len(shape)} axes, but the most is {_c.MAX_RANK}")
         self.dtype, self.shape = dtype, shape
@@ -93,97 +102,11 @@ def is_padded(array: object) -> bool:
     return isinstance(array, PaddedIndices)
 
 
-def as_float32(numbers: Any) -> Array:
-    """NumPy's conversion, but for denormals, which the thread may have been set to flush."""
-    exact, rounded = np.asarray(numbers, np.float64), np.array(numbers, np.float32)
-    is_tiny = np.abs(exact) < 2.0**-126
-    signs = np.signbit(exact[is_tiny]).astype(np.uint32) << 31
-    units = np.rint(np.abs(exact[is_tiny]) * 2.0**149).astype(np.uint32)
-    rounded.view(np.uint32)[is_tiny] = signs | units
-    return rounded
-
-
-def refuse_traced(tensor: Any) -> None:
-    """PyTorch cannot see into the library, so a trace would keep the result as a constant."""
-    torch = sys.modules.get("torch")
-    if not torch or not isinstance(tensor, torch.Tensor):
-        return
-    proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
-    if (
-        torch.jit.is_tracing()
-        or isinstance(tensor, torch._subclasses.FakeTensor)
-        or torch._is_functional_tensor(tensor)
-        or (proxies and proxies.get_proxy_mode())
-    ):
-        raise InvalidError(
-            "tamis cannot be traced or exported, as its result would become a constant: use "
-            "PyTorch's own operation in that graph, or call tamis outside it"
-        )
-    if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
-        raise InvalidError("tamis is for inference, and has no forward gradients")
-
-
-class _DLTensorStart(ctypes.Structure):
-    _fields_ = (("data", ctypes.c_void_p), ("place", ctypes.c_int32 * 3), ("code", ctypes.c_uint8))
-
-
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
-
-
-class _Exported:
-    """A DLPack tensor, with bf16 relabelled as u16 so that NumPy takes it."""
-
-    CPU, PINNED = 1, 3
-    UNSIGNED, BFLOAT = 1, 4
-
-    def __init__(self, tensor: Any) -> None:
-        refuse_traced(tensor)
-        if tensor.__dlpack_device__()[0] not in (self.CPU, self.PINNED):
-            raise InvalidError("a DLPack tensor is on another device: copy it to the CPU first")
-        if hasattr(tensor, "resolve_neg"):  # PyTorch negates lazily, which DLPack cannot say
-            tensor = tensor.resolve_neg()
-        try:
-            self.capsule = tensor.__dlpack__()
-        except BufferError:  # as for a read-only tensor, which only the later protocol can export
-            self.capsule, self.is_bfloat16 = tensor.__dlpack__(max_version=(1, 0)), False
-            return
-        start = _DLTensorStart.from_address(_capsule_pointer(self.capsule, b"dltensor"))
-        self.is_bfloat16 = start.code == self.BFLOAT
-        if self.is_bfloat16:
-            start.code = self.UNSIGNED
-
-    def __dlpack__(self, **_: object) -> Any:
-        return self.capsule
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return self.CPU, 0
-
-
-def view_on_host(value: Any, plain_dtype: DTypeLike | None = None) -> Array:
-    """A NumPy view of an array. Python's own numbers and lists get `plain_dtype`."""
-    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
-        raise InvalidError("an array has masked elements: fill them first")
-    if isinstance(value, np.ndarray):
-        return _marked_like(value, np.asarray(value))
-    if hasattr(value, "__dlpack__"):
-        exported = _Exported(value)
-        array = np.from_dlpack(exported)
-        return array.view(BFLOAT16) if exported.is_bfloat16 else array
-    if hasattr(value, "__array__"):
-        array = np.asanyarray(value)
-        return _marked_like(array, np.asarray(array))
-    array = as_float32(value) if plain_dtype is np.float32 else np.asarray(value, plain_dtype)
-    # An empty list has no type, and is most often indices.
-    return array.astype(np.int64) if plain_dtype is None and array.size == 0 else array
-
-
 def dense(array: Array) -> Array:
-    return _marked_like(array, np.asarray(array, order="C"))
+    return marked_like(array, np.asarray(array, order="C"))
 
 
-def _marked_like(original: Array, copy: Array) -> Array:
+def marked_like(original: Array, copy: Array) -> Array:
     return copy.view(PaddedIndices) if is_padded(original) else copy
 
 
@@ -194,4 +117,4 @@ def ready_to_upload(array: Array) -> Array:
     is_legal = all(stride >= 0 and stride % (array.itemsize or 1) == 0 for stride in array.strides)
     if is_legal and layout_of(array).span_bytes <= 2 * array.nbytes:
         return array
-    return _marked_like(array, array.copy(order="C"))
+    return marked_like(array, array.copy(order="C"))

@@ -19,6 +19,9 @@ DEVICE_GPU_FAMILY = 1
 DEVICE_MINIMUM_LIMITS = 2
 LOG_WARNING = 1
 FOREVER = 2**64 - 1
+ROLE_NUMBERS, ROLE_INDICES, ROLE_COUNTS, ROLE_LABELS, ROLE_ELEMENTS = range(5)
+INT, FLOAT, FLAG, CHOICE, LIST = range(5)
+REQUIRED, NEGATED, PER_SPATIAL_AXIS, AXIS, CAP = (1 << bit for bit in range(5))
 
 
 class Layout(ctypes.Structure):
@@ -37,6 +40,34 @@ class Array(ctypes.Structure):
 
 class Tensor(ctypes.Structure):
     _fields_ = (("layout", Layout), ("offset", c_uint64), ("buffer", c_void_p))
+
+
+class OpInfo(ctypes.Structure):
+    _fields_ = (("struct_size", c_uint32), ("desc_size", c_uint32), ("name", c_char_p))
+
+
+class TensorInfo(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("role", c_int32),
+        ("name", c_char_p),
+        ("help", c_char_p),
+        ("dtypes", c_uint32),
+    )
+
+
+class AttributeInfo(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("kind", c_int32),
+        ("flags", c_uint32),
+        ("choice_count", c_uint32),
+        *((name, c_uint32) for name in ("offset", "size", "is_set_offset", "f64_offset")),
+        ("name", c_char_p),
+        ("help", c_char_p),
+        ("choices", ctypes.POINTER(c_char_p)),
+        *((name, c_char_p) for name in ("default_text", "example", "replaced_by")),
+    )
 
 
 class DeviceInfo(ctypes.Structure):
@@ -133,14 +164,21 @@ def names(name_at: Callable[[int], bytes | None], first: int = 0) -> tuple[str, 
     return tuple(name.decode() for name in takewhile(bool, map(name_at, count(first))) if name)
 
 
+def entries(entry_at: Callable[[int], Any]) -> list[Any]:
+    """Likewise, of structs."""
+    return [entry.contents for entry in takewhile(bool, map(entry_at, count()))]
+
+
 _P = c_void_p
 version = _bind("version", c_char_p)
 status_name = _bind("status_name", c_char_p, c_int32)
 last_error = _bind("last_error", c_char_p)
 dtype_name = _bind("dtype_name", c_char_p, c_int32)
 op_name = _bind("op_name", c_char_p, c_int32)
-op_input_name = _bind("op_input_name", c_char_p, c_int32, c_size_t)
-op_output_name = _bind("op_output_name", c_char_p, c_int32, c_size_t)
+op_get_info = _bind("op_get_info", ctypes.POINTER(OpInfo), c_int32)
+op_input = _bind("op_input", ctypes.POINTER(TensorInfo), c_int32, c_size_t)
+op_output = _bind("op_output", ctypes.POINTER(TensorInfo), c_int32, c_size_t)
+op_attribute = _bind("op_attribute", ctypes.POINTER(AttributeInfo), c_int32, c_size_t)
 infer = _bind_checked("infer", c_int32, _P, _P, c_size_t, _P, c_size_t)
 
 device_list_create = _bind_checked("device_list_create", _P)
@@ -157,7 +195,7 @@ stream_wait = _bind_checked("stream_wait", _P, c_uint64)
 buffer_create = _bind_checked("buffer_create", _P, c_uint64, _P)
 buffer_destroy = _bind("buffer_destroy", None, _P)
 buffer_write = _bind_checked("buffer_write", _P, _P, c_uint64, _P, c_size_t)
-buffer_read = _bind_checked("buffer_read", _P, _P, c_uint64, _P, c_size_t)
+tensor_download_dense = _bind_checked("tensor_download_dense", _P, _P, _P)
 
 plan_create = _bind_checked("plan_create", _P, _P, _P)
 plan_destroy = _bind("plan_destroy", None, _P)

@@ -1,36 +1,24 @@
 """Saves a call as a case file."""
 
 import json
-import math
 import os
 import re
 import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import ParamSpec
 
 import numpy as np
 
 from . import _c
 from ._arrays import BFLOAT16, dense_layout, layout_of
-from ._calls import Operand, has_padding
-from ._descriptions import FLOAT, LIST, OPTIONAL_FLOAT, Kind
+from ._calls import Operand, has_padding, padding_rule
 from ._errors import InvalidError
 from ._plans import capture
 from ._tensors import Tensor
 
 _P = ParamSpec("_P")
-
-
-def _as_json(kind: Kind, value: Any) -> object:
-    if kind is LIST:
-        return list(map(int, value))
-    if kind in (FLOAT, OPTIONAL_FLOAT):
-        return float(value) if math.isfinite(value) else str(float(value))
-    if isinstance(value, str):
-        return value
-    return bool(value) if "True" in kind.expected else int(value)
 
 
 def _save_input(operand: Operand, path: Path) -> dict[str, object]:
@@ -91,10 +79,9 @@ def save_case(
     """
     call = capture(lambda: operation(*args, **kwargs))
     sources = [file for file in map(_mapped_file, (*args, *kwargs.values())) if file]
-    fields = call.operation.fields
     call.operation.describe(call.attributes)  # what cannot be described cannot be written either
-    if call.attributes.get("wrap_negative", False) is None and has_padding(call.operands[1]):
-        call.attributes["wrap_negative"] = "padding"
+    if (rule := padding_rule(call)) and has_padding(call.operands[rule[0]]):
+        call.attributes.update(rule[1])
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     # Nothing is replaced until all has been written.
@@ -104,7 +91,7 @@ def save_case(
             "op": call.operation.name,
             "source": f"a call from Python, with tamis {_c.version().decode()}",
             "attrs": {
-                name: _as_json(fields[name], value)
+                name: call.operation.attributes[name].as_json(value)
                 for name, value in call.attributes.items()
                 if value is not None
             },

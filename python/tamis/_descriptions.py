@@ -1,176 +1,139 @@
-"""Each operation's attributes, packed as its description in tamis.h, which has no padding."""
+"""The library's table of an operation, and packing its description by that."""
 
+import math
 import struct
-import sys
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from . import _c
-from ._arrays import as_float32
+from ._arrays import dtype_named
+from ._conversions import as_float32
 from ._errors import InvalidError
 
-
-@dataclass(frozen=True)
-class Kind:
-    expected: str
-    pack: Callable[[Any], bytes]
-    absent: bytes
-    refuses_none: bool = False  # as an axis must, where NumPy would take it to mean all
+_BOOLEANS = {"true": True, "false": False}
+_INTEGERS = {4: struct.Struct("=i"), 8: struct.Struct("=q")}
+_LIST = struct.Struct(f"=q{_c.MAX_RANK}q")
+_DTYPE_NAMES = _c.names(_c.dtype_name, 1)
 
 
-def _number(expected: str, code: str) -> Kind:
-    return Kind(expected, struct.Struct(f"={code}").pack, bytes(struct.calcsize(f"={code}")))
+def _spellings(choice: object) -> tuple[object, ...]:
+    """A type may be given as NumPy names it."""
+    if not isinstance(choice, str) or choice not in _DTYPE_NAMES:
+        return (choice,)
+    dtype = dtype_named(choice)
+    return choice, dtype, dtype.type, dtype.name, *([int] if dtype == np.int64 else [])
 
 
-def _optional(kind: Kind) -> Kind:
-    is_set = (1).to_bytes(len(kind.absent), sys.byteorder)
-    return Kind(kind.expected, lambda value: kind.pack(value) + is_set, 2 * kind.absent)
+class Attribute:
+    def __init__(self, info: _c.AttributeInfo) -> None:
+        self.name: str = info.name.decode()
+        self.kind, self.flags, self._offset = info.kind, info.flags, info.offset
+        self._is_set_offset, self._f64_offset = info.is_set_offset, info.f64_offset
+        self.replaced_by: str | None = info.replaced_by and info.replaced_by.decode()
+        self._integer = _INTEGERS.get(info.size, _INTEGERS[8])
+        # Each value of the field, and the word or the boolean that stands for it.
+        self.choices: dict[int, object] = {
+            code: _BOOLEANS.get(word.decode(), word.decode())
+            for code in range(info.choice_count)
+            if (word := info.choices[code])
+        }
+        if self.kind == _c.FLAG:
+            self.choices = {code: bool(code) != bool(self.flags & _c.NEGATED) for code in (0, 1)}
+        self._codes = {
+            spelling: code for code, each in self.choices.items() for spelling in _spellings(each)
+        }
 
+    def expected(self) -> str:
+        if self.choices:
+            return " or ".join(map(repr, self.choices.values()))
+        if self.kind == _c.FLOAT:
+            return "a number" if self._f64_offset else "a number within the range of f32"
+        if self.kind == _c.LIST:
+            return f"a list of at most {_c.MAX_RANK} whole numbers"
+        return f"a whole number of {8 * self._integer.size} bits"
 
-def _pack_float(value: Any) -> bytes:
-    """Denormals take the long way, as the thread may have been set to flush them."""
-    if isinstance(value, np.float32 | np.ndarray) and (value.dtype, value.shape) == ("f4", ()):
-        return value.tobytes()
-    packed = struct.pack("=f", value)
-    return as_float32(float(value)).tobytes() if 0 < abs(float(value)) < 2.0**-126 else packed
+    def _pack_float(self, desc: bytearray, value: Any) -> None:
+        """An f32 goes bit by bit, as the thread may have been set to flush denormals."""
+        if isinstance(value, np.float32 | np.ndarray) and (value.dtype, value.shape) == ("f4", ()):
+            desc[self._offset : self._offset + 4] = value.tobytes()
+        elif self._f64_offset and value != 0:
+            struct.pack_into("=d", desc, self._f64_offset, value)
+        else:
+            struct.pack_into("=f", desc, self._offset, value)
+            if 0 < abs(float(value)) < 2.0**-126:
+                desc[self._offset : self._offset + 4] = as_float32(float(value)).tobytes()
 
+    def pack(self, desc: bytearray, value: Any) -> None:
+        if self.choices:
+            self._integer.pack_into(desc, self._offset, self._codes[value])
+        elif self.kind == _c.FLOAT:
+            self._pack_float(desc, value)
+        elif self.kind == _c.LIST:
+            _LIST.pack_into(
+                desc, self._offset, len(value), *value, *[0] * (_c.MAX_RANK - len(value))
+            )
+        else:
+            self._integer.pack_into(desc, self._offset, value)
+        if self._is_set_offset:
+            self._integer.pack_into(desc, self._is_set_offset, 1)
 
-def _choice(values: dict[Any, int], code: str = "i") -> Kind:
-    packed = {name: struct.pack(f"={code}", value) for name, value in values.items()}
-    return Kind(" or ".join(map(repr, values)), packed.__getitem__, struct.pack(f"={code}", 0))
-
-
-def _words(*names: str, first: int = 0) -> Kind:
-    return _choice({name: value for value, name in enumerate(names, first)})
-
-
-def _pack_list(values: tuple[int, ...]) -> bytes:
-    return struct.pack(
-        f"=q{_c.MAX_RANK}q", len(values), *values, *[0] * (_c.MAX_RANK - len(values))
-    )
-
-
-INT32 = _number("a whole number of 32 bits", "i")
-INT64 = _number("a whole number of 64 bits", "q")
-FLOAT = Kind("a number within the range of f32", _pack_float, bytes(4))
-OPTIONAL_INT = _optional(INT64)
-OPTIONAL_FLOAT = _optional(FLOAT)
-LIST = Kind(f"a list of at most {_c.MAX_RANK} whole numbers", _pack_list, _pack_list(()))
-FLAG = _choice({False: 0, True: 1})
-LAYOUT = _words("channels_first", "channels_last")
-INDEX_DTYPE = _choice(
-    {
-        name: code
-        for code, name in enumerate(_c.names(_c.dtype_name, 1), 1)
-        if name in ("i32", "i64")
-    }
-)
-
-_POOL = {
-    "layout": LAYOUT,
-    "kernel": LIST,
-    "strides": LIST,
-    "dilations": LIST,
-    "pads_begin": LIST,
-    "pads_end": LIST,
-    "output_size": LIST,
-    "padding": _words("explicit", "valid", "same_upper", "same_lower"),
-    "ceil_mode": FLAG,
-    "count_include_pad": FLAG,
-    "indices": _words("none", "plane", "image", "tensor"),
-    "column_major": FLAG,
-    "index_dtype": INDEX_DTYPE,
-}
-_TOPK = {
-    "largest": _choice({True: 0, False: 1}),
-    "k": replace(INT64, refuses_none=True),
-    "axis": replace(OPTIONAL_INT, refuses_none=True),
-    "partitions": OPTIONAL_INT,
-    "first_index": INT64,
-    "order": _words("numeric", "total"),
-    "index_dtype": INDEX_DTYPE,
-    "threshold": OPTIONAL_FLOAT,
-    "divisor": OPTIONAL_INT,
-}
-_NMS = {
-    "iou_threshold": FLOAT,
-    "score_threshold": OPTIONAL_FLOAT,
-    "max_output": OPTIONAL_INT,
-    "iou_inclusive": FLAG,
-    "score_inclusive": FLAG,
-    "box_format": _words("corners", "center", "xywh", "rotated"),
-    "index_dtype": INDEX_DTYPE,
-    "soft": _words("none", "linear", "gaussian"),
-    "sigma": FLOAT,
-}
-_MULTICLASS_NMS = _NMS | {
-    "candidates": _words("all", "best"),
-    "class_agnostic": FLAG,
-    "background_class": OPTIONAL_INT,
-    "max_candidates": OPTIONAL_INT,
-    "max_per_class": OPTIONAL_INT,
-    "boxes_scale": FLOAT,
-    "boxes_zero_point": INT32,
-    "scores_scale": FLOAT,
-    "scores_zero_point": INT32,
-    "objectness_scale": FLOAT,
-    "objectness_zero_point": INT32,
-    "center_variance": OPTIONAL_FLOAT,
-    "size_variance": OPTIONAL_FLOAT,
-    "clip_width": OPTIONAL_FLOAT,
-    "clip_height": OPTIONAL_FLOAT,
-    "logits": _choice({False: 0, True: 1}, "q"),
-}
-_POLICIES = {
-    "wrap_negative": _choice({True: 1, False: 2, "padding": 3}),
-    "out_of_range": _words("error", "clamp", "fill", first=1),
-}
-_GATHER = {"axis": replace(INT32, refuses_none=True), "batch_dims": INT32} | _POLICIES
-_GATHER_SLICES = {
-    "index_vector_dim": INT32,
-    "offset_dims": LIST,
-    "collapsed_slice_dims": LIST,
-    "start_index_map": LIST,
-    "slice_sizes": LIST,
-    "operand_batching_dims": LIST,
-    "start_indices_batching_dims": LIST,
-} | _POLICIES
+    def as_json(self, value: Any) -> object:
+        """As in a case file, of a value that can be packed."""
+        if self.choices:
+            return self.choices[self._codes[value]]
+        if self.kind == _c.FLOAT:
+            return float(value) if math.isfinite(value) else str(float(value))
+        return list(map(int, value)) if self.kind == _c.LIST else int(value)
 
 
 class Operation:
-    def __init__(self, name: str, fields: dict[str, Kind]) -> None:
-        self.name, self.fields = name, fields
+    """An operation's table, with the few habits of its Python function that are not in there.
+
+    `narrows_lists`: Python's own numbers become f32, where that holds them.
+    `most_kept`: from the attributes and the inputs' shapes, a cap that cuts nothing.
+    `present`: makes the function's result from the outputs.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        narrows_lists: bool = False,
+        most_kept: Callable[[dict[str, Any], list[tuple[int, ...]]], int] | None = None,
+        present: Callable[[Any], Any] | None = None,
+    ) -> None:
+        self.name, self.narrows_lists = name, narrows_lists
+        self.most_kept, self.present = most_kept, present
         self.code = _c.names(_c.op_name, 1).index(name) + 1
-        self.inputs = _c.names(partial(_c.op_input_name, self.code))
-        self.outputs = _c.names(partial(_c.op_output_name, self.code))
-        self._struct_size = INT32.pack(4 + sum(len(kind.absent) for kind in fields.values()))
+        self.inputs, self.outputs = (
+            {each.name.decode(): each for each in _c.entries(partial(tensor_at, self.code))}
+            for tensor_at in (_c.op_input, _c.op_output)
+        )
+        attributes = map(Attribute, _c.entries(partial(_c.op_attribute, self.code)))
+        self.attributes = {attribute.name: attribute for attribute in attributes}
+        size = _c.op_get_info(self.code).contents.desc_size
+        self._blank = struct.pack("=I", size).ljust(size, b"\0")
 
-    def describe(self, attributes: dict[str, Any]) -> bytes:
-        """The description. An attribute that is missing or None is absent."""
-        parts = [self._struct_size]
-        for name, kind in self.fields.items():
-            value = attributes.get(name)
+    def flagged(self, flag: int) -> list[Attribute]:
+        return [attribute for attribute in self.attributes.values() if attribute.flags & flag]
+
+    def describe(self, values: dict[str, Any]) -> bytes:
+        """The description. An attribute that is missing or None is absent, if it may be."""
+        desc = bytearray(self._blank)
+        for name, attribute in self.attributes.items():
+            value = values.get(name)
+            if value is None:
+                # For NumPy, an axis of None would mean all of them.
+                may_be_none = attribute.replaced_by or not attribute.flags & (_c.REQUIRED | _c.AXIS)
+                if may_be_none or name not in values:
+                    continue
             try:
-                is_absent = value is None and not (kind.refuses_none and name in attributes)
-                parts.append(kind.absent if is_absent else kind.pack(value))
-            except (struct.error, KeyError, TypeError, OverflowError):
+                attribute.pack(desc, value)
+            except (struct.error, KeyError, TypeError, ValueError, OverflowError):
                 raise InvalidError(
-                    f"{self.name}: {name} is {value!r}, but must be {kind.expected}"
+                    f"{self.name}: {name} is {value!r}, but must be {attribute.expected()}"
                 ) from None
-        return b"".join(parts)
-
-
-MAX_POOL = Operation("max_pool", _POOL)
-AVG_POOL = Operation("avg_pool", _POOL)
-LOCAL_PEAKS = Operation("local_peaks", {"layout": LAYOUT, "kernel": LIST})
-TOPK = Operation("topk", _TOPK)
-NMS = Operation("nms", _NMS)
-MULTICLASS_NMS = Operation("multiclass_nms", _MULTICLASS_NMS)
-GATHER = Operation("gather", _GATHER)
-GATHER_ELEMENTS = Operation("gather_elements", _GATHER)
-GATHER_ND = Operation("gather_nd", _GATHER)
-GATHER_SLICES = Operation("gather_slices", _GATHER_SLICES)
+        return bytes(desc)

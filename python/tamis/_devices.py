@@ -12,7 +12,6 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
-from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, Literal
 
@@ -57,8 +56,7 @@ def devices() -> list[DeviceInfo]:
         for note in _c.names(partial(_c.device_list_note, found)):
             if "is installed but" in note:  # a driver that is simply missing is no news
                 warnings.warn(f"tamis: {note}", RuntimeWarning, stacklevel=2)
-        entries = takewhile(bool, (_c.device_list_get(found, index) for index in count()))
-        return [_read_info(entry.contents) for entry in entries]
+        return list(map(_read_info, _c.entries(partial(_c.device_list_get, found))))
     finally:
         _c.device_list_destroy(found)
 

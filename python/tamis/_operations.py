@@ -5,15 +5,18 @@ from typing import Any, Literal, SupportsFloat, SupportsIndex, TypeAlias
 
 from numpy.typing import DTypeLike
 
-from . import _descriptions as ops
+from ._descriptions import Operation
 from ._devices import Device, DeviceInfo
 from ._plans import run
 from ._results import Outputs
+from ._suppression import as_kept, most_boxes, most_detections
 
 # A NumPy array, a DLPack tensor on the CPU, a Tensor, or nested lists.
 Input: TypeAlias = Any
 # A NumPy array, or a Tensor if any input is one; or several of those.
 Result: TypeAlias = Any
+# An array or a PyTorch tensor to write the first output to, or a tuple of those and None.
+Out: TypeAlias = Any
 Where: TypeAlias = str | Device | DeviceInfo | None
 Sizes: TypeAlias = int | Sequence[int]
 ChannelLayout = Literal["channels_first", "channels_last"]
@@ -22,6 +25,17 @@ BoxFormat = Literal["corners", "center", "xywh", "rotated"]
 Soft = Literal["none", "linear", "gaussian"]
 Wrap: TypeAlias = bool | Literal["padding"] | None
 OutOfRange = Literal["error", "clamp", "fill"]
+
+MAX_POOL = Operation("max_pool", narrows_lists=True)
+AVG_POOL = Operation("avg_pool", narrows_lists=True)
+LOCAL_PEAKS = Operation("local_peaks", narrows_lists=True)
+TOPK = Operation("topk")
+NMS = Operation("nms", narrows_lists=True, most_kept=most_boxes, present=as_kept)
+MULTICLASS_NMS = Operation("multiclass_nms", narrows_lists=True, most_kept=most_detections)
+GATHER = Operation("gather")
+GATHER_ELEMENTS = Operation("gather_elements")
+GATHER_ND = Operation("gather_nd")
+GATHER_SLICES = Operation("gather_slices")
 
 
 def max_pool(
@@ -39,6 +53,7 @@ def max_pool(
     indices: Literal["none", "plane", "image", "tensor"] | None = None,
     column_major: bool = False,
     index_dtype: DTypeLike | None = None,
+    out: Out = None,
     device: Where = None,
 ) -> Result:
     """The maximum of each window: `y`, or `(y, indices)` if `indices` asks for those.
@@ -48,7 +63,7 @@ def max_pool(
 
     >>> tamis.max_pool(x, (3, 3), strides=(2, 2))
     """
-    return run(ops.MAX_POOL, locals())
+    return run(MAX_POOL, locals())
 
 
 def avg_pool(
@@ -64,20 +79,26 @@ def avg_pool(
     output_size: Sizes | None = None,
     layout: ChannelLayout = "channels_first",
     count_include_pad: bool = False,
+    out: Out = None,
     device: Where = None,
 ) -> Result:
     """The average of each window, with windows as for `max_pool`.
 
     >>> tamis.avg_pool(x, output_size=1)  # global
     """
-    return run(ops.AVG_POOL, locals())
+    return run(AVG_POOL, locals())
 
 
 def local_peaks(
-    x: Input, kernel: Sizes, *, layout: ChannelLayout = "channels_first", device: Where = None
+    x: Input,
+    kernel: Sizes,
+    *,
+    layout: ChannelLayout = "channels_first",
+    out: Out = None,
+    device: Where = None,
 ) -> Result:
     """`x` where it ties with the maximum of the odd window round it, else the lowest value."""
-    return run(ops.LOCAL_PEAKS, locals())
+    return run(LOCAL_PEAKS, locals())
 
 
 def topk(
@@ -93,6 +114,7 @@ def topk(
     first_index: int = 0,
     divisor: int | None = None,
     index_dtype: DTypeLike | None = None,
+    out: Out = None,
     device: Where = None,
 ) -> Outputs:
     """The best `k` along an axis, best first: `(values, indices)`. The lowest index wins a tie.
@@ -102,7 +124,7 @@ def topk(
 
     >>> values, indices = tamis.topk(logits, 5)
     """
-    outputs: Outputs = run(ops.TOPK, locals())
+    outputs: Outputs = run(TOPK, locals())
     return outputs
 
 
@@ -122,6 +144,7 @@ def nms(
     valid_count: Input = None,
     thresholds: Input = None,
     index_dtype: DTypeLike | None = None,
+    out: Out = None,
     device: Where = None,
 ) -> Result:
     """Non-maximum suppression of `boxes` [N,4] by `scores` [N]: the kept indices, best first.
@@ -134,7 +157,7 @@ def nms(
 
     >>> kept = boxes[tamis.nms(boxes, scores, 0.5)]
     """
-    return run(ops.NMS, locals())
+    return run(NMS, locals())
 
 
 def multiclass_nms(
@@ -170,6 +193,7 @@ def multiclass_nms(
     valid_count: Input = None,
     thresholds: Input = None,
     index_dtype: DTypeLike | None = None,
+    out: Out = None,
     device: Where = None,
 ) -> Outputs:
     """A detector's post-processing, over `boxes` [B,N,4] or [B,N,C,4] and `scores` [B,N,C].
@@ -182,7 +206,7 @@ def multiclass_nms(
     ...                              score_threshold=0.25, box_format="center", candidates="best")
     >>> found.boxes[0, : found.count[0]]
     """
-    outputs: Outputs = run(ops.MULTICLASS_NMS, locals())
+    outputs: Outputs = run(MULTICLASS_NMS, locals())
     return outputs
 
 
@@ -194,6 +218,7 @@ def gather(
     batch_dims: int = 0,
     wrap_negative: Wrap = None,
     out_of_range: OutOfRange = "error",
+    out: Out = None,
     device: Where = None,
 ) -> Result:
     """Slices of `x` along an axis, as `numpy.take`. The first `batch_dims` axes go in step.
@@ -204,7 +229,7 @@ def gather(
 
     >>> tamis.gather(x, indices, axis=1)
     """
-    return run(ops.GATHER, locals())
+    return run(GATHER, locals())
 
 
 def gather_elements(
@@ -214,10 +239,11 @@ def gather_elements(
     *,
     wrap_negative: Wrap = None,
     out_of_range: OutOfRange = "error",
+    out: Out = None,
     device: Where = None,
 ) -> Result:
     """An element of `x` for each index, along an axis, as `torch.gather`."""
-    return run(ops.GATHER_ELEMENTS, locals())
+    return run(GATHER_ELEMENTS, locals())
 
 
 def gather_nd(
@@ -227,10 +253,11 @@ def gather_nd(
     batch_dims: int = 0,
     wrap_negative: Wrap = None,
     out_of_range: OutOfRange = "error",
+    out: Out = None,
     device: Where = None,
 ) -> Result:
     """Slices of `x` at the coordinates in the last axis of `indices`, as ONNX's GatherND."""
-    return run(ops.GATHER_ND, locals())
+    return run(GATHER_ND, locals())
 
 
 def gather_slices(
@@ -246,7 +273,8 @@ def gather_slices(
     start_indices_batching_dims: Sequence[int] = (),
     wrap_negative: Wrap = None,
     out_of_range: OutOfRange = "clamp",
+    out: Out = None,
     device: Where = None,
 ) -> Result:
     """StableHLO's general gather, with its names and its constraints."""
-    return run(ops.GATHER_SLICES, locals())
+    return run(GATHER_SLICES, locals())

@@ -9,11 +9,12 @@ import numpy as np
 
 from . import _c
 from ._arrays import BFLOAT16, DTYPES, Layout, dense, dense_layout, layout_of
-from ._calls import Call, Operand, as_operands, make_call
-from ._descriptions import NMS, Operation
+from ._calls import Call, Operand, as_operands, make_call, padding_rule
+from ._descriptions import Operation
+from ._destinations import deliver, destinations
 from ._devices import LARGE_BYTES, Device, get_device
 from ._errors import InvalidError
-from ._results import Kept, Outputs, without_padding
+from ._results import Outputs
 from ._tensors import Buffer, Tensor, pack_offset, upload
 from ._threads import Owner
 
@@ -21,7 +22,6 @@ MOST_CACHED_PLANS = 256
 OUTPUT_ALIGNMENT = 256
 _NO_LAYOUT = bytes(_c.Layout())
 _NO_TENSOR = bytes(_c.Tensor())
-_INDEX_OUTPUTS = ("indices", "classes", "quotients", "remainders")
 
 
 def _dtype_of(call: Call) -> Any:
@@ -54,19 +54,24 @@ class _Launches(Owner):
         self.handle, self._padded_handle = ctypes.c_void_p(), ctypes.c_void_p()
         self.operation, self._layouts = call.operation, layouts
         self._create(device, description, self.handle)
-        self._is_gather = "wrap_negative" in call.attributes
+        self._copies_padding = any(
+            input.role == _c.ROLE_INDICES for input in call.operation.inputs.values()
+        )
         # The library knows the indices that it has padded, but not once they have left the device.
-        self._padded_description = None
-        if self._is_gather and call.attributes["wrap_negative"] is None:
-            padded = call.attributes | {"wrap_negative": "padding"}
-            self._padded_description = call.operation.describe(padded)
+        self._padded_input, self._padded_description = 0, b""
+        if rule := padding_rule(call):
+            self._padded_input = rule[0]
+            self._padded_description = call.operation.describe(call.attributes | rule[1])
         self.info = _c.plan_get_info(self.handle).contents
-        # All outputs share one buffer, which is one allocation. Each has its layout and offset.
-        self.outputs: dict[str, tuple[Layout, int]] = {}
+        # All outputs share one buffer, which is one allocation.
+        self.outputs: dict[str, Layout] = {}
+        self._places: list[tuple[Layout, int, bool]] = []  # the offset, and whether it is indices
         self.output_bytes = 0
         self._packed_outputs = []  # a tamis_tensor for each, were its buffer to follow
-        for name, made in zip(
-            call.operation.outputs, self.info.outputs[: self.info.output_count], strict=False
+        for (name, output), made in zip(
+            call.operation.outputs.items(),
+            self.info.outputs[: self.info.output_count],
+            strict=False,
         ):
             if not made.dtype:
                 self._packed_outputs.append(_NO_LAYOUT + pack_offset(0))
@@ -74,8 +79,9 @@ class _Launches(Owner):
             # The caller has two ways to spell bf16, and gets its own back.
             dtype = DTYPES[made.dtype] if DTYPES[made.dtype] != BFLOAT16 else _dtype_of(call)
             layout = dense_layout(dtype, tuple(made.shape[: made.rank]))
-            self.outputs[name] = layout, self.output_bytes // dtype.itemsize
-            self._packed_outputs.append(layout.packed + pack_offset(self.outputs[name][1]))
+            self.outputs[name], offset = layout, self.output_bytes // dtype.itemsize
+            self._places.append((layout, offset, output.role == _c.ROLE_INDICES))
+            self._packed_outputs.append(layout.packed + pack_offset(offset))
             self.output_bytes += layout.span_bytes + -layout.span_bytes % OUTPUT_ALIGNMENT
 
     def _create(self, device: Device, description: bytes, handle: ctypes.c_void_p) -> None:
@@ -91,7 +97,8 @@ class _Launches(Owner):
         _c.plan_destroy(self._padded_handle)
 
     def _handle_for(self, device: Device, tensors: Sequence[Any]) -> ctypes.c_void_p:
-        if not (self._padded_description and tensors[1] is not None and tensors[1]._is_padded):
+        indices = tensors[self._padded_input]
+        if not (self._padded_description and indices is not None and indices._is_padded):
             return self.handle
         if not self._padded_handle:
             self._create(device, self._padded_description, self._padded_handle)
@@ -109,31 +116,31 @@ class _Launches(Owner):
             buffer.packed.join(self._packed_outputs) + buffer.packed,
             len(self._packed_outputs),
         )
-        copies_padding = self._is_gather and tensors[0]._is_padded
+        copies_padding = self._copies_padding and tensors[0]._is_padded
         return [
-            Tensor(buffer, layout, offset, copies_padding or name in _INDEX_OUTPUTS)
-            for name, (layout, offset) in self.outputs.items()
+            Tensor(buffer, layout, offset, copies_padding or is_indices)
+            for layout, offset, is_indices in self._places
         ]
 
-    def _named(self, outputs: Sequence[Any]) -> Any:
-        return outputs[0] if len(outputs) == 1 else Outputs._named(self.outputs, outputs)
+    def _result(self, outputs: Sequence[Any]) -> Any:
+        named = outputs[0] if len(outputs) == 1 else Outputs._named(self.outputs, outputs)
+        return self.operation.present(named) if self.operation.present else named
 
     def start(self, device: Device, tensors: Sequence[Any]) -> Any:
         """On device tensors, with the device's lock held."""
-        results = self._named(self._launch(device, tensors, _c.plan_run))
-        return Kept(results) if self.operation is NMS else results
+        return self._result(self._launch(device, tensors, _c.plan_run))
 
-    def run(self, device: Device, operands: list[Operand]) -> Any:
+    def run(self, device: Device, operands: list[Operand], out: Any) -> Any:
+        targets = [None] * len(self.outputs) if out is None else destinations(out, self.outputs)
         with device._lock:
             tensors = [
                 upload(operand, device) if isinstance(operand, np.ndarray) else operand
                 for operand in operands
             ]
-            if Tensor in map(type, operands):
+            if out is None and Tensor in map(type, operands):
                 return self.start(device, tensors)
             outputs = self._launch(device, tensors, _c.plan_run_and_wait)
-            results = self._named([output.numpy() for output in outputs])
-        return without_padding(results) if self.operation is NMS else results
+            return self._result(list(map(deliver, outputs, targets)))
 
 
 def _recall(device: Device, key: Hashable) -> _Launches | None:
@@ -176,9 +183,9 @@ def _run_afresh(operation: Operation, arguments: dict[str, Any], key: Hashable) 
         raise _Captured(call)
     device = _find_device(call)
     launches = _find_launches(call, device)
-    if key:
+    if key and not any(call.has_chosen_type):
         _remember(device, key, launches)
-    return launches.run(device, call.operands)
+    return launches.run(device, call.operands, call.out)
 
 
 def _is_constant(value: object) -> bool:
@@ -194,8 +201,8 @@ def run(operation: Operation, arguments: dict[str, Any]) -> Any:
 
     A call on device tensors that has been made before goes straight to its plan.
     """
-    first, named = arguments[operation.inputs[0]], arguments["device"]
-    if type(first) is not Tensor or _is_capturing.get():
+    first, named = arguments[next(iter(operation.inputs))], arguments["device"]
+    if type(first) is not Tensor or arguments["out"] is not None or _is_capturing.get():
         return _run_afresh(operation, arguments, None)
     device = first._buffer.device
     if named is not None and get_device(named) is not device:
@@ -238,6 +245,10 @@ def _dense(operands: list[Operand]) -> list[Operand]:
     return [dense(each) if isinstance(each, np.ndarray) else each for each in operands]
 
 
+def _form_of(operand: Operand) -> tuple[Any, Any]:
+    return (None, None) if operand is None else (operand.shape, operand.dtype)
+
+
 class Plan:
     """An operation made ready for inputs of certain types and shapes: see `plan`.
 
@@ -245,24 +256,39 @@ class Plan:
     """
 
     def __init__(self, call: Call) -> None:
+        if call.out is not None:
+            raise InvalidError("a plan keeps no arrays: give out when you run it")
         self.device = _find_device(call)
         # Arrays on the host are made dense, so that later ones fit whatever their strides.
         self._launches = _find_launches(call._replace(operands=_dense(call.operands)), self.device)
+        self._call, self._forms = call._replace(operands=[]), list(map(_form_of, call.operands))
         info = self._launches.info
         self.variant: str = info.variant.decode()
         self.launches: int = info.launches
         self.scratch_bytes: int = info.scratch_bytes
 
-    def __call__(self, *inputs: Any, **named_inputs: Any) -> Any:
+    def _launches_for(self, operands: list[Operand], chosen: list[bool]) -> _Launches:
+        """Other values in a list may need another type, and so other kernels."""
+        for operand, is_chosen, (shape, dtype) in zip(operands, chosen, self._forms, strict=True):
+            if _form_of(operand)[0] != shape or not (is_chosen or _form_of(operand)[1] == dtype):
+                return self._launches  # which refuses them, and says why
+        if not any(chosen):
+            return self._launches
+        return _find_launches(self._call._replace(operands=operands), self.device)
+
+    def __call__(self, *inputs: Any, out: Any = None, **named_inputs: Any) -> Any:
         """Runs on these inputs, and returns what the operation's function would."""
         operation = self._launches.operation
-        rest = [named_inputs.pop(name, None) for name in operation.inputs[len(inputs) :]]
+        rest = [named_inputs.pop(name, None) for name in list(operation.inputs)[len(inputs) :]]
         if named_inputs or len(inputs) > len(operation.inputs):
             raise InvalidError(f"{operation.name}: a plan takes {', '.join(operation.inputs)}")
-        if all(each is None or type(each) is Tensor for each in (*inputs, *rest)):
+        is_on_device = all(each is None or type(each) is Tensor for each in (*inputs, *rest))
+        if is_on_device and out is None and not any(self._call.has_chosen_type):
             with self.device._lock:
                 return self._launches.start(self.device, (*inputs, *rest))
-        return self._launches.run(self.device, _dense(as_operands(operation, [*inputs, *rest])))
+        operands, chosen = as_operands(operation, [*inputs, *rest])
+        operands = _dense(operands)
+        return self._launches_for(operands, chosen).run(self.device, operands, out)
 
     def __repr__(self) -> str:
         name = self._launches.operation.name

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _c
-from ._arrays import Array, as_struct, dense_layout, ready_to_upload, view_on_host
-from ._calls import index_dtype_name
-from ._descriptions import TOPK
+from ._arrays import Array, as_struct, dense_layout, dtype_named, ready_to_upload
+from ._conversions import view_on_host
 from ._devices import get_device
 from ._errors import InvalidError
-from ._operations import Input, Where
+from ._operations import TOPK, Input, Where
 from ._results import Outputs
 from ._tensors import Tensor
 from ._threads import Owner
@@ -41,9 +40,9 @@ class RunningTopK(Owner):
         device: Where = None,
     ) -> None:
         self._handle = ctypes.c_void_p()
-        index_dtype = index_dtype_name(index_dtype) or "i64"
+        index_dtype = "i64" if index_dtype is None else index_dtype
         self._description = TOPK.describe(locals())
-        self._index_dtype = np.int32 if index_dtype == "i32" else np.int64
+        self._index_dtype = dtype_named(str(TOPK.attributes["index_dtype"].as_json(index_dtype)))
         self._axis = axis
         self._piece: tuple[np.dtype[Any], tuple[int, ...]] | None = None
         self.device = get_device(device)

@@ -19,10 +19,11 @@ from ._arrays import (
     is_padded,
     layout_of,
     ready_to_upload,
-    view_on_host,
     with_padding_marked,
 )
+from ._conversions import view_on_host
 from ._devices import Device, DeviceInfo, get_device
+from ._dlpack import ON_CPU, to_dlpack
 from ._errors import InvalidError, OutOfRangeError
 from ._threads import Owner
 
@@ -83,31 +84,38 @@ class Tensor:
         if 0 not in self.shape:
             self._view((), (), 0).numpy()
 
+    def _download(self, dense_array: Array) -> None:
+        device = self._buffer.device
+        with device._lock:
+            try:
+                _c.tensor_download_dense(self._packed, device._stream, dense_array.ctypes.data)
+            except OutOfRangeError:
+                with suppress(OutOfRangeError):  # so that a later wait does not repeat it
+                    _c.stream_wait(device._stream, 0)
+                raise
+
     def numpy(self) -> Array:
         """Waits for the device, and copies the tensor to the host.
 
         Raises `OutOfRangeError` if it stems from a gather that met a bad index.
         """
-        layout, device = self._layout, self._buffer.device
-        span = np.empty(layout.span_bytes // layout.dtype.itemsize, layout.dtype)
-        with device._lock:
-            start = self._offset * layout.dtype.itemsize
-            try:
-                _c.buffer_read(
-                    self._buffer.handle, device._stream, start, span.ctypes.data, span.nbytes
-                )
-            except OutOfRangeError:
-                with suppress(OutOfRangeError):  # so that a later wait does not repeat it
-                    _c.stream_wait(device._stream, 0)
-                raise
-        strides = [stride * layout.dtype.itemsize for stride in layout.strides]
-        array = np.asarray(np.ndarray(layout.shape, layout.dtype, span, 0, strides), order="C")
+        array = np.empty(self.shape, self.dtype)
+        self._download(array)
         return with_padding_marked(array) if self._is_padded else array
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
             raise ValueError("a tensor on a device cannot become an array without a copy")
         return np.asanyarray(self.numpy(), dtype)
+
+    def __dlpack__(self, *, dl_device: Any = None, copy: bool | None = None, **_: object) -> Any:
+        """A copy on the host, as a tensor never changes."""
+        if copy is False or dl_device not in (None, ON_CPU):
+            raise BufferError("a tamis.Tensor is exported only as a copy on the CPU")
+        return to_dlpack(self.numpy())
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return ON_CPU
 
     def transpose(self, *axes: Any) -> "Tensor":
         """A view with the axes in this order, or with none given, reversed."""
@@ -209,4 +217,5 @@ def to_device(x: Any, device: str | Device | DeviceInfo | None = None) -> Tensor
     """
     if isinstance(x, Tensor) and (device is None or get_device(device) is x.device):
         return x
-    return upload(dense(ready_to_upload(view_on_host(x))), get_device(device))
+    array = x.numpy() if isinstance(x, Tensor) else view_on_host(x)
+    return upload(dense(ready_to_upload(array)), get_device(device))

@@ -2,7 +2,7 @@
 
 Each has its original's arguments, and `device` for the tamis device that does the work. Results
 are the same, but that the lowest index wins a tie, the first NaN wins a window, and a window of
-only padding has the index -1. Types are those of the operations: no float64 in pooling or NMS.
+only padding has the index -1.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,7 +14,8 @@ import torch
 from torch._prims_common import suggest_memory_format
 
 from . import _operations as ops
-from ._arrays import BFLOAT16, Array, refuse_traced
+from ._arrays import BFLOAT16, Array
+from ._dlpack import refuse_traced
 from ._errors import InvalidError
 from ._operations import Where
 
@@ -172,6 +173,8 @@ def avg_pool2d(
     device: Where = None,
 ) -> torch.Tensor:
     """`torch.nn.functional.avg_pool2d`, to within rounding."""
+    if not input.is_floating_point():  # PyTorch would truncate
+        raise InvalidError(f"input is {input.dtype}, but must be of a floating-point type")
     windows = _windows(kernel_size, stride, padding) | {"ceil_mode": ceil_mode, "device": device}
     if divisor_override is None:
         (y,) = _pool(ops.avg_pool, input, count_include_pad=count_include_pad, **windows)
@@ -202,11 +205,10 @@ def _suppress(
     if scores.isnan().any():
         scores = -scores.argsort(descending=True, stable=True).argsort().float()
     # An f32 IoU is above a double exactly when it is above the f32 at or below that double.
-    wanted = min(float(iou_threshold), 1)
-    limit = np.float32(wanted)
-    limit = np.nextafter(limit, np.float32(-1)) if float(limit) > wanted else limit
-    kept = ops.nms(boxes.detach(), scores.detach(), float(limit), index_dtype="i64", **attributes)
-    return _tensor(kept)
+    limit = min(float(iou_threshold), 1)
+    if boxes.dtype != torch.float64 and float(np.float32(limit)) > limit:
+        limit = float(np.nextafter(np.float32(limit), np.float32(-1)))
+    return _tensor(ops.nms(boxes, scores, limit, index_dtype="i64", **attributes))
 
 
 @_untraced

@@ -1,10 +1,24 @@
 // Functions of f32 that give the same bits on every device, because they use only integers, sums
-// and products. host_ref/maths.h has the same steps.
+// and products. host_ref/nms/maths.h has the same steps.
 
 #define INFINITY_BITS 0x7f800000u
 #define NAN_BITS 0x7fc00000u
-#define SMALLEST_NORMAL_BITS 0x00800000u
-#define LARGEST_ANGLE 8192.0f
+
+// For code that doubles.h can serve too.
+#define real float
+#define real2 float2
+#define real4 float4
+#define REAL2 FLOAT2
+#define REAL4 FLOAT4
+#define Bits uint
+#define Rank int // as ordered() gives it
+#define as_real as_float
+#define as_bits as_uint
+#define is_below(a, b) ((a) < (b))
+#define high_word(bits) (bits)
+#define magnitude_of(value) to_int(as_uint(value) & 0x7fffffffu)
+#define POWER_OF_TWO(exponent) as_float(to_uint(127 + (exponent)) << 23)
+#define LOWEST_RANK (-0x7fffffff)
 
 FUNCTION bool is_nan(uint bits)
 {
@@ -26,29 +40,7 @@ FUNCTION float flushed(float value)
     return as_float(bits & ((bits & 0x7fffffffu) <= SMALLEST_NORMAL_BITS ? 0x80000000u : ~0u));
 }
 
-// Of operands that are flushed.
-FUNCTION float plus(float a, float b)
-{
-    EXACT float sum = a + b;
-    return flushed(sum);
-}
-
-FUNCTION float minus(float a, float b)
-{
-    EXACT float difference = a - b;
-    return flushed(difference);
-}
-
-FUNCTION float times(float a, float b)
-{
-    EXACT float product = a * b;
-    return flushed(product);
-}
-
-FUNCTION uint with_one_nan(uint bits)
-{
-    return is_nan(bits) ? NAN_BITS : bits;
-}
+#include "common/steps.h"
 
 // A number as an integer in the same order, with -0 at 0. Neighbouring floats are neighbours there.
 FUNCTION int ordered(uint bits)
@@ -86,13 +78,6 @@ FUNCTION float exact_quotient(float dividend, float divisor)
         return 0.0f;
     return as_float(min(bits, INFINITY_BITS) |
                     ((as_uint(dividend) ^ as_uint(divisor)) & 0x80000000u));
-}
-
-// One step of Horner's rule.
-FUNCTION float horner(float sum, float x, float coefficient)
-{
-    EXACT float next = sum * x + coefficient;
-    return next;
 }
 
 // 0 below -86, and infinity above 88.
@@ -135,8 +120,5 @@ FUNCTION float2 cosine_and_sine(float angle)
     EXACT float sine = rest * horner(horner(odd, square, -0.166666667f), square, 1.0f);
     float even = horner(horner(2.48015873e-5f, square, -1.38888889e-3f), square, 4.16666667e-2f);
     float cosine = horner(horner(even, square, -0.5f), square, 1.0f);
-
-    float2 turned = (quarters & 1u) != 0u ? FLOAT2(-sine, cosine) : FLOAT2(cosine, sine);
-    turned = (quarters & 2u) != 0u ? -turned : turned;
-    return FLOAT2(turned.x, as_uint(angle) >= 0x80000000u ? -turned.y : turned.y);
+    return turned(FLOAT2(cosine, sine), quarters, angle);
 }

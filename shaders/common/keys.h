@@ -16,7 +16,7 @@ FUNCTION uint element_of(KeyFormat format, uint bytes, uint key)
     return (bits ^ (spread_sign(bits) & format.negative_mask)) >> (32u - 8u * bytes);
 }
 
-// The key of a 64-bit element, as (high, low).
+// The key of a 64-bit element, as (high, low), which wide_key_is_below() compares.
 FUNCTION uint2 wide_key_of(KeyFormat format, uint high, uint low)
 {
     uint magnitude = high & 0x7fffffffu;
@@ -27,4 +27,9 @@ FUNCTION uint2 wide_key_of(KeyFormat format, uint high, uint low)
     high = high == format.negative_zero && low == 0u ? 0u : high;
     uint flip = (spread_sign(high) & format.negative_mask) ^ format.flip;
     return UINT2(high ^ flip, low ^ (0u - (flip & 1u)));
+}
+
+FUNCTION bool wide_key_is_below(uint2 a, uint2 b)
+{
+    return a.x != b.x ? a.x < b.x : a.y < b.y;
 }

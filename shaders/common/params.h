@@ -6,6 +6,7 @@
 #define TMS_SHADERS_COMMON_PARAMS_H
 
 #define NO_INDEX 0xffffffffu
+#define SMALLEST_NORMAL_BITS 0x00800000u // of an f32
 
 // The axes of a tensor, and one more for the two words of a 64-bit element.
 #define MAX_DIMS 9
@@ -57,7 +58,8 @@ STRUCT(PointParams)
     uint index_words;
     uint has_valid_count;
     uint has_threshold;
-    uint threshold_key; // of an f32
+    uint threshold_key; // of an f32, unless the elements are integers or have 64 bits
+    uint threshold_key_low;
     uint is_bf16;
     uint divisor;
 };

@@ -20,18 +20,33 @@ FUNCTION int find_lowest_logit(int lowest_score)
     return low;
 }
 
+FUNCTION void write_wide_thresholds(ENV, uint image, uint2 iou, uint2 score)
+{
+    uint2 one = UINT2(0u, 0x3ff00000u);
+    iou = wide_is_nan(iou) || wide_is_below(one, iou) ? one : iou;
+    iou = iou.y >= 0x80000000u ? UINT2(0u, 0u) : iou;
+    SET_PAIR(WIDE_HEADER(image, WIDE_LOWEST_IOU),
+             wide_add(iou, UINT2(1u - params.iou_inclusive, 0u)));
+    uint2 lowest = wide_add(wide_ordered(score), UINT2(1u - params.score_inclusive, 0u));
+    SET_PAIR(WIDE_HEADER(image, WIDE_LOWEST_SCORE),
+             wide_is_nan(score) ? UINT2(0u, 0x7fffffffu) : lowest);
+}
+
 FUNCTION void run(ENV, uint group, uint lane)
 {
     uint image = group * GROUP_SIZE + lane;
     if (image >= params.images)
         return;
-    uint iou = params.iou_bits;
-    uint score = params.score_bits;
+    uint2 wide_iou = UINT2(params.iou_low, params.iou_high);
+    uint2 wide_score = UINT2(params.score_low, params.score_high);
     if (params.thresholds.bytes != 0u) {
         uint at = image * params.thresholds.image_stride;
-        iou = WORD(thresholds, at);
-        score = WORD(thresholds, at + params.thresholds.number_stride);
+        wide_iou = WIDE_NUMBER(thresholds, thresholds, at);
+        wide_score = WIDE_NUMBER(thresholds, thresholds, at + params.thresholds.number_stride);
     }
+    write_wide_thresholds(env, image, wide_iou, wide_score);
+    uint iou = float_of_wide(wide_iou);
+    uint score = float_of_wide(wide_score);
     uint valid = params.box_count;
     if (params.valid_count.bytes != 0u)
         valid = clamped_count(WORD(valid_count, image * params.valid_count.image_stride), valid);

@@ -35,24 +35,18 @@ FUNCTION bool same_group(Box a, Box b)
     return a.group_low == b.group_low && a.group_high == b.group_high;
 }
 
-FUNCTION float2 read_turn(ENV, uint image, uint place)
-{
-    return FLOAT2(as_float(WORK_WORD(image, turns, 4u * place)),
-                  as_float(WORK_WORD(image, turns, 4u * place + 1u)));
-}
-
-// Rounding makes their order matter.
-FUNCTION float2 rotated_areas_at(ENV, uint image, uint kept, uint later)
-{
-    return rotated_areas(as_float4(WORK_QUAD(image, shown, kept)), read_turn(env, image, kept),
-                         as_float4(WORK_QUAD(image, shown, later)), read_turn(env, image, later));
-}
+// Each has areas_in_bounds(), for boxes whose corners meet, and iou_exceeds(). Rounding makes the
+// order of two boxes matter.
+#ifdef IN_F64
+#include "nms/iou_f64.h"
+#else
+#include "nms/iou_f32.h"
+#endif
 
 // See aligned_areas().
-FUNCTION float2 shared_areas(ENV, uint image, Box kept, Box later)
+FUNCTION real2 shared_areas(ENV, uint image, Box kept, Box later)
 {
-    float2 areas = aligned_areas(kept.corners, later.corners);
-    if (SPEC_ROTATED == 0u || areas.x == 0.0f)
-        return areas;
-    return rotated_areas_at(env, image, kept.place, later.place);
+    if (HAS_BOUNDS && aligned_areas(kept.corners, later.corners).x == 0.0f)
+        return REAL2(0.0f, 0.0f);
+    return areas_in_bounds(env, image, kept, later);
 }

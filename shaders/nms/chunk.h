@@ -9,7 +9,7 @@
 // box's place, and reads the rest again for each use.
 FUNCTION Box own_box(ENV, NmsRound current, Box held)
 {
-    if (SPEC_ROTATED != 0u)
+    if (HAS_BOUNDS)
         return read_box(env, current.image, held.place);
     return held;
 }
@@ -21,7 +21,7 @@ FUNCTION void stage_box(ENV, uint lane, Box box)
         lds.chunk.group_lows[lane] = box.group_low;
         lds.chunk.group_highs[lane] = box.group_high;
     }
-    if (SPEC_ROTATED != 0u)
+    if (HAS_BOUNDS)
         lds.chunk.places[lane] = box.place;
 }
 
@@ -31,7 +31,7 @@ FUNCTION Box staged_box(ENV, uint at)
     box.corners = lds.chunk.corners[at];
     box.group_low = SPEC_GROUPED != 0u ? lds.chunk.group_lows[at] : 0u;
     box.group_high = SPEC_GROUPED != 0u ? lds.chunk.group_highs[at] : 0u;
-    box.place = SPEC_ROTATED != 0u ? lds.chunk.places[at] : 0u;
+    box.place = HAS_BOUNDS ? lds.chunk.places[at] : 0u;
     return box;
 }
 
@@ -48,8 +48,8 @@ FUNCTION uint2 test_word(ENV, NmsRound current, Box held, uint first, uint wante
         Box other = staged_box(env, first + bit);
         float4 a = other.corners;
         float4 b = box.corners;
-        bool touches = SPEC_ROTATED != 0u ? aligned_areas(a, b).x != 0.0f
-                                          : a.x <= b.z && b.x <= a.z && a.y <= b.w && b.y <= a.w;
+        bool touches = HAS_BOUNDS ? aligned_areas(a, b).x != 0.0f
+                                  : a.x <= b.z && b.x <= a.z && a.y <= b.w && b.y <= a.w;
         touching |= touches ? 1u << bit : 0u;
         kin |= same_group(other, box) ? 1u << bit : 0u;
     }
@@ -58,10 +58,7 @@ FUNCTION uint2 test_word(ENV, NmsRound current, Box held, uint first, uint wante
     touching &= params.is_agnostic != 0u ? wanted : kin;
     for (; touching != 0u; touching &= touching - 1u) {
         uint bit = lowest_bit(touching);
-        Box other = staged_box(env, first + bit);
-        float2 areas = SPEC_ROTATED != 0u
-                           ? rotated_areas_at(env, current.image, other.place, held.place)
-                           : aligned_areas(other.corners, box.corners);
+        real2 areas = areas_in_bounds(env, current.image, staged_box(env, first + bit), box);
         if (iou_exceeds(areas, current.iou_limit))
             rivals |= 1u << bit;
     }

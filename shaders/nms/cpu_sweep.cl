@@ -21,7 +21,9 @@ STRUCT(Grid)
     global uint *cell_start;
     float2 origin, cells_per_unit, last_cell, largest_box;
     uint columns, rows;
-    uint image, iou_limit;
+    uint image;
+    Bits iou_limit;
+    float rough_limit; // for the tests of corners alone
     bool compares_groups;
 };
 
@@ -75,7 +77,8 @@ FUNCTION Grid open_grid(ENV, uint image, const global float4 *boxes, uint count)
     grid.columns = max((uint)sqrt((float)count), 1u);
     grid.rows = divide_up(grid.columns, 4);
     grid.image = image;
-    grid.iou_limit = WORK_WORD(image, header, IOU_LIMIT);
+    grid.iou_limit = READ_IOU_LIMIT(image);
+    grid.rough_limit = HAS_BOUNDS ? 0.0f : limit_as_float(WORK_WORD(image, header, IOU_LIMIT));
     grid.compares_groups = SPEC_GROUPED && !params.is_agnostic;
     place_grid(&grid, boxes, count, (float2)(grid.columns, grid.rows));
     return grid;
@@ -132,7 +135,7 @@ FUNCTION float2 reach_of(const Grid *grid, float4 box, float limit)
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
 // Tests the eight boxes from `slot` on. The exact test is left for the few that this cannot decide,
-// and for rotated boxes whose bounds meet.
+// and for boxes whose bounds meet.
 FUNCTION void strike_eight(ENV, const Grid *grid, Box kept, uint slot, uint end)
 {
     float4 box = kept.corners;
@@ -141,14 +144,13 @@ FUNCTION void strike_eight(ENV, const Grid *grid, Box kept, uint slot, uint end)
     float8 width = LESSER(x2, (float8)box.z) - GREATER(x1, (float8)box.x);
     float8 height = LESSER(y2, (float8)box.w) - GREATER(y1, (float8)box.y);
     float8 intersection = width * height;
-    float8 needed =
-        limit_as_float(grid->iou_limit) * ((area_of(box) + (x2 - x1) * (y2 - y1)) - intersection);
+    float8 needed = grid->rough_limit * ((area_of(box) + (x2 - x1) * (y2 - y1)) - intersection);
 
     int8 meeting = (LESSER(width, height) > FLT_MIN) & (intersection > FLT_MIN);
     if (SPEC_GROUPED && grid->compares_groups)
         meeting &= (load8(grid->group_low + slot) == kept.group_low) &
                    (load8(grid->group_high + slot) == kept.group_high);
-    int8 trusted = SPEC_ROTATED ? 0 : needed > SMALLEST_TRUSTED;
+    int8 trusted = HAS_BOUNDS ? 0 : needed > SMALLEST_TRUSTED;
     int8 above = trusted & (intersection > needed * SURELY_ABOVE);
     int8 below = trusted & (intersection < needed * SURELY_BELOW);
     store8(grid->struck + slot, load8(grid->struck + slot) | as_uint8(meeting & above));
@@ -166,8 +168,7 @@ FUNCTION void strike_eight(ENV, const Grid *grid, Box kept, uint slot, uint end)
 // Striking out a box that has had its turn, or this box itself, does no harm.
 FUNCTION void strike_around(ENV, const Grid *grid, Box kept)
 {
-    float2 reach =
-        reach_of(grid, kept.corners, SPEC_ROTATED ? 0.0f : limit_as_float(grid->iou_limit));
+    float2 reach = reach_of(grid, kept.corners, grid->rough_limit);
     uint2 low = cell_at(grid, centre_of(kept.corners) - reach);
     uint2 high = cell_at(grid, centre_of(kept.corners) + reach);
     for (uint row = low.y; row <= high.y; row++) {

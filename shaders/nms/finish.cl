@@ -19,6 +19,12 @@ FUNCTION void run(ENV, uint group, uint lane)
     WRITE_INDEX(indices, slot.at, index);
     if (params.keeps_scores == 0u)
         return;
+    if (SPEC_WIDE != 0u) {
+        SET_PAIR(PAIR(scores, slot.at), slot.place != NO_INDEX
+                                            ? WORK_PAIR(slot.image, scores, slot.place)
+                                            : UINT2(0u, 0u));
+        return;
+    }
     uint score = slot.place != NO_INDEX ? WORK_WORD(slot.image, scores, slot.place) : 0u;
     bool is_logit =
         params.has_logits != 0u && params.objectness.bytes == 0u && params.is_soft == 0u;

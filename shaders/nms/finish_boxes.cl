@@ -19,11 +19,16 @@ FUNCTION void run(ENV, uint group, uint lane)
     bool is_kept = slot.place != NO_INDEX;
     uint class_number = is_kept ? WORK_WORD(slot.image, groups, 2u * slot.place) : NO_INDEX;
     WRITE_INDEX(classes, slot.at, class_number);
-    uint4 box = is_kept ? WORK_QUAD(slot.image, shown, slot.place) : UINT4(0u, 0u, 0u, 0u);
-    STORE4(boxes, 4u, slot.at * (SPEC_ROTATED != 0u ? 5u : 4u), box);
-    if (SPEC_ROTATED != 0u)
-        WORD(boxes, slot.at * 5u + 4u) =
-            is_kept ? WORK_WORD(slot.image, turns, 4u * slot.place + 2u) : 0u;
+    uint words = SPEC_WIDE != 0u ? 2u : 1u; // in a number
+    uint first = slot.at * (SPEC_ROTATED != 0u ? 5u : 4u) * words;
+    for (uint i = 0u; i < words; i++) {
+        STORE4(boxes, 4u, first + 4u * i,
+               is_kept ? WORK_QUAD(slot.image, shown, words * slot.place + i)
+                       : UINT4(0u, 0u, 0u, 0u));
+        if (SPEC_ROTATED != 0u)
+            WORD(boxes, first + 4u * words + i) =
+                is_kept ? WORK_WORD(slot.image, turns, words * (4u * slot.place + 2u) + i) : 0u;
+    }
 }
 
 #include "main.h"

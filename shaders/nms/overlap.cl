@@ -17,7 +17,12 @@ STRUCT(Staging)
 #define BUFFERS(READ, WRITE) WRITE(0, work)
 #include "nms/chunk.h"
 
+#ifdef IN_F64
+#define uses_bins(current) false
+#define bins_suppress(environment, current, box, share) false
+#else
 #include "nms/bins.h"
+#endif
 
 // The boxes that a task stages.
 STRUCT(Others)

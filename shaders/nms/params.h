@@ -4,6 +4,7 @@
 CONSTANT(0, SPEC_GROUPED) // it matters which group, or class, a box has
 CONSTANT(1, SPEC_ROTATED)
 CONSTANT(2, SPEC_SCORE_BYTES) // nms_cpu_collect only
+CONSTANT(3, SPEC_WIDE)        // the scores are f64; for nms_finish_boxes, the boxes
 
 #define BOX_CORNERS 0u
 #define BOX_CENTER 1u
@@ -31,13 +32,17 @@ CONSTANT(2, SPEC_SCORE_BYTES) // nms_cpu_collect only
 #define LOWEST_LOGIT 3u
 #define IOU_LIMIT 4u // see aligned.h
 #define LOOSE_BOXES 5u
-#define HEADER_WORDS 6u
+// Two words each, for f64, as wide_ordered() gives them.
+#define WIDE_LOWEST_SCORE 6u
+#define WIDE_LOWEST_IOU 8u // that suppresses
+#define HEADER_WORDS 10u
 
 // A candidate's tally counts the kept boxes of its class, and gains this bit if one suppresses it.
 // A tile has no cap for a class, and uses the other bits as round.h says.
 #define STRUCK 0x80000000u
 
 // Where an image's arrays start in its part of `work`, in words. Candidates are in order of score.
+// In f64, `shown`, `turns` and `scores` have twice the words.
 STRUCT(NmsArrays)
 {
     uint header;
@@ -89,8 +94,10 @@ STRUCT(NmsParams)
     uint most_candidates;
     uint groups_per_image;
 
-    uint iou_bits; // unless the thresholds are an input
-    uint score_bits;
+    uint iou_low; // the words of two f64, unless the thresholds are an input
+    uint iou_high;
+    uint score_low;
+    uint score_high;
     uint iou_inclusive;
     uint score_inclusive;
 
@@ -102,10 +109,14 @@ STRUCT(NmsParams)
     uint boxes_per_item;  // cpu family
 
     uint box_format;
-    float center_variance;
-    float size_variance;
-    uint clip_x_bits; // NO_INDEX for none
-    uint clip_y_bits;
+    uint center_variance; // each that has a _high is read by SETTING()
+    uint center_variance_high;
+    uint size_variance;
+    uint size_variance_high;
+    uint clip_x; // negative for none
+    uint clip_x_high;
+    uint clip_y;
+    uint clip_y_high;
     uint keeps_scores;
     uint shows_boxes;
 
@@ -113,7 +124,8 @@ STRUCT(NmsParams)
     uint max_per_class; // STRUCK for none
     uint max_kept;
     uint is_soft;
-    float sigma; // 0 for linear soft-NMS
+    uint sigma; // 0 for linear soft-NMS
+    uint sigma_high;
 
     // A round decides on some candidates, given the boxes that the rounds before it kept.
     uint round;

@@ -1,4 +1,4 @@
-// Lays an image's candidates out in order of score, and decodes their boxes to f32 corners. The
+// Lays an image's candidates out in order of score, and decodes their boxes to corners. The
 // groups of an image share its candidates evenly, and an invocation takes one at a time.
 #include "prelude.h"
 
@@ -6,109 +6,164 @@
 #define BUFFERS(READ, WRITE) READ(0, boxes) READ(1, extra) READ(2, list) WRITE(3, work)
 #include "nms/work.h"
 
+#include "nms/wide_candidate.h"
+
+// A rotated box meets others only within the first two bounds: there nothing overflows, and
+// flushing is lost in the rounding.
+#ifdef IN_F64
+#define SHORTEST_SIDE POWER_OF_TWO(-400)
+#define LARGEST_ROTATED POWER_OF_TWO(500)
+#define LARGEST_CORNER POWER_OF_TWO(510)
+#else
 #include "nms/candidate.h"
+#define SHORTEST_SIDE POWER_OF_TWO(-48)
+#define LARGEST_ROTATED POWER_OF_TWO(60)
+#define LARGEST_CORNER as_float(INFINITY_BITS - 1u)
+#endif
 
-#define FOUR_NUMBERS(buffer, input, at)                                            \
-    as_float4(UINT4(NUMBER(buffer, input, at),                                     \
-                    NUMBER(buffer, input, (at) + params.input.number_stride),      \
-                    NUMBER(buffer, input, (at) + 2u * params.input.number_stride), \
-                    NUMBER(buffer, input, (at) + 3u * params.input.number_stride)))
+#define FOUR_NUMBERS(buffer, input, at)                                      \
+    REAL4(INPUT_REAL(buffer, input, at),                                     \
+          INPUT_REAL(buffer, input, (at) + params.input.number_stride),      \
+          INPUT_REAL(buffer, input, (at) + 2u * params.input.number_stride), \
+          INPUT_REAL(buffer, input, (at) + 3u * params.input.number_stride))
 
-FUNCTION bool all_finite(float4 box)
+FUNCTION bool all_finite(real4 box)
 {
     return is_finite(box.x) && is_finite(box.y) && is_finite(box.z) && is_finite(box.w);
 }
 
-FUNCTION float4 flushed4(float4 box)
+FUNCTION bool is_at_most(real number, real most)
 {
-    return FLOAT4(flushed(box.x), flushed(box.y), flushed(box.z), flushed(box.w));
+    return !is_below(magnitude_of(most), magnitude_of(number));
+}
+
+FUNCTION bool all_at_most(real4 box, real most)
+{
+    return is_at_most(box.x, most) && is_at_most(box.y, most) && is_at_most(box.z, most) &&
+           is_at_most(box.w, most);
+}
+
+// Into `shown` or `turns`.
+FUNCTION void write_four(ENV, uint image, uint array, uint place, real4 numbers)
+{
+    uint first = (image * params.image_pitch + array) / 4u;
+    Bits x = with_one_nan(as_bits(numbers.x));
+    Bits y = with_one_nan(as_bits(numbers.y));
+    Bits z = with_one_nan(as_bits(numbers.z));
+    Bits w = with_one_nan(as_bits(numbers.w));
+#ifdef IN_F64
+    SET_QUAD(QUAD(work, first + 2u * place), UINT4(x.x, x.y, y.x, y.y));
+    SET_QUAD(QUAD(work, first + 2u * place + 1u), UINT4(z.x, z.y, w.x, w.y));
+#else
+    SET_QUAD(QUAD(work, first + place), UINT4(x, y, z, w));
+#endif
+}
+
+#ifdef IN_F64
+// Bounds in f32 meet wherever their boxes do, however the device rounds to that.
+FUNCTION float bound_beyond(double end, float direction)
+{
+    double near = fmin(fmax(end, -POWER_OF_TWO(60)), POWER_OF_TWO(60));
+    EXACT double bound = near + direction * (fabs(near) * 1e-6f + 1e-15f);
+    return to_float(bound);
+}
+#endif
+
+FUNCTION void write_corners(ENV, uint image, uint place, real4 box, bool can_meet)
+{
+#ifdef IN_F64
+    float4 corners = FLOAT4(bound_beyond(box.x, -1.0f), bound_beyond(box.y, -1.0f),
+                            bound_beyond(box.z, 1.0f), bound_beyond(box.w, 1.0f));
+#else
+    float4 corners = box;
+#endif
+    SET_QUAD(WORK_QUAD(image, corners, place),
+             can_meet ? as_uint4(corners) : UINT4(0u, 0u, 0u, 0u));
+}
+
+FUNCTION real4 flushed4(real4 box)
+{
+    return REAL4(flushed(box.x), flushed(box.y), flushed(box.z), flushed(box.w));
 }
 
 // These work on one axis of a box.
 
-FUNCTION float2 to_ends(uint format, float first, float second)
+FUNCTION real2 to_ends(uint format, real first, real second)
 {
-    float half_size = times(second, 0.5f);
-    float low = minus(first, half_size);
-    float high = plus(first, format == BOX_CENTER ? half_size : second);
-    return FLOAT2(format == BOX_CENTER ? low : first, format == BOX_CORNERS ? second : high);
+    real half_size = times(second, 0.5f);
+    real low = minus(first, half_size);
+    real high = plus(first, format == BOX_CENTER ? half_size : second);
+    return REAL2(format == BOX_CENTER ? low : first, format == BOX_CORNERS ? second : high);
 }
 
-FUNCTION float2 from_anchor(ENV, float first, float second, float shift, float growth)
+FUNCTION real2 from_anchor(ENV, real first, real second, real shift, real growth)
 {
-    float size = params.box_format == BOX_CORNERS ? minus(second, first) : second;
-    float middle = params.box_format == BOX_CENTER ? first : plus(first, times(size, 0.5f));
-    float centre = plus(middle, times(times(shift, params.center_variance), size));
+    real size = params.box_format == BOX_CORNERS ? minus(second, first) : second;
+    real middle = params.box_format == BOX_CENTER ? first : plus(first, times(size, 0.5f));
+    real centre = plus(middle, times(times(shift, SETTING(center_variance)), size));
     return to_ends(BOX_CENTER, centre,
-                   times(size, exponential(times(growth, params.size_variance))));
+                   times(size, exponential(times(growth, SETTING(size_variance)))));
 }
 
-FUNCTION uint clip_end(uint end, uint limit)
+FUNCTION bool is_less(real a, real b)
 {
-    if (limit == NO_INDEX || is_nan(end))
-        return with_one_nan(end);
-    return ordered(end) < 0 ? 0u : ordered(end) > ordered(limit) ? limit : end;
+    return !is_nan(as_bits(a)) && !is_nan(as_bits(b)) &&
+           is_below(ordered(as_bits(a)), ordered(as_bits(b)));
 }
 
-FUNCTION uint2 order_and_clip(float2 ends, uint limit)
+FUNCTION real clip_end(real end, real limit)
 {
-    uint first = as_uint(ends.x);
-    uint second = as_uint(ends.y);
-    bool swaps = !is_nan(first) && !is_nan(second) && ordered(first) > ordered(second);
-    return UINT2(clip_end(swaps ? second : first, limit), clip_end(swaps ? first : second, limit));
+    real zero = 0.0f;
+    if (is_less(limit, zero))
+        return end;
+    return is_less(end, zero) ? zero : is_less(limit, end) ? limit : end;
 }
 
-FUNCTION void write_upright(ENV, uint image, uint place, uint box, float4 given)
+FUNCTION real2 order_and_clip(real2 ends, real limit)
+{
+    bool swaps = is_less(ends.y, ends.x);
+    return REAL2(clip_end(swaps ? ends.y : ends.x, limit),
+                 clip_end(swaps ? ends.x : ends.y, limit));
+}
+
+FUNCTION void write_upright(ENV, uint image, uint place, uint box, real4 given)
 {
     if (params.box_format != BOX_CORNERS || params.anchors.bytes != 0u)
         given = flushed4(given);
-    float2 x = to_ends(params.box_format, given.x, given.z);
-    float2 y = to_ends(params.box_format, given.y, given.w);
+    real2 x = to_ends(params.box_format, given.x, given.z);
+    real2 y = to_ends(params.box_format, given.y, given.w);
     // Inputs are checked before the arithmetic, which a Vulkan driver may do as if all were finite.
     bool finite = all_finite(given);
     if (params.anchors.bytes != 0u) {
         uint at = offset_in(params.anchors, image, box, 0u);
-        float4 anchor = flushed4(FOUR_NUMBERS(extra, anchors, at));
+        real4 anchor = flushed4(FOUR_NUMBERS(extra, anchors, at));
         x = from_anchor(env, anchor.x, anchor.z, given.x, given.z);
         y = from_anchor(env, anchor.y, anchor.w, given.y, given.w);
         finite = finite && all_finite(anchor);
     }
-    uint2 across = order_and_clip(x, params.clip_x_bits);
-    uint2 down = order_and_clip(y, params.clip_y_bits);
-    uint4 corners = UINT4(across.x, down.x, across.y, down.y);
-    finite = finite && all_finite(as_float4(corners));
-    SET_QUAD(WORK_QUAD(image, corners, place),
-             finite ? as_uint4(flushed4(as_float4(corners))) : UINT4(0u, 0u, 0u, 0u));
+    real2 across = order_and_clip(x, SETTING(clip_x));
+    real2 down = order_and_clip(y, SETTING(clip_y));
+    real4 corners = REAL4(across.x, down.x, across.y, down.y);
+    write_corners(env, image, place, flushed4(corners),
+                  finite && all_at_most(corners, LARGEST_CORNER));
     if (params.shows_boxes != 0u)
-        SET_QUAD(WORK_QUAD(image, shown, place), corners);
-}
-
-FUNCTION bool is_within(float number, uint least, uint most)
-{
-    uint magnitude = as_uint(number) & 0x7fffffffu;
-    return magnitude >= least && magnitude <= most;
+        write_four(env, image, params.at.shown, place, corners);
 }
 
 // Its corners are those of an upright box round it, with room for every rounding.
-FUNCTION void write_rotated(ENV, uint image, uint place, float4 box, float angle)
+FUNCTION void write_rotated(ENV, uint image, uint place, real4 box, real angle)
 {
-    // 2^-48 and 2^60: between them nothing overflows, and flushing is lost in the rounding.
-    uint shortest = 0x27800000u;
-    uint longest = 0x5d800000u;
-    bool can_meet = is_within(box.x, 0u, longest) && is_within(box.y, 0u, longest) &&
-                    is_within(box.z, shortest, longest) && is_within(box.w, shortest, longest) &&
-                    is_within(angle, 0u, as_uint(LARGEST_ANGLE));
-    float2 turn = cosine_and_sine(can_meet ? flushed(angle) : 0.0f);
-    EXACT float slack = 1e-5f * (fabs(box.x) + fabs(box.y) + fabs(box.z) + fabs(box.w));
-    EXACT float across = 0.5f * (fabs(box.z * turn.x) + fabs(box.w * turn.y)) + slack;
-    EXACT float down = 0.5f * (fabs(box.z * turn.y) + fabs(box.w * turn.x)) + slack;
-    EXACT float4 around = FLOAT4(box.x - across, box.y - down, box.x + across, box.y + down);
-    SET_QUAD(WORK_QUAD(image, corners, place), can_meet ? as_uint4(around) : UINT4(0u, 0u, 0u, 0u));
-    uint4 bits = as_uint4(box);
-    SET_QUAD(WORK_QUAD(image, shown, place), UINT4(with_one_nan(bits.x), with_one_nan(bits.y),
-                                                   with_one_nan(bits.z), with_one_nan(bits.w)));
-    SET_QUAD(WORK_QUAD(image, turns, place),
-             UINT4(as_uint(turn.x), as_uint(turn.y), with_one_nan(as_uint(angle)), 0u));
+    real zero = 0.0f;
+    bool can_meet = all_at_most(box, LARGEST_ROTATED) && is_at_most(SHORTEST_SIDE, box.z) &&
+                    is_at_most(SHORTEST_SIDE, box.w) && is_at_most(angle, LARGEST_ANGLE);
+    real2 turn = cosine_and_sine(can_meet ? flushed(angle) : zero);
+    EXACT real slack = 1e-5f * (fabs(box.x) + fabs(box.y) + fabs(box.z) + fabs(box.w));
+    EXACT real across = 0.5f * (fabs(box.z * turn.x) + fabs(box.w * turn.y)) + slack;
+    EXACT real down = 0.5f * (fabs(box.z * turn.y) + fabs(box.w * turn.x)) + slack;
+    EXACT real4 around = REAL4(box.x - across, box.y - down, box.x + across, box.y + down);
+    write_corners(env, image, place, around, can_meet);
+    write_four(env, image, params.at.shown, place, box);
+    write_four(env, image, params.at.turns, place, REAL4(turn.x, turn.y, angle, zero));
 }
 
 FUNCTION uint2 read_group(ENV, uint image, uint box, uint class_number)
@@ -119,16 +174,35 @@ FUNCTION uint2 read_group(ENV, uint image, uint box, uint class_number)
     return UINT2(params.groups.bytes == 4u ? WORD(extra, at) : class_number, 0u);
 }
 
+FUNCTION void write_score(ENV, uint image, uint place, uint4 candidate)
+{
+    bool is_logit = params.has_logits != 0u && params.objectness.bytes == 0u;
+#ifdef IN_F64
+    uint2 score = score_of_wide_candidate(candidate);
+    SET_PAIR(WORK_PAIR(image, scores, place), is_logit ? as_bits(sigmoid(as_real(score))) : score);
+#else
+    // Soft-NMS needs the sigmoid of every candidate. Otherwise only the winners get theirs.
+    uint score = score_of_candidate(candidate.xy);
+    if (is_logit && params.is_soft != 0u)
+        score = as_uint(sigmoid(as_float(score)));
+    if (SPEC_WIDE != 0u)
+        SET_PAIR(WORK_PAIR(image, scores, place), score_of_wide_candidate(candidate));
+    else
+        WORK_WORD(image, scores, place) = score;
+#endif
+}
+
 FUNCTION void lay_out(ENV, uint image, uint place)
 {
-    uint2 candidate = PAIR(list, image * params.list_pitch + place);
+    uint entry = image * params.list_pitch + place;
+    uint4 candidate = SPEC_WIDE != 0u ? QUAD(list, entry) : PAIR(list, entry).xyxy;
     uint box = divide(candidate.y / 2u, params.classes);
     uint class_number = candidate.y / 2u - box * params.classes.value;
     uint at = offset_in(params.boxes, image, box, class_number);
-    float4 given = FOUR_NUMBERS(boxes, boxes, at);
+    real4 given = FOUR_NUMBERS(boxes, boxes, at);
     if (SPEC_ROTATED != 0u)
         write_rotated(env, image, place, given,
-                      as_float(NUMBER(boxes, boxes, at + 4u * params.boxes.number_stride)));
+                      INPUT_REAL(boxes, boxes, at + 4u * params.boxes.number_stride));
     else
         write_upright(env, image, place, box, given);
     SET_PAIR(WORK_PAIR(image, groups, place), read_group(env, image, box, class_number));
@@ -136,13 +210,8 @@ FUNCTION void lay_out(ENV, uint image, uint place)
     WORK_WORD(image, tallies, place) = 0u;
     if (params.has_bins != 0u && place % CANDIDATES_PER_BIN == 0u)
         WORK_WORD(image, bin_counts, place / CANDIDATES_PER_BIN) = 0u;
-
-    // Soft-NMS needs the sigmoid of every candidate. Otherwise only the winners get theirs.
-    uint score = score_of_candidate(candidate);
-    if (params.is_soft != 0u && params.has_logits != 0u && params.objectness.bytes == 0u)
-        score = as_uint(sigmoid(as_float(score)));
     if (params.keeps_scores != 0u)
-        WORK_WORD(image, scores, place) = score;
+        write_score(env, image, place, candidate);
 }
 
 FUNCTION void run(ENV, uint group, uint lane)

@@ -12,7 +12,7 @@ STRUCT(NmsRound)
     uint first;
     uint count; // 0 if no candidate is left, or the output is full
     uint kept_before;
-    uint iou_limit;
+    Bits iou_limit;
     uint taking_part; // in all rounds
 };
 
@@ -22,7 +22,7 @@ FUNCTION NmsRound find_round(ENV, uint image)
     current.image = image;
     current.first = params.round_first;
     current.kept_before = WORK_WORD(image, kept_before, params.round);
-    current.iou_limit = WORK_WORD(image, header, IOU_LIMIT);
+    current.iou_limit = READ_IOU_LIMIT(image);
     current.taking_part = taking_part(env, image);
     uint end = min(current.taking_part, current.first + params.round_size);
     current.count =

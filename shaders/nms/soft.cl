@@ -3,9 +3,13 @@
 // lowers their scores for the latest pick and finds the best of them.
 #include "prelude.h"
 
+#ifndef IN_F64
+#define Rank int // as floats.h has it
+#endif
+
 STRUCT(Ballot)
 {
-    int scores[GROUP_SIZE];
+    Rank scores[GROUP_SIZE];
     uint places[GROUP_SIZE];
 };
 
@@ -15,20 +19,19 @@ STRUCT(Ballot)
 
 #include "nms/box.h"
 
-#define NO_SCORE (-0x7fffffff)
-
 // A score loses the same share of its magnitude, whatever its sign.
-FUNCTION uint lowered(ENV, uint score, float2 areas)
+FUNCTION Bits lowered(ENV, Bits score, real2 areas)
 {
-    float iou = exact_quotient(areas.x, areas.y);
-    EXACT float weight = 1.0f - iou;
-    if (params.sigma != 0.0f)
-        weight = exponential(-exact_quotient(times(iou, iou), params.sigma));
-    EXACT float factor = score >= 0x80000000u ? 2.0f - weight : weight;
-    int product = ordered(as_uint(times(flushed(as_float(score)), factor)));
+    real iou = exact_quotient(areas.x, areas.y);
+    EXACT real weight = 1.0f - iou;
+    if (SETTING(sigma) != 0.0f)
+        weight = exponential(-exact_quotient(times(iou, iou), SETTING(sigma)));
+    EXACT real factor = high_word(score) >= 0x80000000u ? 2.0f - weight : weight;
+    Rank product = ordered(as_bits(times(flushed(as_real(score)), factor)));
+    Rank least = is_below(product, ordered(score)) ? product : ordered(score);
     // With a select in place of the mask, PoCL 6.0 aborts in LLVM.
-    uint if_finite = 0u - to_uint(is_finite(as_float(score)));
-    return (from_ordered(min(product, ordered(score))) & if_finite) | (score & ~if_finite);
+    uint if_finite = 0u - to_uint(is_finite(as_real(score)));
+    return (from_ordered(least) & if_finite) | (score & ~if_finite);
 }
 
 // Applies a pick to an open candidate. False if that closes it.
@@ -39,11 +42,11 @@ FUNCTION bool apply_pick(ENV, uint image, Box pick, uint place, uint tally)
     if (place == pick.place) {
         tally = STRUCK;
     } else if (same_group(pick, box) || params.is_agnostic != 0u) {
-        float2 areas = shared_areas(env, image, pick, box);
-        if (iou_exceeds(areas, WORK_WORD(image, header, IOU_LIMIT))) {
-            uint score = lowered(env, WORK_WORD(image, scores, place), areas);
-            WORK_WORD(image, scores, place) = score;
-            tally |= reaches(score, to_int(WORK_WORD(image, header, LOWEST_SCORE))) ? 0u : STRUCK;
+        real2 areas = shared_areas(env, image, pick, box);
+        if (iou_exceeds(areas, READ_IOU_LIMIT(image))) {
+            Bits score = lowered(env, WORK_BITS(image, scores, place), areas);
+            SET_BITS(WORK_BITS(image, scores, place), score);
+            tally |= reaches(score, LOWEST_PASSING(image)) ? 0u : STRUCK;
         }
     }
     WORK_WORD(image, tallies, place) = tally;
@@ -51,16 +54,16 @@ FUNCTION bool apply_pick(ENV, uint image, Box pick, uint place, uint tally)
 }
 
 // The place of the group's best, or NO_INDEX.
-FUNCTION uint elect(ENV, uint lane, int score, uint place)
+FUNCTION uint elect(ENV, uint lane, Rank score, uint place)
 {
     lds.scores[lane] = score;
     lds.places[lane] = place;
     group_barrier();
     for (uint apart = GROUP_SIZE / 2u; apart > 0u; apart /= 2u) {
         uint other = lane + apart;
-        if (lane < apart &&
-            (lds.scores[other] > lds.scores[lane] ||
-             (lds.scores[other] == lds.scores[lane] && lds.places[other] < lds.places[lane]))) {
+        if (lane < apart && (is_below(lds.scores[lane], lds.scores[other]) ||
+                             (!is_below(lds.scores[other], lds.scores[lane]) &&
+                              lds.places[other] < lds.places[lane]))) {
             lds.scores[lane] = lds.scores[other];
             lds.places[lane] = lds.places[other];
         }
@@ -83,15 +86,16 @@ FUNCTION void run(ENV, uint image, uint lane)
         Box pick = no_box();
         if (latest != NO_INDEX)
             pick = read_box(env, image, latest);
-        int best_score = NO_SCORE;
+        Rank best_score = LOWEST_RANK;
         uint best_place = NO_INDEX;
         for (uint place = lane; place < count; place += GROUP_SIZE) {
             uint tally = WORK_WORD(image, tallies, place);
             if (tally < params.max_per_class &&
                 (latest == NO_INDEX || apply_pick(env, image, pick, place, tally))) {
-                int score = ordered(WORK_WORD(image, scores, place));
-                best_place = score > best_score ? place : best_place;
-                best_score = max(score, best_score);
+                Rank score = ordered(WORK_BITS(image, scores, place));
+                bool is_best = is_below(best_score, score);
+                best_place = is_best ? place : best_place;
+                best_score = is_best ? score : best_score;
             }
         }
         latest = elect(env, lane, best_score, best_place);

@@ -6,8 +6,11 @@
 #include "bindings.h"
 
 #include "common/arithmetic.h"
-#include "common/floats.h"
 #include "common/halves.h"
+#include "common/wide.h"
+#ifndef IN_F64
+#include "common/floats.h"
+#endif
 
 // Element i of one of the arrays in params.at.
 #define WORK_WORD(image, array, i) WORD(work, (image)*params.image_pitch + params.at.array + (i))
@@ -18,6 +21,29 @@
 
 // The bits of an element of `buffer`, as an f32. `input` describes the buffer.
 #define NUMBER(buffer, input, at) decode_number(params.input, LOAD(buffer, params.input.bytes, at))
+
+// The same as an f64.
+#define WIDE_NUMBER(buffer, input, at) \
+    (params.input.bytes == 8u ? PAIR(buffer, at) : wide_of_float(NUMBER(buffer, input, at)))
+#define WIDE_HEADER(image, word) WORK_PAIR(image, header, (word) / 2u)
+
+// Numbers in the kernel's own precision: of an input, of the description, and in `work`.
+#ifdef IN_F64
+#define INPUT_REAL(buffer, input, at) as_real(WIDE_NUMBER(buffer, input, at))
+#define SETTING(name) as_real(UINT2(params.name, params.name##_high))
+#define WORK_BITS WORK_PAIR
+#define SET_BITS SET_PAIR
+#define LOWEST_PASSING(image) WIDE_HEADER(image, WIDE_LOWEST_SCORE)
+#define HAS_BOUNDS true
+#else
+#define INPUT_REAL(buffer, input, at) as_real(NUMBER(buffer, input, at))
+#define SETTING(name) as_real(params.name)
+#define WORK_BITS WORK_WORD
+#define SET_BITS(place, value) place = (value)
+#define LOWEST_PASSING(image) to_int(WORK_WORD(image, header, LOWEST_SCORE))
+// Whether `corners` are only upright bounds in f32, so that boxes must be tested where those meet.
+#define HAS_BOUNDS (SPEC_ROTATED != 0u)
+#endif
 
 FUNCTION uint decode_number(NmsInput form, uint element)
 {
@@ -38,7 +64,7 @@ FUNCTION uint taking_part(ENV, uint image)
     return min(WORK_WORD(image, header, PASSING), params.most_candidates);
 }
 
-FUNCTION bool reaches(uint bits, int lowest)
+FUNCTION bool reaches(Bits bits, Rank lowest)
 {
-    return !is_nan(bits) && ordered(bits) >= lowest;
+    return !is_nan(bits) && !is_below(ordered(bits), lowest);
 }

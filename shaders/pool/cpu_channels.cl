@@ -7,8 +7,8 @@
 
 #include "pool/cpu_pooled.h"
 
-// A large average is summed in blocks, which keeps the chains of additions short.
-#define IN_BLOCKS (SPEC_FORM != 0)
+// That form is for a large average, to keep its chains of additions short.
+#define IN_BLOCKS (SPEC_FORM == FORM_IN_BLOCKS)
 
 // `vectors` is a constant at each call, so that the accumulators are registers.
 FUNCTION int8 pool_channels(ENV, Output place, Window d, Window h, Window w, uint vectors,

@@ -1,7 +1,7 @@
 // f32 pooling with channels first, on a CPU. A work-item owns params.per_work_item items, each a
 // band of rows of the output, or several small planes. It pools the input down into one padded line
-// for each row, then pools along those lines, which stay in the first cache. SPEC_FORM is the
-// stride along them if that is 1 or 2, and 3 for adaptive windows.
+// for each row, then pools along those lines, which stay in the first cache. SPEC_STRIDE is the
+// stride along them if that is 1 or 2, and else 0. FORM_ADAPTIVE is for adaptive windows.
 //
 // A maximum that keeps NaNs costs three instructions. So a band is first pooled hastily, with one,
 // and again with care only if the sum of its cells is a NaN. A band of averages is pooled again if
@@ -12,7 +12,7 @@
 
 #include "pool/cpu_pooled.h"
 
-#define ADAPTIVE (SPEC_FORM == 3)
+#define ADAPTIVE (SPEC_FORM == FORM_ADAPTIVE)
 #define HASTY (SPEC_MODE == MODE_MAX)
 
 STRUCT(Band)
@@ -40,9 +40,9 @@ FUNCTION void put_in_band(Band *band, size_t at, Pooled pooled)
 
 FUNCTION uint8 load_strided(const uint *from, uint stride, uint count)
 {
-    if (SPEC_FORM == 1)
+    if (SPEC_STRIDE == 1)
         return load8_private(from);
-    if (SPEC_FORM == 2)
+    if (SPEC_STRIDE == 2)
         return (uint8)(load8_private(from).even, load8_private(from + 8).even);
     uint elements[8];
     UNROLL
@@ -205,7 +205,7 @@ FUNCTION Pooled pool_adaptive(const Band *band, size_t line, size_t at)
 FUNCTION int8 pool_along(ENV, const Band *band, bool is_hasty, uint taps, uint dilation,
                          const global uchar *ahead, uint ahead_step, bool mends)
 {
-    const uint stride = SPEC_FORM == 1 || SPEC_FORM == 2 ? SPEC_FORM : params.windows[2].stride;
+    const uint stride = SPEC_STRIDE != 0 ? SPEC_STRIDE : params.windows[2].stride;
     const uint columns = band->columns, y_stride = params.axes[HEIGHT].y_stride;
     const size_t pitch = band->pitch, last = sub_sat(columns, 8u);
     const uint count = min(columns, 8u);
@@ -225,7 +225,7 @@ FUNCTION int8 pool_along(ENV, const Band *band, bool is_hasty, uint taps, uint d
             for (size_t next = 0; next < columns; next += 8, ahead += ahead_step) {
                 size_t at = min(next, last);
                 touch(ahead);
-                if (SPEC_FORM != 1)
+                if (SPEC_STRIDE != 1)
                     touch(ahead + 64);
                 Pooled pooled = ADAPTIVE ? pool_adaptive(band, line, at)
                                          : pool_across(band, is_hasty, line + at * stride, taps,

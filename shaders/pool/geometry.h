@@ -106,6 +106,19 @@ FUNCTION Window find_window(ENV, int axis, uint coordinate)
     return window;
 }
 
+// The offset in x, and the position, of a cell of a window. They count in row-major order.
+FUNCTION uint2 find_cell(ENV, Output place, Window d, Window h, Window w, uint cell)
+{
+    // Global pooling is lowered to one axis where it can be, and then never divides.
+    uint row = cell < w.count ? 0u : cell / w.count;
+    uint slice = row < h.count ? 0u : row / h.count;
+    uint depth = d.first + slice * params.windows[0].dilation;
+    uint height = h.first + (row - slice * h.count) * params.windows[1].dilation;
+    uint width = w.first + (cell - row * w.count) * params.windows[2].dilation;
+    return UINT2(x_offset(env, place, depth, height, width),
+                 position_in_plane(env, depth, height, width));
+}
+
 FUNCTION float cells_counted(Window d, Window h, Window w)
 {
     EXACT float cells = to_float(d.counted) * to_float(h.counted) * to_float(w.counted);

@@ -3,10 +3,19 @@
 
 CONSTANT(0, SPEC_CELL_BYTES)
 CONSTANT(1, SPEC_MODE)
-// What it means is up to the kernel: see each one's opening comment.
 CONSTANT(2, SPEC_FORM)
-// pool_strips: its size, stride and padding, as three decimal digits. pool_windows: see there.
-CONSTANT(3, SPEC_WINDOW)
+// Of the windows, where a kernel is built for them.
+CONSTANT(3, SPEC_TAPS)
+CONSTANT(4, SPEC_STRIDE)
+CONSTANT(5, SPEC_PAD)
+
+// A kernel has the plain form, and those others that its opening comment names.
+#define FORM_PLAIN 0u
+#define FORM_CHANNELS_LAST 1u
+#define FORM_FROM_PARTIALS 2u
+#define FORM_MENDING 3u
+#define FORM_IN_BLOCKS 4u
+#define FORM_ADAPTIVE 5u
 
 #define MODE_AVERAGE 0u
 #define MODE_MAX 1u

@@ -60,15 +60,8 @@ FUNCTION uint finish_safely(ENV, uint2 pooled, float cells)
                   params.is_bf16 != 0u);
 }
 
-// A cell of a window, in row-major order.
 FUNCTION uint2 pool_nth_cell(ENV, Output place, Window d, Window h, Window w, uint cell)
 {
-    // Global pooling is lowered to one axis where it can be, and then never divides.
-    uint row = cell < w.count ? 0u : cell / w.count;
-    uint slice = row < h.count ? 0u : row / h.count;
-    uint depth = d.first + slice * params.windows[0].dilation;
-    uint height = h.first + (row - slice * h.count) * params.windows[1].dilation;
-    uint width = w.first + (cell - row * w.count) * params.windows[2].dilation;
-    uint element = LOAD(x, SPEC_CELL_BYTES, x_offset(env, place, depth, height, width));
-    return pooled_cell(env, element, position_in_plane(env, depth, height, width));
+    uint2 found = find_cell(env, place, d, h, w, cell);
+    return pooled_cell(env, LOAD(x, SPEC_CELL_BYTES, found.x), found.y);
 }

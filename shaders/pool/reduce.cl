@@ -1,82 +1,21 @@
-// Pooling of large windows. A team of invocations owns a part of one window: each pools every
-// team-th cell of it, and a tree in shared memory combines them. Short chains of additions also
-// keep an average accurate.
-//
-// A window of several parts is written as partial results. A second launch, with SPEC_FORM 1, then
-// finds those in place of x and pools them in the same way.
+// reduce.h for cells of up to 32 bits.
 #include "prelude.h"
 
-STRUCT(Tree)
-{
-    uint2 pooled[GROUP_SIZE];
-};
+#define Pooled uint2
+#define PARTIAL PAIR
+#define SET_PARTIAL SET_PAIR
+#include "pool/tree.h"
 
-#define Shared Tree
-#include "pool/geometry.h"
 #include "pool/pooled.h"
 
-#define FROM_PARTIALS (SPEC_FORM != 0u)
-
-FUNCTION uint2 pool_partials(ENV, Output place, uint member)
+FUNCTION void write_pooled(ENV, Output place, uint y_at, Pooled pooled, Window d, Window h,
+                           Window w)
 {
-    uint2 pooled = nothing_pooled(env);
-    uint first = y_offset(env, place) * params.part_cells;
-    for (uint part = member; part < params.part_cells; part += params.team)
-        pooled = combine(pooled, PAIR(x, first + part));
-    return pooled;
+    STORE(y, SPEC_CELL_BYTES, y_at, finish_safely(env, pooled, cells_counted(d, h, w)));
+    if (INDEXING)
+        write_index(env, y_at, index_of(env, place, pooled.y));
 }
 
-FUNCTION uint2 pool_part(ENV, Output place, Window d, Window h, Window w, uint part, uint member)
-{
-    uint2 pooled = nothing_pooled(env);
-    uint first = part * params.part_cells;
-    uint end = min(first + params.part_cells, d.count * h.count * w.count);
-    for (uint cell = first + member; cell < end; cell += params.team)
-        pooled = combine(pooled, pool_nth_cell(env, place, d, h, w, cell));
-    return pooled;
-}
-
-FUNCTION void run(ENV, uint group, uint lane)
-{
-    // Neighbouring lanes read neighbouring memory: cells of one window, or else channels.
-    uint teams = GROUP_SIZE / params.team;
-    bool interleaved = params.channels_last != 0u && !FROM_PARTIALS;
-    uint abreast = interleaved ? teams : params.team;
-    uint inner = lane & (abreast - 1u);
-    uint outer = lane / abreast;
-    uint member = interleaved ? outer : inner;
-    uint task = group * teams + (interleaved ? inner : outer);
-    uint part = task / params.items;
-    bool working = part < params.parts;
-
-    Output place = find_output(env, task - part * params.items, params.channels_last != 0u);
-    Window d = find_window(env, DEPTH, place.at[DEPTH]);
-    Window h = find_window(env, HEIGHT, place.at[HEIGHT]);
-    Window w = find_window(env, WIDTH, place.at[WIDTH]);
-    uint2 pooled = nothing_pooled(env);
-    if (working)
-        pooled = FROM_PARTIALS ? pool_partials(env, place, member)
-                               : pool_part(env, place, d, h, w, part, member);
-
-    // Each member publishes once, in the step in which it drops out.
-    for (uint half_team = params.team / 2u; half_team > 0u; half_team /= 2u) {
-        if (member >= half_team && member < 2u * half_team)
-            lds.pooled[lane] = pooled;
-        group_barrier();
-        if (member < half_team)
-            pooled = combine(pooled, lds.pooled[lane + half_team * (interleaved ? teams : 1u)]);
-    }
-
-    if (working && member == 0u) {
-        uint y_at = y_offset(env, place);
-        if (params.partial_pitch != 0u) {
-            SET_PAIR(PAIR(y, y_at * params.partial_pitch + params.first_part + part), pooled);
-        } else {
-            STORE(y, SPEC_CELL_BYTES, y_at, finish_safely(env, pooled, cells_counted(d, h, w)));
-            if (INDEXING)
-                write_index(env, y_at, index_of(env, place, pooled.y));
-        }
-    }
-}
+#include "pool/reduce.h"
 
 #include "main.h"

@@ -1,6 +1,6 @@
 // Pooling of the commonest windows, from registers. An invocation owns four outputs side by side,
 // and slides down params.chunk_rows rows of them: it pools each row of the input across once, and
-// keeps the last few. The four are columns, or channels if SPEC_FORM is 1.
+// keeps the last few. The four are columns, or channels in FORM_CHANNELS_LAST.
 #include "prelude.h"
 
 #include "pool/geometry.h"
@@ -8,10 +8,10 @@
 
 #include "pool/quads.h"
 
-#define CHANNELS_LAST (SPEC_FORM != 0u)
-#define TAPS (SPEC_WINDOW / 100u)
-#define STRIDE (SPEC_WINDOW / 10u % 10u)
-#define PAD (SPEC_WINDOW % 10u)
+#define CHANNELS_LAST (SPEC_FORM == FORM_CHANNELS_LAST)
+#define TAPS to_uint(SPEC_TAPS)
+#define STRIDE to_uint(SPEC_STRIDE)
+#define PAD to_uint(SPEC_PAD)
 
 // What stays the same down a strip.
 STRUCT(Strip)

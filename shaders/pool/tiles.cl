@@ -3,7 +3,7 @@
 // pools that down, and pools the result across. Any depth is pooled as it is loaded.
 //
 // With channels first, a quad is four columns, and the tile may hold several planes. With channels
-// last (SPEC_FORM is 1), a quad is four channels.
+// last (FORM_CHANNELS_LAST), a quad is four channels.
 #include "prelude.h"
 
 #include "common/params.h"
@@ -21,7 +21,7 @@ STRUCT(Tile)
 
 #include "pool/quads.h"
 
-#define CHANNELS_LAST (SPEC_FORM != 0u)
+#define CHANNELS_LAST (SPEC_FORM == FORM_CHANNELS_LAST)
 
 // The first cell under the tile, counted from the start of the padding. With channels first it is
 // moved back to a multiple of four columns of the input, so that loads are aligned.

@@ -1,8 +1,8 @@
 // Pooling of small windows, each read cell by cell. An invocation owns neighbours on the output's
-// innermost axis. SPEC_FORM is 1 with channels last: it then owns four channels, which share a
+// innermost axis. In FORM_CHANNELS_LAST it owns four channels, which share a
 // window and are loaded together. Otherwise it owns one word of the output.
 //
-// With SPEC_WINDOW 1, y holds f32 averages already, and this only mends those that overflowed.
+// In FORM_MENDING, y holds f32 averages already, and this only mends those that overflowed.
 #include "prelude.h"
 
 #include "pool/geometry.h"
@@ -10,8 +10,8 @@
 
 #include "pool/quads.h"
 
-#define CHANNELS_LAST (SPEC_FORM != 0u)
-#define ONLY_MENDS (SPEC_WINDOW != 0u)
+#define CHANNELS_LAST (SPEC_FORM == FORM_CHANNELS_LAST)
+#define ONLY_MENDS (SPEC_FORM == FORM_MENDING)
 #define CHANNELS (CHANNELS_LAST ? 4u : 1u)
 #define COLUMNS (CHANNELS_LAST ? 1u : COLUMNS_IN_WORD)
 

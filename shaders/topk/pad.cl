@@ -13,10 +13,17 @@ FUNCTION bool takes_part(ENV, uint4 at)
     if (params.has_valid_count != 0u &&
         params.first_position + at.w >= clamped_count(WORD(valid_count, at.y), NO_INDEX))
         return false;
-    if (SPEC_ELEMENT_BYTES == 8u || params.has_threshold == 0u)
+    if (params.has_threshold == 0u)
         return true;
-    uint value =
-        widen(LOAD(values, SPEC_ELEMENT_BYTES, at.x), SPEC_ELEMENT_BYTES, params.is_bf16 != 0u);
+    if (SPEC_ELEMENT_BYTES == 8u) {
+        uint2 element = PAIR(values, at.x);
+        return wide_key_is_below(wide_key_of(params.key, element.y, element.x),
+                                 UINT2(params.threshold_key, params.threshold_key_low));
+    }
+    uint element = LOAD(values, SPEC_ELEMENT_BYTES, at.x);
+    bool is_float = params.key.negative_mask != 0u;
+    uint value = is_float ? widen(element, SPEC_ELEMENT_BYTES, params.is_bf16 != 0u)
+                          : element << (32u - 8u * min(to_uint(SPEC_ELEMENT_BYTES), 4u));
     return key_of(params.key, 4u, value) < params.threshold_key;
 }
 

@@ -70,6 +70,26 @@ FAMILY_TEST(random, every_variant)
     cr_expect_eq(faults.objects_held, 0);
 }
 
+// The types that only the generic kernels take, and arithmetic in f64.
+FAMILY_TEST(random, rarer_types)
+{
+    Target target =
+        open_on(family->where, (tamis_device_desc){.flags = TAMIS_DEVICE_CHECK_SCRATCH});
+    int drawn = 0;
+    for (tamis_op op = family->first_op; op <= family->last_op; op++) {
+        for (Types types = TYPES_RARE; types < TYPES_KINDS; types++) {
+            Case c;
+            for (int number = 0;
+                 number < setting("TAMIS_TEST_CASES", 12) / 2 &&
+                 suite_drawn(op, types, number, (uint64_t)setting("TAMIS_TEST_SEED", 0), &c);
+                 number++, drawn++)
+                expect_case_passes(&target, &c);
+        }
+    }
+    cr_expect_gt(drawn, 0);
+    target_close(&target);
+}
+
 static void check_with(const Family *family, tamis_device_desc desc, int seed, int percent)
 {
     Target target = open_on(family->where, desc);

@@ -1,7 +1,7 @@
 // The tool and the examples, run as a user runs them.
 #include "tests/support/shell.h"
 
-#include "cli/cases/npy.h"
+#include "cases/npy.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -144,8 +144,7 @@ Test(commands, direct_forms_print_save_and_verify)
 {
     save_detections();
     expect_run("tamis nms boxes.npy scores.npy --iou 0.5 --verify", 0, "kept 2 of 3 boxes");
-    cr_expect(strstr(output, "boxes.npy is f64") && strstr(output, "the host reference agrees"),
-              "%s", output);
+    cr_expect(strstr(output, "the host reference agrees"), "%s", output);
     expect_run("tamis topk scores.npy -k 2 --no-largest --out low", 0,
                "values: f32 [2]\n   0.25 0.5\n");
     expect_run("tamis gather boxes.npy low/indices.npy -o y.npy && test -s y.npy", 0,
@@ -177,20 +176,23 @@ Test(commands, mistakes_are_named_with_the_right_exit_status)
                "cannot write");
 }
 
+static void expect_help(const char *name)
+{
+    char *command = format_text("tamis %s --help", name),
+         *example = format_text("Example:\n  tamis %s ", name);
+    expect_run(command, 0, example);
+    free(command);
+    free(example);
+}
+
 Test(commands, every_command_has_help_with_an_example)
 {
-    static const char *const commands[] = {"devices", "demo",  "run", "check",
-                                           "report",  "bench", "tune"};
-    for (int i = 0; i < COUNT_OF(commands) || op_syntax_at(i - COUNT_OF(commands)); i++) {
-        const char *name = i < COUNT_OF(commands)
-                               ? commands[i]
-                               : tamis_op_name(op_syntax_at(i - COUNT_OF(commands))->op);
-        char *command = format_text("tamis %s --help", name),
-             *example = format_text("Example:\n  tamis %s ", name);
-        expect_run(command, 0, example);
-        free(command);
-        free(example);
-    }
+    static const char *const commands[] = {"devices", "ops",    "demo",  "run",
+                                           "check",   "report", "bench", "tune"};
+    for (int i = 0; i < COUNT_OF(commands); i++)
+        expect_help(commands[i]);
+    for (tamis_op op = 1; tamis_op_name(op); op++)
+        expect_help(tamis_op_name(op));
 }
 
 Test(commands, hello_runs_and_is_the_code_in_the_readme)

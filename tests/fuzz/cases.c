@@ -1,7 +1,8 @@
 // Any bytes as a case file. What is valid and small also runs, on the host reference.
 #include "tests/fuzz/fuzz.h"
 
-#include "cli/cases/judge.h"
+#include "cases/case_file.h"
+#include "conformance/suite/operations.h"
 
 static bool is_small(const Case *c)
 {

@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_H
 #define TESTS_FUZZ_H
 
-#include "cli/cases/failure.h"
+#include "cases/io/failure.h"
 
 #include <stdint.h>
 #include <stdio.h>

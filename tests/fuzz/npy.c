@@ -1,7 +1,7 @@
 // Any bytes are refused with a reason, or give an array that can be saved and read back the same.
 #include "tests/fuzz/fuzz.h"
 
-#include "cli/cases/npy.h"
+#include "cases/npy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -5,14 +5,14 @@
 // edits the case's description and layouts.
 #include "tests/fuzz/fuzz.h"
 
-#include "cli/suite/suite.h"
+#include "conformance/suite/suite.h"
 #include "tests/support/launches.h"
 
 enum { DRAWS = 256, EDIT_BYTES = 6 };
 
 typedef struct {
     tamis_op op;
-    AnyDesc desc;
+    Description desc;
     tamis_layout inputs[MAX_CASE_TENSORS];
 } Request;
 

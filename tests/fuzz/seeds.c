@@ -1,9 +1,9 @@
 // Writes valid inputs for the fuzzers to start from, in the folders npy, cases and tuning.
 #include "tests/fuzz/fuzz.h"
 
-#include "cli/cases/npy.h"
-#include "cli/cases/save.h"
-#include "cli/suite/suite.h"
+#include "cases/npy.h"
+#include "cases/save.h"
+#include "conformance/suite/suite.h"
 
 static const char tuning[] = "tamis tuning 1\r\n# a comment\ndevice vulkan Some GPU\n"
                              "topk/select/row=256,* lanes 64\nvendor arm\n* * 128\ngeneric\n";

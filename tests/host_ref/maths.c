@@ -1,8 +1,7 @@
 // The tolerances that the manual states, against doubles.
 #include "tests/support/support.h"
 
-#include "host_ref/boxes.h"
-#include "host_ref/maths.h"
+#include "host_ref/nms/boxes.h"
 
 Test(maths, the_functions_are_within_their_tolerances)
 {
@@ -23,11 +22,13 @@ Test(maths, the_functions_are_within_their_tolerances)
     cr_expect(sigmoid(-INFINITY) == 0 && sigmoid(0) == 0.5f && sigmoid(INFINITY) == 1);
 }
 
-static float rotated_iou(Box a, Box b)
+static float iou_of(Box a, Box b)
 {
-    a.is_rotated = a.can_meet = b.is_rotated = b.can_meet = true;
+    const tamis_multiclass_nms_desc desc = {.box_format = TAMIS_BOX_ROTATED};
+    a = decode_box(&desc, a.numbers, NULL);
+    b = decode_box(&desc, b.numbers, NULL);
     float iou;
-    return tms_reference_iou(&a, &b, &iou) ? iou : 0;
+    return find_iou(&a, &b, &iou) ? iou : 0;
 }
 
 Test(maths, rotated_boxes_whose_iou_is_known)
@@ -37,15 +38,15 @@ Test(maths, rotated_boxes_whose_iou_is_known)
         float angle = (float)step * 0.37f;
         const Box square = {{500, 300, 20, 20, angle}}, bar = {{500, 300, 40, 10, angle}};
         // A square and itself an eighth of a turn on share an octagon: the IoU is 1 / sqrt 2.
-        cr_expect_float_eq(rotated_iou(square, (Box){{500, 300, 20, 20, angle + eighth}}),
-                           sqrt(0.5), 1e-5);
-        cr_expect_float_eq(rotated_iou(bar, bar), 1, 1e-5);
-        cr_expect_float_eq(rotated_iou(bar, (Box){{500, 300, 40, -10, angle + 2 * eighth}}),
-                           1.0 / 7, 1e-5);
-        cr_expect_float_eq(rotated_iou(square, (Box){{501, 302, 2, 4, 1}}), 0.02, 1e-5);
+        cr_expect_float_eq(iou_of(square, (Box){{500, 300, 20, 20, angle + eighth}}), sqrt(0.5),
+                           1e-5);
+        cr_expect_float_eq(iou_of(bar, bar), 1, 1e-5);
+        cr_expect_float_eq(iou_of(bar, (Box){{500, 300, 40, -10, angle + 2 * eighth}}), 1.0 / 7,
+                           1e-5);
+        cr_expect_float_eq(iou_of(square, (Box){{501, 302, 2, 4, 1}}), 0.02, 1e-5);
         // Side by side, with a gap of a tenth.
-        cr_expect_eq(rotated_iou(bar, (Box){{500 - 10.1f * sinf(angle), 300 + 10.1f * cosf(angle),
-                                             40, 10, angle}}),
+        cr_expect_eq(iou_of(bar, (Box){{500 - 10.1f * sinf(angle), 300 + 10.1f * cosf(angle), 40,
+                                        10, angle}}),
                      0);
     }
 }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -25,6 +26,22 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", params=["host", "opencl", "vulkan"])
 def device(request):
     return request.param
+
+
+def tamis(command, status=0, limit=(resource.RLIMIT_AS, 2 << 30)):
+    """All that a command prints, on the host. The timeout is against hangs, not a speed goal."""
+    words = command.split() if isinstance(command, str) else map(str, command)
+    ended = subprocess.run(
+        [PROGRAM, *words, "--device", "host"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=60,
+        check=False,
+        preexec_fn=lambda: resource.setrlimit(limit[0], (limit[1], limit[1])),
+    )
+    assert ended.returncode == status, ended.stdout
+    return ended.stdout
 
 
 def describe(array, path):

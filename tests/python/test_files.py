@@ -3,35 +3,21 @@
 import json
 import os
 import resource
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import tamis
 
 X = np.random.default_rng(0).standard_normal((2, 3, 4, 5), "f")
 CASE = {"name": "top", "op": "topk", "attrs": {"k": 2}, "inputs": {"x": {"file": "x é.npy"}}}
+ENCODINGS = ["utf-8", "utf-8-sig"]
 
 
 @pytest.fixture(autouse=True)
 def in_a_folder_with_spaces_and_accents(tmp_path, monkeypatch):
     (tmp_path / "mes données").mkdir()
     monkeypatch.chdir(tmp_path / "mes données")
-
-
-def tamis(*arguments, status=0, limit=(resource.RLIMIT_AS, 2 << 30)):
-    """Returns what it wrote on standard error. The timeout is against hangs, not a speed goal."""
-    ended = subprocess.run(
-        [PROGRAM, *map(str, arguments), "--device", "host"],
-        capture_output=True,
-        text=True,
-        timeout=60,
-        check=False,
-        preexec_fn=lambda: resource.setrlimit(limit[0], (limit[1], limit[1])),
-    )
-    assert ended.returncode == status, ended.stderr
-    return ended.stderr
 
 
 def write_header(path, shape, descr="<f4"):
@@ -42,64 +28,102 @@ def write_header(path, shape, descr="<f4"):
 
 @pytest.mark.parametrize("version", [1, 2, 3])
 @pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize("dtype", ["<f4", ">f4", ">f2", ">i8"])
+@pytest.mark.parametrize("dtype", ["<f4", ">f4", ">f2", ">i8", ">i2", "?"])
 def test_every_form_of_npy_reads_alike(version, order, dtype):
     x, index = (9 * X).astype(dtype, order), np.array(1, ">i8")
     for path, array in ("x é.npy", x), ("0-d.npy", index):
         with Path(path).open("wb") as file:
             np.lib.format.write_array(file, array, (version, 0))
-    assert tamis("gather", Path("x é.npy").resolve(), "0-d.npy", "--out", "y à.npy") == ""
+    tamis(["gather", Path("x é.npy").resolve(), "0-d.npy", "--out", "y à.npy"])
     np.testing.assert_array_equal(np.load("y à.npy"), x[1])
 
 
-@pytest.mark.parametrize("dtype", ["f8", "i8"])
-@pytest.mark.parametrize(
-    ("command", "inputs", "converts"),
-    [
-        ("max-pool x.npy --kernel 2", {"x": (1, 2, 4, 4)}, True),
-        ("avg-pool x.npy --kernel 2", {"x": (1, 2, 4, 4)}, True),
-        ("local-peaks x.npy --kernel 1", {"x": (1, 2, 4, 4)}, True),
-        ("nms b.npy s.npy --iou 0.3", {"b": (30, 4), "s": 30}, True),
-        (
-            "multiclass-nms b.npy s.npy --iou 0.3 --max-output 9",
-            {"b": (1, 30, 4), "s": (1, 30, 2)},
-            True,
-        ),
-        ("multiclass-nms head.npy", {"head": (1, 6, 30)}, True),
-        ("topk x.npy -k 3 --threshold 4", {"x": 9}, True),
-        ("topk x.npy -k 3", {"x": 9}, False),
-    ],
-)
-def test_numpy_s_default_types_work_in_the_direct_commands(dtype, command, inputs, converts):
+@pytest.mark.parametrize("dtype", ["f8", "i8", "u2"])
+def test_a_head_may_have_any_type(dtype):
     results = []
     for saved_as in "f4", dtype:
-        for name, shape in inputs.items():
-            numbers = np.random.default_rng(1).integers(1, 20, shape)
-            if name == "head":
-                numbers[:, 4:] %= 2  # scores
-            np.save(name, numbers.astype(saved_as))
-        notice = tamis(*command.split(), "--out", "y.npy")
-        assert ("converting it to" in notice) == (converts and saved_as == dtype)
+        numbers = np.random.default_rng(1).integers(1, 20, (1, 6, 30))
+        numbers[:, 4:] %= 2  # scores
+        np.save("head", numbers.astype(saved_as))
+        tamis("multiclass-nms head.npy --out y.npy")
         results.append(np.load("y.npy"))
     np.testing.assert_array_equal(*results)
 
 
-def test_an_integer_that_conversion_would_change_is_refused():
-    np.save("x.npy", [[[1, 2**31]]])
-    assert "[0, 0, 1] is 2147483648" in tamis("max-pool", "x.npy", "--kernel", 1, status=1)
+def test_rounding_is_done_only_when_it_is_asked_for():
+    np.save("b", [[0, 6e6, 1, 6e6 + 1.2], [0, 6e6, 1, 6e6 + 0.8]])
+    np.save("s", [0.9, 0.8])
+    assert "kept 2 of 2" in tamis("nms b.npy s.npy --iou 0.7")
+    assert "kept 1 of 2" in tamis("nms b.npy s.npy --iou 0.7 --to-f32")
 
 
-@pytest.mark.parametrize(("newline", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig")])
+@pytest.mark.parametrize("shape", [(9, 8), (9, 8, 3), (9, 8, 4), (1, 3, 9, 8)])
+def test_the_demo_takes_a_picture(shape):
+    np.save("b", np.int32([[0, 0, 40, 40], [0, 0, 40, 50]]))
+    np.save("s", [0.8, 0.9])
+    np.save("x", np.random.default_rng(1).integers(256, size=shape, dtype="u1"))
+    assert "max_pool" in tamis("demo b.npy s.npy x.npy")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ENCODINGS)
 def test_json_reads_alike_and_an_error_has_its_place(newline, encoding):
     np.save("x é.npy", X)
     text = json.dumps(CASE, indent=1, ensure_ascii=False)
     Path("cas é.json").write_text(text, encoding, newline=newline)
-    tamis("run", Path("cas é.json").resolve(), "--out", "sortie é")
+    tamis(["run", Path("cas é.json").resolve(), "--out", "sortie é"])
     np.testing.assert_array_equal(np.load("sortie é/top/values.npy"), -np.sort(-X)[..., :2])
     Path("cas é.json").write_text(text.replace('"topk",', '"topk"'), encoding, newline=newline)
     assert "cas é.json:4:8: not valid JSON in UTF-8: '}' expected" in tamis(
-        "check", "cas é.json", status=1
+        ["check", "cas é.json"], 1
     )
+
+
+def test_numbers_as_python_s_json_writes_them_keep_their_values():
+    data = [float("nan"), -0.0, float("-inf"), 1e-320]
+    tensors = {"x": {"dtype": "f64", "shape": [4], "data": data}}
+    huge = {"x": {"dtype": "u64", "shape": [2], "data": [2**64 - 2, 2**64 - 1]}}
+    cases = [CASE | {"attrs": {"k": 4}, "inputs": tensors}, CASE | {"name": "u", "inputs": huge}]
+    Path("cases.json").write_text(json.dumps(cases))
+    tamis("run cases.json --out .")
+    assert np.load("top/values.npy").tobytes() == np.take(data, [0, 3, 1, 2]).tobytes()
+    assert np.load("u/values.npy").tolist() == [2**64 - 1, 2**64 - 2]
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize(
+    "line", ["top,Fail", "top;Fail", '"top","Fail"', " top , Fail ", "top\tFail"]
+)
+def test_a_baseline_reads_alike(encoding, line):
+    np.save("x é.npy", X)
+    Path("cases.json").write_text(
+        json.dumps([CASE | {"expect_error": "index"}, CASE | {"name": "b"}])
+    )
+    Path("known.txt").write_text(f"{line}\n\n# é", encoding, newline="\r\n")
+    assert "1 passed, 0 failed, 1 skipped" in tamis("check cases.json --baseline known.txt")
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_a_tuning_file_reads_alike(encoding):
+    np.save("x", X)
+    Path("t.txt").write_text(
+        "tamis tuning 1 \n# é\ngeneric\ntopk/*\tsort 64", encoding, newline="\r\n"
+    )
+    tamis("topk x.npy -k 1 --tuning t.txt")
+    Path("t.txt").write_text(
+        "tamis tuning 1\n\ngeneric\ntopk/* sort many", encoding, newline="\r\n"
+    )
+    assert "t.txt:4: the group size is many" in tamis("topk x.npy -k 1 --tuning t.txt", 2)
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [("check t.txt", 1), ("check --baseline t.txt", 1), ("topk x.npy -k 1 --tuning t.txt", 2)],
+)
+def test_utf_16_is_refused_by_name(command, status):
+    np.save("x", X)
+    Path("t.txt").write_text("tamis tuning 1", "utf-16")
+    assert "save it as UTF-8" in tamis(command, status)
 
 
 def pickled():
@@ -137,7 +161,7 @@ def larger_than_memory():
 )
 def test_a_bad_file_is_refused_within_2_gb(make, words):
     make()
-    message = tamis("topk", "x.npy", "-k", 1, "--out", "y.npy", status=1)
+    message = tamis("topk x.npy -k 1 --out y.npy", 1)
     assert "x.npy" in message
     assert words in message
     assert not Path("y.npy").exists()
@@ -147,7 +171,7 @@ def test_a_bad_file_is_refused_within_2_gb(make, words):
 def test_a_name_cannot_lead_outside_the_folder(name):
     np.save("x é.npy", X)
     Path("case.json").write_text(json.dumps(CASE | {"name": name}))
-    assert "the name" in tamis("run", "case.json", "--out", "out", status=1)
+    assert "the name" in tamis("run case.json --out out", 1)
     assert sorted(path.name for path in Path().rglob("*")) == ["case.json", "out", "x é.npy"]
 
 
@@ -157,6 +181,6 @@ def test_a_write_that_fails_leaves_the_old_file_and_no_other(out):
     Path("y.npy").write_text("old")
     Path("link.npy").symlink_to("y.npy")
     limit = resource.RLIMIT_FSIZE, 200
-    assert "cannot write" in tamis("topk", "x.npy", "-k", 5, "--out", out, status=1, limit=limit)
+    assert "cannot write" in tamis(f"topk x.npy -k 5 --out {out}", 1, limit)
     assert Path("y.npy").read_text() == "old"
     assert sorted(path.name for path in Path().iterdir()) == ["link.npy", "x.npy", "y.npy"]

@@ -1,11 +1,10 @@
 """Each kind of detector head gives the right boxes, or is refused with the option that it needs."""
 
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import tamis
 
 ANCHORS, CLASSES = 1200, 20
 OBJECTS, LABELS = [700, 30, 1100], [3, 0, 19]
@@ -18,10 +17,7 @@ def in_a_folder(tmp_path, monkeypatch):
 
 def run(head, options="", status=0):
     np.save("head", head[None].astype("f"))
-    command = [PROGRAM, "multiclass-nms", "head.npy", "--device", "host", "--out", "o"]
-    ended = subprocess.run(command + options.split(), capture_output=True, text=True, check=False)
-    assert ended.returncode == status, ended.stderr
-    return ended.stdout + ended.stderr
+    return tamis(f"multiclass-nms head.npy --out o {options}", status)
 
 
 def plain(size=640, anchors=ANCHORS):

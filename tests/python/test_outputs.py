@@ -4,13 +4,12 @@ import json
 import os
 import resource
 import struct
-import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import tamis
 
 # The last box loses to the first.
 BOXES = np.array([[0, 0, 4, 4], [9, 9, 12, 12], [0, 0, 4, 5]], "f")
@@ -23,20 +22,6 @@ def with_boxes_and_scores(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("boxes", BOXES)
     np.save("scores", SCORES)
-
-
-def tamis(command, status=0, limit=(resource.RLIMIT_AS, 1 << 30)):
-    ended = subprocess.run(
-        [PROGRAM, *command.split(), "--device", "host"],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=60,
-        check=False,
-        preexec_fn=lambda: resource.setrlimit(limit[0], (limit[1], limit[1])),
-    )
-    assert ended.returncode == status, ended.stdout
-    return ended.stdout
 
 
 def files():

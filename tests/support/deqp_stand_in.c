@@ -2,8 +2,8 @@
 // from the program's own folder, with a kill after 60 s of silence. It prints NAME,STATUS for each.
 //
 // Usage: deqp_stand_in PROGRAM CASELIST OUTPUT_FOLDER [ARGUMENTS...], with absolute paths
-#include "cli/cases/paths.h"
-#include "cli/cases/text.h"
+#include "cases/io/paths.h"
+#include "cases/io/text.h"
 
 #include <poll.h>
 #include <regex.h>

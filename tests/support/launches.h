@@ -2,7 +2,7 @@
 #ifndef TESTS_LAUNCHES_H
 #define TESTS_LAUNCHES_H
 
-#include "api/ops/operation.h"
+#include "api/ops/operations.h"
 
 static const Limits floor_limits = {.buffer_bytes = INT64_C(1) << 32,
                                     .binding_bytes = 128 << 20,
@@ -17,6 +17,7 @@ static const Limits gpu_limits = {.buffer_bytes = INT64_C(1) << 34,
                                   .group_size = 1024,
                                   .groups_per_axis = 65535,
                                   .loop_budget = 1 << 20,
+                                  .has_f64 = true,
                                   .batch_steps = INT64_C(8) * SLOW_PHONE_STEPS};
 static const Limits cpu_limits = {.buffer_bytes = INT64_C(1) << 33,
                                   .binding_bytes = INT64_C(1) << 31,
@@ -24,7 +25,9 @@ static const Limits cpu_limits = {.buffer_bytes = INT64_C(1) << 33,
                                   .group_size = 4096,
                                   .groups_per_axis = 1 << 20,
                                   .loop_budget = 1 << 20,
-                                  .cpu_threads = 8,
+                                  .threads = 8,
+                                  .family = TAMIS_FAMILY_CPU,
+                                  .has_f64 = true,
                                   .batch_steps = INT64_C(4) * SLOW_PHONE_STEPS};
 static const Limits cramped_limits = {.buffer_bytes = INT64_C(1) << 32,
                                       .binding_bytes = 64 << 10,
@@ -47,9 +50,11 @@ static inline bool is_within_limits(const Problem *problem, const LaunchList *li
 {
     bool within = launch->groups > 0 && launch->kernel.group_size > 0 &&
                   launch->kernel.group_size <= limits->group_size &&
-                  (!launch->kernel.code->is_cpu_family || limits->cpu_threads);
+                  (launch->kind != LAUNCH_KERNEL || launch->kernel.code->spirv ||
+                   limits->family == TAMIS_FAMILY_CPU);
     int64_t lanes = max64(launch->groups * launch->kernel.group_size, BUSY_LANES);
-    within = within && (limits->cpu_threads || lanes * launch->steps <= limits->batch_steps);
+    within = within &&
+             (limits->family == TAMIS_FAMILY_CPU || lanes * launch->steps <= limits->batch_steps);
     for (int i = 0; i < MAX_BINDINGS; i++) {
         Region region = launch->bindings[i];
         within = within && region.offset >= 0 && region.size >= 0 &&

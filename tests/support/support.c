@@ -1,6 +1,6 @@
 #include "tests/support/support.h"
 
-#include "cli/cases/files.h"
+#include "cases/io/files.h"
 
 #include <ftw.h>
 #include <malloc.h>

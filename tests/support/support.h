@@ -2,9 +2,9 @@
 #ifndef TESTS_SUPPORT_H
 #define TESTS_SUPPORT_H
 
-#include "cli/cases/judge.h"
-#include "cli/suite/random.h"
-#include "cli/suite/suite.h"
+#include "conformance/suite/operations.h"
+#include "conformance/suite/random.h"
+#include "conformance/suite/suite.h"
 
 #include <criterion/criterion.h>
 #include <criterion/parameterized.h>

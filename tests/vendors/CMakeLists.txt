@@ -2,7 +2,7 @@
 add_executable(tamis_list_kernels list_kernels.c statistics.c)
 tamis_configure_target(tamis_list_kernels)
 target_include_directories(tamis_list_kernels SYSTEM PRIVATE "${TAMIS_VULKAN_INCLUDE_DIR}")
-target_link_libraries(tamis_list_kernels PRIVATE tamis_cases)
+target_link_libraries(tamis_list_kernels PRIVATE tamis_conformance)
 
 add_library(v3d_node MODULE v3d_node.c)
 tamis_configure_target(v3d_node)

@@ -76,7 +76,11 @@ enum {
     TAMIS_U8 = 6,
     TAMIS_I32 = 7,
     TAMIS_U32 = 8,
-    TAMIS_I64 = 9
+    TAMIS_I64 = 9,
+    TAMIS_I16 = 10,
+    TAMIS_U16 = 11,
+    TAMIS_U64 = 12,
+    TAMIS_BOOL = 13 /* a byte that is 0 or 1 */
 };
 
 /* "f32" and so on, and the bytes in one element; NULL and 0 for anything that is not a type. */
@@ -146,7 +150,7 @@ typedef struct tamis_optional_float {
  *   tamis_topk_desc top = TAMIS_DESC(tamis_topk_desc, .k = 5, .axis = TAMIS_SET(0));
  * Older C++ zeroes a description, sets struct_size and assigns the fields. */
 /* clang-format off */
-#define TAMIS_DESC(type, ...) {.struct_size = sizeof(type), __VA_ARGS__}
+#define TAMIS_DESC(type, ...) TAMIS_FIELDS_(.struct_size = sizeof(type), __VA_ARGS__)
 #define TAMIS_SET(value) TAMIS_SET_(value)
 #define TAMIS_LIST(...) {TAMIS_COUNT_(__VA_ARGS__), {__VA_ARGS__}}
 #define TAMIS_LAYOUT(dtype, ...) {(dtype), TAMIS_COUNT_(__VA_ARGS__), {__VA_ARGS__}, {0}, 0}
@@ -183,11 +187,8 @@ enum {
 };
 /* clang-format on */
 
-/* Names, as in the manual and in case files. Each is NULL past the end of its list. */
-TAMIS_API const char *tamis_op_name(tamis_op op);
-TAMIS_API const char *tamis_op_input_name(tamis_op op, size_t index);
-TAMIS_API const char *tamis_op_output_name(tamis_op op, size_t index);
-TAMIS_API const char *tamis_op_variant_name(tamis_op op, size_t index);
+/* A float attribute NAME is an f32. If the numbers that it meets may be wider, the description also
+ * has NAME_f64. Unless that is 0, it gives the attribute in full, and NAME may be left out. */
 
 enum { TAMIS_CHANNELS_FIRST = 0, TAMIS_CHANNELS_LAST = 1 };
 enum {
@@ -245,8 +246,9 @@ typedef struct tamis_topk_desc {
     int64_t first_index;            /* added to every index, for a shard of a longer axis */
     int32_t order;                  /* TAMIS_ORDER_* */
     tamis_dtype index_dtype;        /* TAMIS_I32 (the default) or TAMIS_I64 */
-    tamis_optional_float threshold; /* only better values take part; for f32, f16 and bf16 */
+    tamis_optional_float threshold; /* only better values take part */
     tamis_optional_int divisor;     /* also give each index as a quotient and a remainder of this */
+    double threshold_f64;
 } tamis_topk_desc;
 
 enum {
@@ -266,7 +268,7 @@ enum {
 
 /* Greedy suppression over boxes [N,4], scores [N] and groups [N], all or none with a leading batch
  * axis. indices is [max_output], best first and padded with -1; count is an i32 scalar.
- * The input thresholds is f32 (IoU, score), in place of the two fields. */
+ * The input thresholds is (IoU, score), in place of the two fields. */
 typedef struct tamis_nms_desc {
     uint32_t struct_size;
     float iou_threshold;                  /* 0 to 1: suppress where IoU is above it */
@@ -278,6 +280,7 @@ typedef struct tamis_nms_desc {
     tamis_dtype index_dtype;              /* TAMIS_I32 (the default) or TAMIS_I64 */
     int32_t soft;                         /* TAMIS_SOFT_*; adds the output scores */
     float sigma;                          /* with TAMIS_SOFT_GAUSSIAN only, and then above 0 */
+    double iou_threshold_f64, score_threshold_f64, sigma_f64;
 } tamis_nms_desc;
 
 enum {
@@ -322,6 +325,9 @@ typedef struct tamis_multiclass_nms_desc {
     tamis_optional_float clip_height;     /* likewise each y */
 
     int64_t logits; /* scores and objectness come before their sigmoid */
+
+    double iou_threshold_f64, score_threshold_f64, sigma_f64;
+    double center_variance_f64, size_variance_f64, clip_width_f64, clip_height_f64;
 } tamis_multiclass_nms_desc;
 
 enum {
@@ -365,6 +371,86 @@ typedef struct tamis_gather_slices_desc {
  * that op takes. Entries of outputs that the operation does not produce get the type TAMIS_NONE. */
 TAMIS_API tamis_status tamis_infer(tamis_op op, const void *desc, const tamis_layout *inputs,
                                    size_t input_count, tamis_layout *outputs, size_t output_count);
+
+/* ---- The table of operations ---------------------------------------------------------------- */
+
+/* Enough to bind any operation without knowing it. All of it is the library's, and lasts as long.
+ * Later releases may add fields at the end. */
+typedef struct tamis_op_info {
+    uint32_t struct_size;
+    uint32_t desc_size; /* of its description */
+    const char *name;   /* as in the manual and in case files, like all names here */
+    const char *help;
+} tamis_op_info;
+
+enum {
+    TAMIS_ROLE_NUMBERS = 0,
+    TAMIS_ROLE_INDICES = 1, /* in an output, -1 is padding */
+    TAMIS_ROLE_COUNTS = 2,  /* how many places of other tensors are in use */
+    TAMIS_ROLE_LABELS = 3,  /* only whether two are equal matters */
+    TAMIS_ROLE_ELEMENTS = 4 /* an output that is picked from the first input, with its type */
+};
+
+typedef struct tamis_tensor_info {
+    uint32_t struct_size;
+    int32_t role; /* TAMIS_ROLE_* */
+    const char *name;
+    const char *help;
+    uint32_t dtypes; /* 1 << dtype for each type that it may have */
+    int32_t is_optional;
+} tamis_tensor_info;
+
+enum {
+    TAMIS_ATTRIBUTE_INT = 0,
+    TAMIS_ATTRIBUTE_FLOAT = 1,
+    TAMIS_ATTRIBUTE_FLAG = 2,   /* an integer, which is true unless it is 0 */
+    TAMIS_ATTRIBUTE_CHOICE = 3, /* an integer: the position of a word in choices */
+    TAMIS_ATTRIBUTE_LIST = 4    /* a tamis_list */
+};
+enum {
+    TAMIS_ATTRIBUTE_REQUIRED = 1,
+    TAMIS_ATTRIBUTE_NEGATED = 2,          /* a flag whose field holds the opposite */
+    TAMIS_ATTRIBUTE_PER_SPATIAL_AXIS = 4, /* of the first input, which has two other axes */
+    TAMIS_ATTRIBUTE_AXIS = 8,             /* the axis of the first input to work along */
+    TAMIS_ATTRIBUTE_CAP = 16              /* the places in outputs that a count fills */
+};
+
+typedef struct tamis_attribute_info {
+    uint32_t struct_size;
+    int32_t kind;   /* TAMIS_ATTRIBUTE_INT and so on */
+    uint32_t flags; /* TAMIS_ATTRIBUTE_REQUIRED and so on */
+    uint32_t choice_count;
+    uint32_t offset, size;  /* of its value in the description */
+    uint32_t is_set_offset; /* 0, or of an integer of that size, which is 1 if it is given */
+    uint32_t f64_offset;    /* 0, or of its NAME_f64 */
+    const char *name;
+    const char *help;
+    /* "true" and "false" stand for the booleans. A NULL is no choice; but 0 is always legal, as it
+     * is the default. */
+    const char *const *choices;
+    const char *default_text; /* this and the rest may be NULL */
+    const char *example;
+    const char *replaced_by; /* an input: where that is given, this is not required */
+} tamis_attribute_info;
+
+/* Each gives NULL past the end of its list. Operations count from 1. */
+TAMIS_API const tamis_op_info *tamis_op_get_info(tamis_op op);
+TAMIS_API const tamis_tensor_info *tamis_op_input(tamis_op op, size_t index);
+TAMIS_API const tamis_tensor_info *tamis_op_output(tamis_op op, size_t index);
+TAMIS_API const tamis_attribute_info *tamis_op_attribute(tamis_op op, size_t index);
+TAMIS_API const char *tamis_op_name(tamis_op op);
+TAMIS_API const char *tamis_op_input_name(tamis_op op, size_t index);
+TAMIS_API const char *tamis_op_output_name(tamis_op op, size_t index);
+TAMIS_API const char *tamis_op_variant_name(tamis_op op, size_t index);
+
+enum {
+    TAMIS_FAMILY_GPU = 0,    /* kernels that are right on every device */
+    TAMIS_FAMILY_CPU = 1,    /* kernels for CPUs alone, which have no groups */
+    TAMIS_FAMILY_LIBRARY = 2 /* another library's kernels */
+};
+
+/* TAMIS_FAMILY_*, or -1 past the end. */
+TAMIS_API int32_t tamis_op_variant_family(tamis_op op, size_t index);
 
 /* ---- Devices -------------------------------------------------------------------------------- */
 
@@ -429,8 +515,8 @@ typedef struct tamis_device_desc {
     uint32_t max_group_size;    /* 0, or a lower limit than the device's */
     uint32_t max_binding_bytes; /* 0, or a lower limit than the device's, from 4096 */
     /* "auto" (or NULL), "host", "opencl", "vulkan", "BACKEND:INDEX", or "BACKEND:TEXT" with a part
-     * of the device's or the driver's name. "auto" takes a real GPU, else a CPU OpenCL device,
-     * else the host. */
+     * of the device's or the driver's name, an everyday name such as "pocl", or the vendor.
+     * "auto" takes a real GPU, else a CPU OpenCL device, else the host. */
     const char *selector;
     tamis_log_callback log; /* NULL is silent */
     void *log_user;
@@ -481,9 +567,9 @@ TAMIS_API tamis_status tamis_nms(tamis_device *device, const tamis_nms_desc *des
 typedef struct tamis_detections {
     tamis_array indices;   /* [B, max_output], of boxes; padded with -1 */
     tamis_array count;     /* i32 [B] */
-    tamis_array scores;    /* f32 [B, max_output]; padded with 0 */
+    tamis_array scores;    /* [B, max_output]; padded with 0 */
     tamis_array classes;   /* [B, max_output]; padded with -1 */
-    tamis_array boxes;     /* f32 [B, max_output, 4] as corners, or 5 if rotated; padded with 0 */
+    tamis_array boxes;     /* [B, max_output, 4] as corners, or 5 if rotated; padded with 0 */
     tamis_array truncated; /* i32 [B]: 1 where max_candidates cut any */
 } tamis_detections;
 
@@ -577,6 +663,9 @@ TAMIS_API tamis_status tamis_tensor_upload(const tamis_tensor *tensor, tamis_str
                                            const void *data);
 TAMIS_API tamis_status tamis_tensor_download(const tamis_tensor *tensor, tamis_stream *stream,
                                              void *data);
+/* As tamis_tensor_download, but data is dense and row-major whatever the tensor's strides. */
+TAMIS_API tamis_status tamis_tensor_download_dense(const tamis_tensor *tensor, tamis_stream *stream,
+                                                   void *data);
 
 /* ---- Plans ---------------------------------------------------------------------------------- */
 
@@ -653,5 +742,14 @@ TAMIS_API tamis_status tamis_running_topk_read_tensors(tamis_running_topk *runni
 #ifdef __cplusplus
 }
 #endif
+
+/* Fields that are left out are zero on purpose, but g++ warns of each unless the braces come from a
+ * system header. That is why this comes last. */
+#if defined(__cplusplus) && defined(__GNUC__) && __INCLUDE_LEVEL__ > 0
+#pragma GCC system_header
+#endif
+/* clang-format off */
+#define TAMIS_FIELDS_(...) {__VA_ARGS__}
+/* clang-format on */
 
 #endif

@@ -29,7 +29,8 @@ typedef struct tamis_vulkan_device_desc {
     void (*lock_queue)(void *user);
     void (*unlock_queue)(void *user);
     void *lock_user;
-    uint64_t api_version; /* that the instance was created with; needed only if that is 1.0 */
+    uint64_t api_version;    /* that the instance was created with; needed only if that is 1.0 */
+    uint64_t shader_float64; /* the device has that feature: for boxes and averages in f64 */
 } tamis_vulkan_device_desc;
 
 /* settings may be NULL, and has no selector. */

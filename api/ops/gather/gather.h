@@ -2,8 +2,8 @@
 #ifndef TMS_OPS_GATHER_H
 #define TMS_OPS_GATHER_H
 
-#include "api/ops/operation.h"
-#include "api/ops/tiling.h"
+#include "api/ops/common/operation.h"
+#include "api/ops/common/tiling.h"
 
 enum { GATHER_X, GATHER_INDICES, GATHER_Y };
 
@@ -32,8 +32,6 @@ typedef struct {
 // Validates a gather. The job is meaningful only if y is not empty.
 tamis_status tms_gather_lower(const Problem *problem, GatherJob *job, tamis_layout *y);
 
-tamis_status tms_gather_infer(Problem *problem);
-bool tms_gather_expect_padding(Problem *problem);
 void tms_gather_plan(Planner *planner, const Problem *problem);
 void tms_plan_gather_job(Planner *planner, const GatherJob *job);
 
@@ -42,5 +40,6 @@ void tms_plan_copy(Planner *planner, const Space *space, int64_t element_bytes, 
                    Place to);
 
 extern const Variant tms_gather_variants[];
+extern const Operation tms_gather, tms_gather_elements, tms_gather_nd, tms_gather_slices;
 
 #endif

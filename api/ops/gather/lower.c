@@ -1,7 +1,7 @@
 // The rules of each gather, and how its output's axes map to those of x and indices.
 #include "api/ops/gather/gather.h"
 
-#include "api/ops/rules.h"
+#include "api/ops/common/rules.h"
 
 // The output's axes as they are found. There may be too many, which is reported at the end.
 typedef struct {
@@ -117,8 +117,6 @@ static tamis_status lower_nd(Lowering *to, const tamis_gather_desc *desc)
 static tamis_status claim_axes(const char *name, const tamis_list *list, int rank, bool sorted,
                                unsigned *taken)
 {
-    if (list->count < 0 || list->count > TAMIS_MAX_RANK)
-        return INVALID("%s has %" PRId64 " entries", name, list->count);
     for (int i = 0; i < list->count; i++) {
         int64_t axis = list->at[i];
         const char *fault = NULL;
@@ -228,19 +226,16 @@ static tamis_status lower_slices(Lowering *to, const tamis_gather_slices_desc *d
     return TAMIS_OK;
 }
 
-static tamis_status resolve_policy(const Problem *problem, GatherJob *job)
+static void resolve_policy(const Problem *problem, GatherJob *job)
 {
     bool slices = problem->op == TAMIS_OP_GATHER_SLICES;
     int32_t wrap = slices ? problem->desc.slices.wrap_negative : problem->desc.gather.wrap_negative;
     int32_t policy = slices ? problem->desc.slices.out_of_range : problem->desc.gather.out_of_range;
-    TRY(tms_require_range("wrap_negative", wrap, 0, TAMIS_WRAP_PADDING));
-    TRY(tms_require_range("out_of_range", policy, 0, TAMIS_OUT_OF_RANGE_FILL));
     job->wraps = slices ? wrap == TAMIS_WRAP_ON : wrap != TAMIS_WRAP_OFF;
     job->has_padding = wrap == TAMIS_WRAP_PADDING;
     if (policy == TAMIS_OUT_OF_RANGE_DEFAULT)
         policy = slices ? TAMIS_OUT_OF_RANGE_CLAMP : TAMIS_OUT_OF_RANGE_ERROR;
     job->out_of_range = policy;
-    return TAMIS_OK;
 }
 
 static tamis_status finish(Lowering *from, tamis_layout *y)
@@ -274,8 +269,7 @@ tamis_status tms_gather_lower(const Problem *problem, GatherJob *job, tamis_layo
         .element_bytes = bytes_of(lowering.x->dtype),
         .index_bytes = bytes_of(lowering.indices->dtype),
     };
-    TRY(tms_require_type("indices", lowering.indices->dtype, INDEX_TYPES));
-    TRY(resolve_policy(problem, job));
+    resolve_policy(problem, job);
     switch (problem->op) {
     case TAMIS_OP_GATHER:
         TRY(lower_gather(&lowering, &problem->desc.gather));
@@ -290,20 +284,4 @@ tamis_status tms_gather_lower(const Problem *problem, GatherJob *job, tamis_layo
         TRY(lower_slices(&lowering, &problem->desc.slices));
     }
     return finish(&lowering, y);
-}
-
-tamis_status tms_gather_infer(Problem *problem)
-{
-    GatherJob job;
-    return tms_gather_lower(problem, &job, &problem->outputs[0]);
-}
-
-bool tms_gather_expect_padding(Problem *problem)
-{
-    int32_t *wrap = problem->op == TAMIS_OP_GATHER_SLICES ? &problem->desc.slices.wrap_negative
-                                                          : &problem->desc.gather.wrap_negative;
-    if (*wrap != TAMIS_WRAP_DEFAULT)
-        return false;
-    *wrap = TAMIS_WRAP_PADDING;
-    return true;
 }

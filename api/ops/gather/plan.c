@@ -104,7 +104,7 @@ static void plan_tiles(Planner *planner, const GatherJob *job, const KernelCode 
         };
         if (job->axis_count > 0)
             launch.bindings[1] = tms_tile_region(&tile, &bound[1], job->indices);
-        if (!code->is_cpu_family) {
+        if (planner->family == TAMIS_FAMILY_GPU) {
             launch.kernel.group_size = tms_group_size(planner, 256);
             launch.groups = divide_up(params.items, launch.kernel.group_size);
             launch.steps = code == &tms_kernel_gather_runs ? chunk + job->axis_count
@@ -116,12 +116,6 @@ static void plan_tiles(Planner *planner, const GatherJob *job, const KernelCode 
         }
         launch_windows(planner, launch, &params, unit);
     } while (tms_next_tile(planner, &tile));
-}
-
-static Fit fit_cpu_lines(const Planner *planner, const void *job)
-{
-    (void)job;
-    return planner->limits.cpu_threads ? PREFERRED : UNFIT;
 }
 
 static void plan_cpu_lines(Planner *planner, const void *data)
@@ -143,22 +137,15 @@ static void plan_runs(Planner *planner, const void *data)
     plan_tiles(planner, job, &tms_kernel_gather_runs, RUN_CHUNK_BYTES / job->element_bytes);
 }
 
-static Fit fit_elements(const Planner *planner, const void *job)
-{
-    (void)planner;
-    (void)job;
-    return PREFERRED;
-}
-
 static void plan_elements(Planner *planner, const void *job)
 {
     plan_tiles(planner, job, &tms_kernel_gather_elements, 4);
 }
 
 const Variant tms_gather_variants[] = {
-    {"cpu_lines", fit_cpu_lines, plan_cpu_lines},
-    {"runs", fit_runs, plan_runs},
-    {"elements", fit_elements, plan_elements},
+    {"cpu_lines", TAMIS_FAMILY_CPU, .plan = plan_cpu_lines},
+    {"runs", TAMIS_FAMILY_GPU, .fit = fit_runs, .plan = plan_runs},
+    {"elements", TAMIS_FAMILY_GPU, .plan = plan_elements},
     {0},
 };
 

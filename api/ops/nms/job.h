@@ -4,7 +4,7 @@
 #define TMS_OPS_NMS_JOB_H
 
 #include "api/ops/nms/nms.h"
-#include "api/ops/tiling.h"
+#include "api/ops/common/tiling.h"
 #include "shaders/nms/params.h"
 
 enum { IMAGE_AXIS, BOX_AXIS, CLASS_AXIS, NUMBER_AXIS, NMS_AXES };
@@ -22,16 +22,43 @@ typedef struct {
     int64_t most_passing; // the score threshold, in one image
     int64_t max_output;
     bool is_multiclass;
+    NmsPrecision precision;
     KernelKey kernel; // its constants
     NmsParams params;
 } NmsJob;
+
+// Whether suppression sees only upright bounds in f32, and tests the boxes themselves where those
+// meet.
+static inline bool has_bounds(const NmsJob *job)
+{
+    return job->kernel.constants[SPEC_ROTATED] || job->precision == IN_F64;
+}
+
+static inline int64_t score_words(const NmsJob *job)
+{
+    return job->precision == IN_F32 ? 1 : 2;
+}
+
+static inline int64_t number_words(const NmsJob *job)
+{
+    return job->precision == IN_F64 ? 2 : 1;
+}
+
+// Of a candidate in the list that is sorted.
+static inline int64_t nms_entry_bytes(const NmsJob *job)
+{
+    return 8 * score_words(job);
+}
+
+#define NMS_KERNEL(job, name) \
+    ((job)->precision == IN_F64 ? &tms_kernel_nms_##name##_f64 : &tms_kernel_nms_##name)
 
 // What a variant adds to the launches of a job.
 typedef struct {
     int64_t rounds;
     int64_t rest_words; // of the work area that are its own
     // Adds the rounds, given a launch with a group for each image and the work area bound.
-    void (*plan)(Planner *planner, NmsParams params, Launch launch);
+    void (*plan)(Planner *planner, const NmsJob *job, NmsParams params, Launch launch);
     bool has_bins;
 } Suppression;
 

@@ -7,6 +7,48 @@
 
 _Static_assert(sizeof(NmsParams) <= PARAMS_BYTES, "the block must fit its slot");
 
+tamis_multiclass_nms_desc tms_nms_settings(const Problem *problem)
+{
+    if (problem->op == TAMIS_OP_MULTICLASS_NMS)
+        return problem->desc.multiclass;
+    const tamis_nms_desc *desc = &problem->desc.nms;
+    return (tamis_multiclass_nms_desc){
+        .iou_threshold = desc->iou_threshold,
+        .iou_threshold_f64 = desc->iou_threshold_f64,
+        .score_threshold = desc->score_threshold,
+        .score_threshold_f64 = desc->score_threshold_f64,
+        .max_output = desc->max_output,
+        .iou_inclusive = desc->iou_inclusive,
+        .score_inclusive = desc->score_inclusive,
+        .box_format = desc->box_format,
+        .index_dtype = desc->index_dtype,
+        .soft = desc->soft,
+        .sigma = desc->sigma,
+        .sigma_f64 = desc->sigma_f64,
+    };
+}
+
+NmsPrecision tms_nms_precision(const Problem *problem, int *cause)
+{
+    const tamis_multiclass_nms_desc desc = tms_nms_settings(problem);
+    bool has_objectness =
+        problem->op == TAMIS_OP_MULTICLASS_NMS && has_input(problem, NMS_OBJECTNESS);
+    const bool is_computed_with[NMS_INPUTS] = {
+        [NMS_BOXES] = true,
+        [NMS_SCORES] = has_objectness || desc.logits || desc.soft,
+        [NMS_OBJECTNESS] = true,
+        [NMS_ANCHORS] = true,
+    };
+    for (int i = 0; i < NMS_INPUTS; i++) {
+        if (!is_computed_with[i] || problem->inputs[i].dtype != TAMIS_F64)
+            continue;
+        if (cause)
+            *cause = i;
+        return IN_F64;
+    }
+    return problem->inputs[NMS_SCORES].dtype == TAMIS_F64 ? WIDE_SCORES : IN_F32;
+}
+
 // An input's axes are some of these, in this order: the image axis where its rank leaves room.
 static NmsOperand find_operand(const Problem *problem, int input)
 {
@@ -53,18 +95,18 @@ static void pack_if_spread(Planner *planner, NmsOperand *operand)
 
 static NmsInput describe_input(const NmsOperand *operand, tamis_quantization quantization)
 {
-    const int64_t *strides = operand->strides;
-    return (NmsInput){(uint)strides[IMAGE_AXIS],
-                      (uint)strides[BOX_AXIS],
-                      (uint)strides[CLASS_AXIS],
-                      (uint)strides[NUMBER_AXIS],
-                      (uint)bytes_of(operand->dtype),
-                      operand->dtype == TAMIS_BF16 ? NUMBER_BF16
-                      : operand->dtype == TAMIS_U8 ? NUMBER_UNSIGNED
-                      : operand->dtype == TAMIS_I8 ? NUMBER_SIGNED
-                                                   : NUMBER_FLOAT,
-                      quantization.scale,
-                      quantization.zero_point};
+    static const uint kinds[] = {
+        [TAMIS_BF16] = NUMBER_BF16, [TAMIS_U8] = NUMBER_UNSIGNED, [TAMIS_I8] = NUMBER_SIGNED};
+    return (NmsInput){
+        .image_stride = (uint)operand->strides[IMAGE_AXIS],
+        .box_stride = (uint)operand->strides[BOX_AXIS],
+        .class_stride = (uint)operand->strides[CLASS_AXIS],
+        .number_stride = (uint)operand->strides[NUMBER_AXIS],
+        .bytes = (uint)bytes_of(operand->dtype),
+        .kind = operand->dtype < COUNT_OF(kinds) ? kinds[operand->dtype] : NUMBER_FLOAT,
+        .scale = quantization.scale,
+        .zero_point = quantization.zero_point,
+    };
 }
 
 static void describe_inputs(NmsJob *job, const tamis_multiclass_nms_desc *desc)
@@ -97,8 +139,6 @@ static NmsParams describe_settings(const NmsJob *job, const tamis_multiclass_nms
         .box_count = (uint)job->boxes,
         .list_pitch = (uint)job->most_passing,
         .most_candidates = (uint)candidates,
-        .iou_bits = bits_of(desc->iou_threshold),
-        .score_bits = bits_of(has_score ? desc->score_threshold.value : -INFINITY),
         .iou_inclusive = desc->iou_inclusive != 0,
         .score_inclusive = desc->score_inclusive || !has_score,
         .background_class =
@@ -106,18 +146,43 @@ static NmsParams describe_settings(const NmsJob *job, const tamis_multiclass_nms
         .best_class_only = desc->candidates == TAMIS_CANDIDATES_BEST,
         .has_logits = desc->logits != 0,
         .box_format = (uint)desc->box_format,
-        .center_variance = desc->center_variance.is_set ? desc->center_variance.value : 1,
-        .size_variance = desc->size_variance.is_set ? desc->size_variance.value : 1,
-        .clip_x_bits = desc->clip_width.is_set ? bits_of(desc->clip_width.value) : NO_INDEX,
-        .clip_y_bits = desc->clip_height.is_set ? bits_of(desc->clip_height.value) : NO_INDEX,
         .keeps_scores = job->is_multiclass || desc->soft,
-        .shows_boxes = job->is_multiclass || desc->box_format == TAMIS_BOX_ROTATED,
+        .shows_boxes = job->is_multiclass || has_bounds(job),
         .is_agnostic = desc->class_agnostic != 0,
         .max_per_class = per_class < max_kept ? (uint)per_class : STRUCK,
         .max_kept = (uint)min64(max_kept, per_class * job->classes),
         .is_soft = desc->soft != TAMIS_SOFT_NONE,
-        .sigma = desc->sigma,
     };
+}
+
+static void set_number(uint *low, uint *high, uint64_t bits)
+{
+    *low = (uint)bits;
+    *high = (uint)(bits >> 32);
+}
+
+// As SETTING() in the kernels reads it.
+static uint64_t setting_bits(const NmsJob *job, bool is_set, double given, double otherwise)
+{
+    double value = is_set ? given : otherwise;
+    return job->precision == IN_F64 ? bits_of_f64(value) : bits_of((float)value);
+}
+
+static void describe_numbers(NmsJob *job, const tamis_multiclass_nms_desc *desc)
+{
+    NmsParams *params = &job->params;
+    set_number(&params->iou_low, &params->iou_high, bits_of_f64(desc->iou_threshold_f64));
+    set_number(&params->score_low, &params->score_high,
+               bits_of_f64(desc->score_threshold.is_set ? desc->score_threshold_f64 : -INFINITY));
+    set_number(&params->sigma, &params->sigma_high, setting_bits(job, true, desc->sigma_f64, 0));
+    set_number(&params->center_variance, &params->center_variance_high,
+               setting_bits(job, desc->center_variance.is_set, desc->center_variance_f64, 1));
+    set_number(&params->size_variance, &params->size_variance_high,
+               setting_bits(job, desc->size_variance.is_set, desc->size_variance_f64, 1));
+    set_number(&params->clip_x, &params->clip_x_high,
+               setting_bits(job, desc->clip_width.is_set, desc->clip_width_f64, -1));
+    set_number(&params->clip_y, &params->clip_y_high,
+               setting_bits(job, desc->clip_height.is_set, desc->clip_height_f64, -1));
 }
 
 static void plan_no_candidates(Planner *planner, const Problem *problem)
@@ -131,7 +196,9 @@ void tms_nms_plan(Planner *planner, const Problem *problem)
 {
     const tamis_multiclass_nms_desc desc = tms_nms_settings(problem);
     const tamis_layout *indices = &problem->outputs[KEPT_INDICES];
-    NmsJob job = {.max_output = indices->shape[indices->rank - 1],
+    int cause = 0;
+    NmsJob job = {.precision = tms_nms_precision(problem, &cause),
+                  .max_output = indices->shape[indices->rank - 1],
                   .is_multiclass = problem->op == TAMIS_OP_MULTICLASS_NMS};
     for (int i = 0; i < NMS_INPUTS; i++)
         job.inputs[i] = find_operand(problem, i);
@@ -139,28 +206,32 @@ void tms_nms_plan(Planner *planner, const Problem *problem)
     job.boxes = job.inputs[NMS_SCORES].shape[BOX_AXIS];
     job.classes = job.inputs[NMS_SCORES].shape[CLASS_AXIS];
     job.most_passing = job.boxes * (desc.candidates == TAMIS_CANDIDATES_BEST ? 1 : job.classes);
-    if (job.images * job.boxes * job.classes == 0 ||
+    if (tms_layout_elements(&problem->inputs[NMS_SCORES]) == 0 ||
         (job.max_output == 0 && !desc.max_candidates.is_set)) {
         plan_no_candidates(planner, problem);
         return;
     }
-    if (job.most_passing > planner->binding_room / 8 || job.boxes * job.classes > INT32_MAX) {
+    if (job.most_passing > planner->binding_room / nms_entry_bytes(&job) ||
+        job.boxes * job.classes > INT32_MAX) {
         PLAN_UNSUPPORTED(planner,
                          "an image has %" PRId64 " scores, but the device's bindings limit "
                          "it to %" PRId64 " that may pass, and 2^31 in all",
-                         job.boxes * job.classes, planner->binding_room / 8);
+                         job.boxes * job.classes, planner->binding_room / nms_entry_bytes(&job));
         return;
     }
 
+    if (job.precision == IN_F64)
+        tms_require_f64(planner, problem->operation->inputs[cause].name);
     for (int i = 0; i < NMS_INPUTS; i++)
         pack_if_spread(planner, &job.inputs[i]);
+    job.kernel.constants[SPEC_ROTATED] = desc.box_format == TAMIS_BOX_ROTATED;
     job.params = describe_settings(&job, &desc);
     job.params.index_words = (uint)(bytes_of(indices->dtype) / 4);
     describe_inputs(&job, &desc);
+    describe_numbers(&job, &desc);
     job.kernel.constants[SPEC_GROUPED] = job.params.groups.bytes != 0 ||
                                          job.params.max_per_class != STRUCK ||
                                          (job.classes > 1 && !desc.class_agnostic);
-    job.kernel.constants[SPEC_ROTATED] = desc.box_format == TAMIS_BOX_ROTATED;
     tms_note_size(planner, "candidates", job.params.most_candidates);
     tms_note_size(planner, "kept", job.params.max_kept);
     tms_plan_variant(planner, tms_nms_variants, &job);

@@ -2,7 +2,7 @@
 #ifndef TMS_OPS_NMS_H
 #define TMS_OPS_NMS_H
 
-#include "api/ops/operation.h"
+#include "api/ops/common/operation.h"
 
 enum {
     NMS_BOXES,
@@ -24,10 +24,18 @@ static inline int64_t numbers_in_box(const tamis_multiclass_nms_desc *desc)
     return desc->box_format == TAMIS_BOX_ROTATED ? 5 : 4;
 }
 
-tamis_status tms_nms_infer(Problem *problem);
-tamis_status tms_multiclass_nms_infer(Problem *problem);
+typedef enum {
+    IN_F32,
+    WIDE_SCORES, // the same, but scores are f64. They are only ordered, which needs no arithmetic
+    IN_F64,      // every input is widened to it
+} NmsPrecision;
+
+// `cause` may be NULL. It gets the input that calls for IN_F64.
+NmsPrecision tms_nms_precision(const Problem *problem, int *cause);
+
 void tms_nms_plan(Planner *planner, const Problem *problem);
 
 extern const Variant tms_nms_variants[];
+extern const Operation tms_nms, tms_multiclass_nms;
 
 #endif

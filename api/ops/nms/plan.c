@@ -36,11 +36,11 @@ static int64_t lay_out_work(const NmsJob *job, const Suppression *suppression, N
     } arrays[] = {
         {&at->header, HEADER_WORDS},
         {&at->corners, 4 * each},
-        {&at->shown, 4 * each * params->shows_boxes},
-        {&at->turns, 4 * each * job->kernel.constants[SPEC_ROTATED]},
+        {&at->shown, 4 * each * params->shows_boxes * number_words(job)},
+        {&at->turns, 4 * each * job->kernel.constants[SPEC_ROTATED] * number_words(job)},
         {&at->groups, 2 * each},
         {&at->indices, each},
-        {&at->scores, each * params->keeps_scores},
+        {&at->scores, each * params->keeps_scores * score_words(job)},
         {&at->tallies, each},
         {&at->kept, params->max_kept},
         {&at->kept_before, suppression->rounds + 1},
@@ -65,7 +65,7 @@ bool tms_nms_work_fits(const Planner *planner, const NmsJob *job, const Suppress
 
 static void plan_begin(Planner *planner, const Batch *batch)
 {
-    uint32_t group_size = tms_group_size(planner, planner->limits.cpu_threads ? 8 : 64);
+    uint32_t group_size = tms_group_size(planner, is_on_cpu(planner) ? 8 : 64);
     const Launch launch = {
         .kernel = {&tms_kernel_nms_begin, group_size},
         .groups = divide_up(batch->params.images, group_size),
@@ -84,35 +84,80 @@ static int64_t choose_team(const NmsJob *job, bool boxes_are_inner, int64_t grou
     return clamp64(max64(team, classes / MOST_CLASSES_EACH), 1, group_size);
 }
 
+// Each kernel that lists the candidates completes this.
+typedef struct {
+    const NmsJob *job;
+    NmsParams params;
+    Launch launch;
+} Collection;
+
+static void add_collection(Planner *planner, Collection step, int64_t boxes_in_group)
+{
+    step.params.groups_per_image = (uint)divide_up(step.job->boxes, boxes_in_group);
+    step.launch.groups = (int64_t)step.params.images * step.params.groups_per_image;
+    if (!is_on_cpu(planner) && step.launch.steps > tms_serial_budget(planner))
+        PLAN_UNSUPPORTED(
+            planner, "there are %" PRId64 " classes, but the device's limit is %" PRId64,
+            step.job->classes, step.job->classes * tms_serial_budget(planner) / step.launch.steps);
+    tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
+}
+
+static Fit fit_wide_collect(const Planner *planner, const void *step)
+{
+    (void)planner;
+    return ((const Collection *)step)->job->precision == IN_F32 ? UNFIT : PREFERRED;
+}
+
+static void plan_wide_collect(Planner *planner, const void *data)
+{
+    Collection step = *(const Collection *)data;
+    step.launch.kernel =
+        (KernelKey){NMS_KERNEL(step.job, wide_collect), tms_group_size(planner, 64)};
+    step.launch.steps = step.job->classes * (step.params.has_logits ? 8 : 2);
+    add_collection(planner, step, step.launch.kernel.group_size);
+}
+
+static void plan_cpu_collect(Planner *planner, const void *data)
+{
+    Collection step = *(const Collection *)data;
+    int64_t boxes = step.job->boxes;
+    step.launch.kernel = (KernelKey){&tms_kernel_nms_cpu_collect, 1,
+                                     .constants[SPEC_SCORE_BYTES] = step.params.scores.bytes};
+    step.params.boxes_per_item =
+        (uint)round_up(divide_up(boxes, divide_up(boxes, CPU_COLLECT_BOXES)), 32);
+    add_collection(planner, step, step.params.boxes_per_item);
+}
+
+static void plan_team_collect(Planner *planner, const void *data)
+{
+    Collection step = *(const Collection *)data;
+    uint32_t group_size = tms_group_size(planner, 256);
+    step.launch.kernel = (KernelKey){&tms_kernel_nms_collect, group_size};
+    step.params.team = (uint)choose_team(step.job, step.params.boxes_are_inner, group_size);
+    step.launch.steps = 2 * divide_up(step.job->classes, step.params.team);
+    add_collection(planner, step, group_size / step.params.team);
+}
+
 static void plan_collect(Planner *planner, const Batch *batch)
 {
+    static const Variant collectors[] = {
+        {"wide_collect", TAMIS_FAMILY_GPU, .fit = fit_wide_collect, .plan = plan_wide_collect},
+        {"cpu_collect", TAMIS_FAMILY_CPU, .plan = plan_cpu_collect},
+        {"collect", TAMIS_FAMILY_GPU, .plan = plan_team_collect},
+        {0},
+    };
     const NmsJob *job = batch->job;
-    NmsParams params = batch->params;
-    params.boxes_are_inner =
-        job->classes == 1 ||
-        (job->boxes > 1 && params.scores.box_stride < params.scores.class_stride);
-    Launch launch = {.bindings = {batch->inputs[NMS_SCORES],
-                                  job->is_multiclass ? batch->inputs[NMS_OBJECTNESS] : (Region){0},
-                                  batch->work, batch->list}};
-    int64_t boxes_each;
-    if (planner->limits.cpu_threads) {
-        launch.kernel =
-            (KernelKey){&tms_kernel_nms_cpu_collect, 1, {[SPEC_SCORE_BYTES] = params.scores.bytes}};
-        boxes_each = round_up(divide_up(job->boxes, divide_up(job->boxes, CPU_COLLECT_BOXES)), 32);
-        params.boxes_per_item = (uint)boxes_each;
-    } else {
-        launch.kernel = (KernelKey){&tms_kernel_nms_collect, tms_group_size(planner, 256)};
-        params.team = (uint)choose_team(job, params.boxes_are_inner, launch.kernel.group_size);
-        launch.steps = 2 * divide_up(job->classes, params.team);
-        boxes_each = launch.kernel.group_size / params.team;
-        if (launch.steps > tms_serial_budget(planner))
-            PLAN_UNSUPPORTED(planner,
-                             "there are %" PRId64 " classes, but the device's limit is %" PRId64,
-                             job->classes, tms_serial_budget(planner) / 2 * params.team);
-    }
-    params.groups_per_image = (uint)divide_up(job->boxes, boxes_each);
-    launch.groups = (int64_t)params.images * params.groups_per_image;
-    tms_add_launch(planner, launch, &params, sizeof params);
+    Collection step = {
+        .job = job,
+        .params = batch->params,
+        .launch.bindings = {batch->inputs[NMS_SCORES],
+                            job->is_multiclass ? batch->inputs[NMS_OBJECTNESS] : (Region){0},
+                            batch->work, batch->list},
+    };
+    const NmsInput *scores = &step.params.scores;
+    step.params.boxes_are_inner =
+        job->classes == 1 || (job->boxes > 1 && scores->box_stride < scores->class_stride);
+    tms_plan_variant(planner, collectors, &step);
 }
 
 static void plan_prepare(Planner *planner, const Batch *batch)
@@ -120,26 +165,29 @@ static void plan_prepare(Planner *planner, const Batch *batch)
     enum { ENOUGH_GROUPS = 256, CPU_CANDIDATES_EACH = 4096, STEPS_TO_DECODE = 16 };
     const NmsJob *job = batch->job;
     NmsParams params = batch->params;
-    const EntryLists lists = {params.images,
-                              job->most_passing,
-                              params.most_candidates,
-                              batch->list,
-                              batch->work,
-                              params.image_pitch,
-                              4};
+    const EntryLists lists = {
+        .lists = params.images,
+        .room = job->most_passing,
+        .k = params.most_candidates,
+        .entries = batch->list,
+        .lengths = batch->work,
+        .length_pitch = params.image_pitch,
+        .element_bytes = 4 * score_words(job),
+    };
     int64_t scratch_used = planner->scratch_used;
     const Region sorted = tms_plan_sort_lists(planner, &lists);
     planner->scratch_used = scratch_used;
 
-    int64_t threads = planner->limits.cpu_threads;
+    int64_t threads = is_on_cpu(planner) ? planner->limits.threads : 0;
     uint32_t group_size = tms_group_size(planner, threads ? 1 : 128);
     params.groups_per_image =
         (uint)min64(divide_up(params.most_candidates, threads ? CPU_CANDIDATES_EACH : group_size),
                     threads ? threads : ENOUGH_GROUPS);
     const Launch launch = {
-        .kernel = {&tms_kernel_nms_prepare,
+        .kernel = {NMS_KERNEL(job, prepare),
                    group_size,
-                   {[SPEC_ROTATED] = job->kernel.constants[SPEC_ROTATED]}},
+                   {[SPEC_ROTATED] = job->kernel.constants[SPEC_ROTATED],
+                    [SPEC_WIDE] = job->precision != IN_F32}},
         .groups = (int64_t)params.images * params.groups_per_image,
         .steps = STEPS_TO_DECODE *
                  divide_up(params.most_candidates, (int64_t)params.groups_per_image * group_size),
@@ -162,10 +210,12 @@ static void plan_finish(Planner *planner, const Batch *batch, KernelKey kernel, 
     const Footprint footprints[] = {
         [KEPT_INDICES] = tms_footprint(&space, BY_RANK, word * params.index_words, 1),
         [KEPT_COUNT] = tms_footprint(&space, BY_IMAGE, 4, 1),
-        [KEPT_SCORES] = tms_footprint(&space, BY_RANK, word * params.keeps_scores, 1),
+        [KEPT_SCORES] =
+            tms_footprint(&space, BY_RANK, word * params.keeps_scores * score_words(job), 1),
         [KEPT_CLASSES] = tms_footprint(&space, BY_RANK, word * params.index_words, 1),
         [KEPT_BOXES] =
-            tms_footprint(&space, BY_RANK, word * job->inputs[NMS_BOXES].shape[NUMBER_AXIS], 1),
+            tms_footprint(&space, BY_RANK,
+                          word * job->inputs[NMS_BOXES].shape[NUMBER_AXIS] * number_words(job), 1),
         [KEPT_TRUNCATED] = tms_footprint(&space, BY_IMAGE, 4, 1),
     };
     kernel.group_size = tms_group_size(planner, 128);
@@ -196,17 +246,20 @@ static void plan_batch(Planner *planner, Batch batch, const Suppression *suppres
     plan_collect(planner, &batch);
     if (batch.params.max_kept > 0) {
         plan_prepare(planner, &batch);
-        suppression->plan(planner, batch.params,
+        suppression->plan(planner, job, batch.params,
                           (Launch){job->kernel, batch.params.images, .bindings = {batch.work}});
         batch.params.round = (uint)suppression->rounds;
     }
-    plan_finish(planner, &batch, (KernelKey){&tms_kernel_nms_finish}, KEPT_INDICES);
+    const KernelKey finish = {.code = &tms_kernel_nms_finish,
+                              .constants[SPEC_WIDE] = job->precision != IN_F32};
+    const KernelKey finish_boxes = {
+        .code = &tms_kernel_nms_finish_boxes,
+        .constants = {[SPEC_ROTATED] = job->kernel.constants[SPEC_ROTATED],
+                      [SPEC_WIDE] = job->precision == IN_F64},
+    };
+    plan_finish(planner, &batch, finish, KEPT_INDICES);
     if (job->is_multiclass)
-        plan_finish(planner, &batch,
-                    (KernelKey){&tms_kernel_nms_finish_boxes,
-                                0,
-                                {[SPEC_ROTATED] = job->kernel.constants[SPEC_ROTATED]}},
-                    KEPT_CLASSES);
+        plan_finish(planner, &batch, finish_boxes, KEPT_CLASSES);
 }
 
 void tms_plan_nms_job(Planner *planner, const NmsJob *job, const Suppression *suppression)
@@ -228,7 +281,7 @@ void tms_plan_nms_job(Planner *planner, const NmsJob *job, const Suppression *su
         return;
     }
 
-    int64_t list_bytes = 8 * job->most_passing;
+    int64_t list_bytes = nms_entry_bytes(job) * job->most_passing;
     Footprint footprints[FOOTPRINTS] = {
         [WORK] = {{work_bytes}, work_bytes}, [LIST] = {{list_bytes}, list_bytes}};
     for (int i = 0; i < NMS_INPUTS; i++) {

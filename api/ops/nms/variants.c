@@ -14,42 +14,44 @@ static int64_t serial_budget(const Planner *planner)
     return min64(tms_serial_budget(planner), 1 << 17);
 }
 
-static int64_t steps_per_pair(KernelKey kernel)
+static int64_t steps_per_pair(const NmsJob *job)
 {
-    return kernel.constants[SPEC_ROTATED] ? 24 : 1;
+    bool is_rotated = job->kernel.constants[SPEC_ROTATED];
+    if (job->precision == IN_F64)
+        return is_rotated ? 48 : 8;
+    return is_rotated ? 24 : 1;
 }
 
 // ---- Soft-NMS: a group picks one box after another ----
 
 static uint32_t soft_group_size(const Planner *planner)
 {
-    return tms_group_size(planner, planner->limits.cpu_threads ? 1 : 256);
+    return tms_group_size(planner, is_on_cpu(planner) ? 1 : 256);
 }
 
-static int64_t steps_per_pick(const Planner *planner, const NmsParams *params, KernelKey kernel)
+static int64_t steps_per_pick(const Planner *planner, const NmsJob *job)
 {
-    return steps_per_pair(kernel) * divide_up(params->most_candidates, soft_group_size(planner)) +
+    return steps_per_pair(job) * divide_up(job->params.most_candidates, soft_group_size(planner)) +
            16;
 }
 
 // A CPU has no watchdog, but an interrupt ends a run only between launches.
-static int64_t picks_per_round(const Planner *planner, const NmsParams *params, KernelKey kernel)
+static int64_t picks_per_round(const Planner *planner, const NmsJob *job)
 {
     enum { CPU_STEPS = 1 << 25, MOST_CPU_ROUNDS = 1 << 12 };
-    int64_t steps = steps_per_pick(planner, params, kernel);
-    if (planner->limits.cpu_threads)
-        return max64(CPU_STEPS / steps, params->max_kept / MOST_CPU_ROUNDS + 1);
+    int64_t steps = steps_per_pick(planner, job);
+    if (is_on_cpu(planner))
+        return max64(CPU_STEPS / steps, job->params.max_kept / MOST_CPU_ROUNDS + 1);
     return max64(serial_budget(planner) / steps, 1);
 }
 
-static void add_picks(Planner *planner, NmsParams params, Launch launch)
+static void add_picks(Planner *planner, const NmsJob *job, NmsParams params, Launch launch)
 {
-    launch.kernel.code = &tms_kernel_nms_soft;
+    launch.kernel.code = NMS_KERNEL(job, soft);
     launch.kernel.group_size = soft_group_size(planner);
     launch.kernel.constants[SPEC_GROUPED] = 1;
-    params.round_size =
-        (uint)min64(picks_per_round(planner, &params, launch.kernel), params.max_kept);
-    launch.steps = params.round_size * steps_per_pick(planner, &params, launch.kernel);
+    params.round_size = (uint)min64(picks_per_round(planner, job), params.max_kept);
+    launch.steps = params.round_size * steps_per_pick(planner, job);
     for (; params.round_first < params.max_kept;
          params.round_first += params.round_size, params.round++)
         tms_add_launch(planner, launch, &params, sizeof params);
@@ -64,24 +66,22 @@ static Fit fit_soft(const Planner *planner, const void *job)
 static void plan_soft(Planner *planner, const void *data)
 {
     const NmsJob *job = data;
-    if (!planner->limits.cpu_threads &&
-        steps_per_pick(planner, &job->params, job->kernel) > tms_serial_budget(planner))
+    if (!is_on_cpu(planner) && steps_per_pick(planner, job) > tms_serial_budget(planner))
         PLAN_UNSUPPORTED(planner,
                          "soft-NMS has %" PRIu32
                          " candidates, but the device's limit is about %" PRId64,
                          job->params.most_candidates,
                          job->params.most_candidates * tms_serial_budget(planner) /
-                             steps_per_pick(planner, &job->params, job->kernel));
-    int64_t rounds =
-        divide_up(job->params.max_kept, picks_per_round(planner, &job->params, job->kernel));
-    tms_plan_nms_job(planner, job, &(Suppression){rounds, 0, add_picks});
+                             steps_per_pick(planner, job));
+    int64_t rounds = divide_up(job->params.max_kept, picks_per_round(planner, job));
+    tms_plan_nms_job(planner, job, &(Suppression){.rounds = rounds, .plan = add_picks});
 }
 
 // ---- The cpu family: one sweep over a grid ----
 
-static void add_sweep(Planner *planner, NmsParams params, Launch launch)
+static void add_sweep(Planner *planner, const NmsJob *job, NmsParams params, Launch launch)
 {
-    launch.kernel.code = &tms_kernel_nms_cpu_sweep;
+    launch.kernel.code = NMS_KERNEL(job, cpu_sweep);
     launch.kernel.group_size = 1;
     tms_add_launch(planner, launch, &params, sizeof params);
 }
@@ -90,17 +90,16 @@ static void add_sweep(Planner *planner, NmsParams params, Launch launch)
 static Suppression describe_sweep(const NmsJob *job)
 {
     int64_t padded = job->params.most_candidates + INT64_C(8);
-    return (Suppression){1, 9 * padded + padded / 2 + has_class_cap(job) * job->classes, add_sweep};
+    return (Suppression){.rounds = 1,
+                         .rest_words = 9 * padded + padded / 2 + has_class_cap(job) * job->classes,
+                         .plan = add_sweep};
 }
 
 static Fit fit_cpu_sweep(const Planner *planner, const void *data)
 {
     const NmsJob *job = data;
     const Suppression sweep = describe_sweep(job);
-    return planner->limits.cpu_threads && !job->params.is_soft &&
-                   tms_nms_work_fits(planner, job, &sweep)
-               ? PREFERRED
-               : UNFIT;
+    return !job->params.is_soft && tms_nms_work_fits(planner, job, &sweep) ? PREFERRED : UNFIT;
 }
 
 static void plan_cpu_sweep(Planner *planner, const void *job)
@@ -119,24 +118,24 @@ static void require_whole_words(Planner *planner)
 }
 
 // For each staged box: test_word() makes one pass to see whether it touches, and then the test.
-static int64_t steps_per_staged(KernelKey kernel)
+static int64_t steps_per_staged(const NmsJob *job)
 {
-    return 1 + steps_per_pair(kernel);
+    return 1 + steps_per_pair(job);
 }
 
-static void add_overlap(Planner *planner, NmsParams params, Launch launch)
+static void add_overlap(Planner *planner, const NmsJob *job, NmsParams params, Launch launch)
 {
     enum { ENOUGH_KEPT_GROUPS = 32, BIN_STEPS = 512 };
-    launch.kernel.code = &tms_kernel_nms_overlap;
+    launch.kernel.code = NMS_KERNEL(job, overlap);
     launch.kernel.group_size = tms_group_size(planner, MATRIX_ROW);
     int64_t chunk = launch.kernel.group_size, strips = divide_up(params.round_size, chunk);
     int64_t chunks = divide_up(min64(params.round_first, params.max_kept), chunk);
-    int64_t steps = chunks * chunk * steps_per_staged(launch.kernel) * 9 / 8;
+    int64_t steps = chunks * chunk * steps_per_staged(job) * 9 / 8;
     int64_t for_budget = divide_up(steps, tms_serial_budget(planner));
     params.kept_groups = (uint)min64(chunks, max64(ENOUGH_KEPT_GROUPS, for_budget));
     params.bin_groups = params.has_bins && chunks > 0 ? BIN_SHARES * BIN_SHARES : 0;
     int64_t staged = max64(chunk * divide_up(chunks, max64(params.kept_groups, 1)), MATRIX_ROW);
-    launch.steps = max64(staged * steps_per_pair(launch.kernel), params.bin_groups ? BIN_STEPS : 0);
+    launch.steps = max64(staged * steps_per_pair(job), params.bin_groups ? BIN_STEPS : 0);
     launch.groups *= strips * (params.matrix_rows + params.kept_groups + params.bin_groups);
     tms_add_launch(planner, launch, &params, sizeof params);
 }
@@ -147,37 +146,35 @@ static uint32_t walk_group_size(const Planner *planner)
 }
 
 // For one chunk of a round.
-static int64_t walk_steps(const Planner *planner, const NmsParams *params, KernelKey kernel)
+static int64_t walk_steps(const Planner *planner, const NmsJob *job)
 {
-    return steps_per_staged(kernel) *
-           (min64(params->max_kept, MAX_WALK_KEPT) * 9 / 8 + 3 * (int64_t)walk_group_size(planner));
+    return steps_per_staged(job) * (min64(job->params.max_kept, MAX_WALK_KEPT) * 9 / 8 +
+                                    3 * (int64_t)walk_group_size(planner));
 }
 
 // Where the cap keeps a round's list short, rounds grow: the first keeps the boxes that suppress
 // most of the rest, and the output is usually full before the last.
-static int64_t walk_round_size(const Planner *planner, const NmsParams *params, KernelKey kernel,
-                               int64_t first)
+static int64_t walk_round_size(const Planner *planner, const NmsJob *job, int64_t first)
 {
-    int64_t most = max64(serial_budget(planner) / walk_steps(planner, params, kernel), 1) *
-                   walk_group_size(planner);
+    int64_t most =
+        max64(serial_budget(planner) / walk_steps(planner, job), 1) * walk_group_size(planner);
     int64_t size =
-        params->max_kept > MAX_WALK_KEPT ? MAX_WALK_KEPT : max64(8 * first, MAX_WALK_KEPT);
-    return min64(min64(size, most), params->most_candidates - first);
+        job->params.max_kept > MAX_WALK_KEPT ? MAX_WALK_KEPT : max64(8 * first, MAX_WALK_KEPT);
+    return min64(min64(size, most), job->params.most_candidates - first);
 }
 
-static void add_walks(Planner *planner, NmsParams params, Launch launch)
+static void add_walks(Planner *planner, const NmsJob *job, NmsParams params, Launch launch)
 {
     Launch walk = launch;
-    walk.kernel.code = &tms_kernel_nms_walk;
+    walk.kernel.code = NMS_KERNEL(job, walk);
     walk.kernel.group_size = walk_group_size(planner);
     for (; params.round_first < params.most_candidates;
          params.round_first += params.round_size, params.round++) {
-        params.round_size =
-            (uint)walk_round_size(planner, &params, walk.kernel, params.round_first);
-        add_overlap(planner, params, launch);
+        params.round_size = (uint)walk_round_size(planner, job, params.round_first);
+        add_overlap(planner, job, params, launch);
         // They read shared memory, so four follow each other in the time of one from a buffer.
-        walk.steps = divide_up(params.round_size, walk.kernel.group_size) *
-                     walk_steps(planner, &params, walk.kernel) / 4;
+        walk.steps =
+            divide_up(params.round_size, walk.kernel.group_size) * walk_steps(planner, job) / 4;
         tms_add_launch(planner, walk, &params, sizeof params);
     }
 }
@@ -198,9 +195,9 @@ static void plan_capped(Planner *planner, const void *data)
 {
     const NmsJob *job = data;
     require_whole_words(planner);
-    Suppression walks = {0, 0, add_walks};
+    Suppression walks = {.plan = add_walks};
     for (int64_t first = 0; first < job->params.most_candidates; walks.rounds++)
-        first += walk_round_size(planner, &job->params, job->kernel, first);
+        first += walk_round_size(planner, job, first);
     tms_plan_nms_job(planner, job, &walks);
 }
 
@@ -212,7 +209,7 @@ static int64_t tile_size(const Planner *planner, const NmsParams *params)
     return clamp64(round_up(params->most_candidates, 32), 32, tile);
 }
 
-static void add_tiles(Planner *planner, NmsParams params, Launch launch)
+static void add_tiles(Planner *planner, const NmsJob *job, NmsParams params, Launch launch)
 {
     Launch settle = launch;
     settle.kernel.code = &tms_kernel_nms_settle;
@@ -224,7 +221,7 @@ static void add_tiles(Planner *planner, NmsParams params, Launch launch)
     settle.steps = params.round_size / 32 * (32 + boxes_each * params.matrix_rows / 2);
     for (; params.round_first < params.most_candidates;
          params.round_first += params.round_size, params.round++) {
-        add_overlap(planner, params, launch);
+        add_overlap(planner, job, params, launch);
         tms_add_launch(planner, settle, &params, sizeof params);
     }
 }
@@ -242,15 +239,19 @@ static void plan_tiles(Planner *planner, const void *data)
     require_whole_words(planner);
     int64_t tile = tile_size(planner, &job->params);
     int64_t rounds = divide_up(job->params.most_candidates, tile);
-    Suppression tiles = {rounds, 4 * divide_up(tile, MATRIX_ROW) * tile, add_tiles, true};
-    tiles.has_bins = rounds > 1 && tms_nms_work_fits(planner, job, &tiles);
+    Suppression tiles = {.rounds = rounds,
+                         .rest_words = 4 * divide_up(tile, MATRIX_ROW) * tile,
+                         .plan = add_tiles,
+                         .has_bins = true};
+    tiles.has_bins =
+        rounds > 1 && job->precision != IN_F64 && tms_nms_work_fits(planner, job, &tiles);
     tms_plan_nms_job(planner, job, &tiles);
 }
 
 const Variant tms_nms_variants[] = {
-    {"soft", fit_soft, plan_soft},
-    {"cpu_sweep", fit_cpu_sweep, plan_cpu_sweep},
-    {"capped", fit_capped, plan_capped},
-    {"tiles", fit_tiles, plan_tiles},
+    {"soft", TAMIS_FAMILY_GPU, .fit = fit_soft, .plan = plan_soft},
+    {"cpu_sweep", TAMIS_FAMILY_CPU, .fit = fit_cpu_sweep, .plan = plan_cpu_sweep},
+    {"capped", TAMIS_FAMILY_GPU, .fit = fit_capped, .plan = plan_capped},
+    {"tiles", TAMIS_FAMILY_GPU, .fit = fit_tiles, .plan = plan_tiles},
     {0},
 };

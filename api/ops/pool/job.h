@@ -3,7 +3,7 @@
 #define TMS_OPS_POOL_JOB_H
 
 #include "api/ops/pool/pool.h"
-#include "api/ops/tiling.h"
+#include "api/ops/common/tiling.h"
 #include "shaders/pool/params.h"
 
 enum { POOL_X, POOL_Y };
@@ -34,6 +34,19 @@ typedef struct {
     Launch launch;
 } PoolStep;
 
+static inline uint32_t form_of_layout(const PoolJob *job)
+{
+    return job->params.channels_last ? FORM_CHANNELS_LAST : FORM_PLAIN;
+}
+
+// Of what pool_reduce has pooled of a part of a window.
+static inline int64_t partial_bytes(const PoolJob *job)
+{
+    return job->cell_bytes == 8 ? 16 : 8;
+}
+
+void tms_refuse_window(Planner *planner, int64_t cells, int64_t most);
+
 // Of -inf, or of the lowest integer.
 uint tms_lowest_key(const KeyFormat *format);
 
@@ -53,8 +66,17 @@ Tiling tms_pool_tiling(const Planner *planner, const PoolJob *job, const Slab *s
 
 PoolStep tms_pool_step(const PoolJob *job, const Tiling *tile, const Slab *slab, Chunk chunk);
 
-// Whether one invocation can pool a whole window, in launches that each bind what they read.
-bool tms_pool_is_small(const Planner *planner, const PoolJob *job);
+// The most additions in one chain. It keeps averages within their bound, and loops within budget.
+enum { LONGEST_CHAIN = 1024 };
+
+// Whether a window has at most so many cells, and launches can each bind what they read.
+bool tms_pool_has_at_most(const Planner *planner, const PoolJob *job, int64_t cells);
+
+// Whether one invocation can pool a whole window. Only pool_reduce takes cells of 64 bits.
+static inline bool tms_pool_is_small(const Planner *planner, const PoolJob *job)
+{
+    return job->cell_bytes < 8 && tms_pool_has_at_most(planner, job, LONGEST_CHAIN);
+}
 
 Fit tms_pool_fit_tiles(const Planner *planner, const void *data);
 void tms_pool_plan_tiles(Planner *planner, const void *data);

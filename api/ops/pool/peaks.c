@@ -3,7 +3,7 @@
 
 #include "kernels.h"
 
-static Problem as_max_pool(const Problem *peaks)
+Problem tms_peaks_as_max_pool(const Problem *peaks)
 {
     Problem pool = *peaks;
     pool.op = TAMIS_OP_MAX_POOL;
@@ -13,28 +13,12 @@ static Problem as_max_pool(const Problem *peaks)
     return pool;
 }
 
-tamis_status tms_peaks_infer(Problem *problem)
-{
-    const tamis_list *kernel = &problem->desc.peaks.kernel;
-    if (kernel->count == 0)
-        return INVALID("kernel is missing");
-    Problem pool = as_max_pool(problem);
-    TRY(tms_pool_infer(&pool));
-    for (int i = 0; i < kernel->count; i++) {
-        if (kernel->at[i] % 2 == 0)
-            return INVALID("kernel is %s, but each size must be odd",
-                           tms_list_text(kernel->at, kernel->count).text);
-    }
-    problem->outputs[0] = pool.outputs[0];
-    return TAMIS_OK;
-}
-
 void tms_peaks_plan(Planner *planner, const Problem *problem)
 {
     const tamis_layout *x = &problem->inputs[0], *y = &problem->outputs[0];
     if (tms_layout_elements(y) == 0)
         return;
-    const Problem pool = as_max_pool(problem);
+    const Problem pool = tms_peaks_as_max_pool(problem);
     tms_pool_plan(planner, &pool);
 
     Space space = {0};

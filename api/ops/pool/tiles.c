@@ -103,8 +103,7 @@ Fit tms_pool_fit_tiles(const Planner *planner, const void *data)
     int64_t direct = saturating_multiply(tms_space_size(&job->outputs),
                                          job->windows[1].taps * job->windows[2].taps) /
                      4;
-    return direct > tile.cost + tile.cost / 4 && !planner->limits.cpu_threads ? PREFERRED
-                                                                              : POSSIBLE;
+    return direct > tile.cost + tile.cost / 4 && !is_on_cpu(planner) ? PREFERRED : POSSIBLE;
 }
 
 void tms_pool_plan_tiles(Planner *planner, const void *data)
@@ -120,7 +119,7 @@ void tms_pool_plan_tiles(Planner *planner, const void *data)
     params->output_line =
         tms_divisor(params->channels_last ? tile.chunk.columns * channel_quads
                                           : divide_up(tile.chunk.columns * job.cell_bytes, 4));
-    params->channel_shift = tms_divisor(channel_quads).shift;
+    params->channel_shift = (uint)log2_up(channel_quads);
     params->input_quads = (uint)(planes * tile.input_rows * tile.line_quads);
 
     const Slab slab = tms_whole_slab(&job);
@@ -129,7 +128,7 @@ void tms_pool_plan_tiles(Planner *planner, const void *data)
         PoolStep step = tms_pool_step(&job, &tiling, &slab, tile.chunk);
         step.launch.kernel.code = &tms_kernel_pool_tiles;
         step.launch.kernel.group_size = tms_group_size(planner, 256);
-        step.launch.kernel.constants[SPEC_FORM] = params->channels_last;
+        step.launch.kernel.constants[SPEC_FORM] = form_of_layout(&job);
         step.launch.groups = step.params.items;
         step.launch.steps = count_steps(planner, &job, &tile);
         tms_add_launch(planner, step.launch, &step.params, sizeof step.params);

@@ -3,36 +3,21 @@
 
 #include "kernels.h"
 
-// The most additions in one chain. It keeps averages within their bound, and loops within budget.
-enum { LONGEST_CHAIN = 1024 };
-
-static bool has_at_most(const Planner *planner, const PoolJob *job, int64_t cells)
-{
-    const Slab slab = tms_whole_slab(job);
-    return tms_window_cells(job, &slab) <= cells &&
-           tms_window_bytes(job, &slab) <= planner->binding_room / 4 * 3;
-}
-
-bool tms_pool_is_small(const Planner *planner, const PoolJob *job)
-{
-    return has_at_most(planner, job, LONGEST_CHAIN);
-}
-
 // `key` has the kernel, and the constants that are its own.
 static void plan_small(Planner *planner, const PoolJob *job, KernelKey key, Chunk chunk)
 {
-    const KernelCode *code = key.code;
+    bool is_cpu_family = planner->family == TAMIS_FAMILY_CPU;
     const Slab slab = tms_whole_slab(job);
     Tiling tile = tms_pool_tiling(planner, job, &slab, 0);
     do {
         PoolStep step = tms_pool_step(job, &tile, &slab, chunk);
         KernelKey *kernel = &step.launch.kernel;
-        kernel->code = code;
-        kernel->constants[SPEC_FORM] = key.constants[SPEC_FORM];
-        kernel->constants[SPEC_WINDOW] = key.constants[SPEC_WINDOW];
-        kernel->group_size = code->is_cpu_family ? 1 : tms_group_size(planner, 128);
+        key.constants[SPEC_CELL_BYTES] = kernel->constants[SPEC_CELL_BYTES];
+        key.constants[SPEC_MODE] = kernel->constants[SPEC_MODE];
+        *kernel = key;
+        kernel->group_size = is_cpu_family ? 1 : tms_group_size(planner, 128);
         int64_t per_group = kernel->group_size;
-        if (code->is_cpu_family) {
+        if (is_cpu_family) {
             int64_t item_bytes = tms_tile_size(&tile) / step.params.items * job->cell_bytes *
                                  tms_window_cells(job, &slab);
             per_group = tms_cpu_batch(planner, step.params.items, item_bytes);
@@ -53,8 +38,8 @@ static bool suits_cpu(const Planner *planner, const PoolJob *job, bool channels_
 {
     int innermost = channels_last ? CHANNEL : WIDTH;
     bool is_single = (channels_last ? job->outputs.dims[CHANNEL].size : job->windows[2].size) == 1;
-    return planner->limits.cpu_threads && job->is_f32 &&
-           job->params.channels_last == channels_last && has_at_most(planner, job, most_cells) &&
+    return job->is_f32 && job->params.channels_last == channels_last &&
+           tms_pool_has_at_most(planner, job, most_cells) &&
            (is_single || job->outputs.dims[innermost].strides[POOL_X] == 1);
 }
 
@@ -71,7 +56,7 @@ static Fit fit_cpu_global(const Planner *planner, const void *data)
     const PoolJob *job = data;
     int64_t size = job->windows[2].size,
             most = min64(32 * (int64_t)CPU_CHAIN * CPU_CHAIN, planner->binding_room / 8);
-    return planner->limits.cpu_threads && pools_whole_runs(job) && size <= most ? PREFERRED : UNFIT;
+    return pools_whole_runs(job) && size <= most ? PREFERRED : UNFIT;
 }
 
 static void plan_cpu_global(Planner *planner, const void *data)
@@ -118,9 +103,13 @@ static void plan_cpu_planes(Planner *planner, const void *data)
     }
     band.rows = min64(CPU_BAND / CPU_PITCH(cells), job->windows[1].outputs);
     band.channels = min64(CPU_BAND / CPU_PITCH(cells) / band.rows, job->outputs.dims[CHANNEL].size);
-    uint32_t form = width->taps == 0 ? 3 : width->stride <= 2 ? (uint32_t)width->stride : 0;
-    plan_small(planner, job, (KernelKey){&tms_kernel_pool_cpu_planes, 0, {[SPEC_FORM] = form}},
-               band);
+    const KernelKey key = {
+        .code = &tms_kernel_pool_cpu_planes,
+        .constants = {[SPEC_FORM] = width->taps == 0 ? FORM_ADAPTIVE : FORM_PLAIN,
+                      [SPEC_STRIDE] =
+                          width->taps > 0 && width->stride <= 2 ? (uint32_t)width->stride : 0},
+    };
+    plan_small(planner, job, key, band);
 }
 
 static Fit fit_cpu_channels(const Planner *planner, const void *job)
@@ -132,31 +121,34 @@ static void plan_cpu_channels(Planner *planner, const void *data)
 {
     const PoolJob *job = data;
     bool is_large = !tms_pool_is_small(planner, job);
-    plan_small(planner, job,
-               (KernelKey){&tms_kernel_pool_cpu_channels,
-                           0,
-                           {[SPEC_FORM] = is_large && job->mode == MODE_AVERAGE}},
-               (Chunk){is_large ? 32 : 512, 1, 1});
+    const KernelKey key = {
+        .code = &tms_kernel_pool_cpu_channels,
+        .constants[SPEC_FORM] = is_large && job->mode == MODE_AVERAGE ? FORM_IN_BLOCKS : FORM_PLAIN,
+    };
+    plan_small(planner, job, key,
+               (Chunk){.channels = is_large ? 32 : 512, .rows = 1, .columns = 1});
 }
 
 // ---- An invocation for a strip of small windows ----
 
-// As SPEC_WINDOW, or 0 if there is no such kernel. Padding matters only to the columns of a quad.
-static uint32_t strip_window(const PoolJob *job)
+// Padding matters only to the columns of a quad.
+static int64_t strip_pad(const PoolJob *job)
+{
+    return job->params.channels_last ? 0 : job->windows[2].pad_begin;
+}
+
+static bool suits_a_strip(const PoolJob *job)
 {
     const WindowAxis *down = &job->windows[1], *across = &job->windows[2];
-    int64_t pad = job->params.channels_last ? 0 : across->pad_begin;
-    if (across->taps < 2 || across->taps > 3 || across->stride > 2 || down->taps != across->taps ||
-        down->stride != across->stride || across->dilation != 1 || down->dilation != 1 ||
-        pad > min64(1, across->taps - across->stride))
-        return 0;
-    return (uint32_t)(100 * across->taps + 10 * across->stride + pad);
+    return across->taps >= 2 && across->taps <= 3 && across->stride <= 2 &&
+           down->taps == across->taps && down->stride == across->stride && across->dilation == 1 &&
+           down->dilation == 1 && strip_pad(job) <= min64(1, across->taps - across->stride);
 }
 
 static Fit fit_strips(const Planner *planner, const void *data)
 {
     const PoolJob *job = data;
-    if (!tms_pool_is_small(planner, job) || !strip_window(job) ||
+    if (!tms_pool_is_small(planner, job) || !suits_a_strip(job) ||
         (job->mode == MODE_MAX_INDEXED && job->windows[0].taps != 1))
         return UNFIT;
     // With channels last a strip is one column wide, and would read each cell for three strips.
@@ -169,11 +161,14 @@ static void plan_strips(Planner *planner, const void *data)
     uint32_t channels_last = job->params.channels_last;
     int64_t outputs = job->windows[1].outputs;
     int64_t rows = divide_up(outputs, divide_up(outputs, 8 / job->windows[1].stride));
-    plan_small(planner, job,
-               (KernelKey){&tms_kernel_pool_strips,
-                           0,
-                           {[SPEC_FORM] = channels_last, [SPEC_WINDOW] = strip_window(job)}},
-               channels_last ? (Chunk){4, rows, 1} : (Chunk){1, rows, 4});
+    const KernelKey key = {
+        .code = &tms_kernel_pool_strips,
+        .constants = {[SPEC_FORM] = form_of_layout(job),
+                      [SPEC_TAPS] = (uint32_t)job->windows[2].taps,
+                      [SPEC_STRIDE] = (uint32_t)job->windows[2].stride,
+                      [SPEC_PAD] = (uint32_t)strip_pad(job)},
+    };
+    plan_small(planner, job, key, channels_last ? (Chunk){4, rows, 1} : (Chunk){1, rows, 4});
 }
 
 // ---- An invocation for each window ----
@@ -197,9 +192,10 @@ static void plan_windows(Planner *planner, const void *data)
 {
     const PoolJob *job = data;
     uint32_t channels_last = job->params.channels_last;
-    plan_small(planner, job,
-               (KernelKey){&tms_kernel_pool_windows, 0, {[SPEC_FORM] = channels_last}},
-               channels_last ? (Chunk){4, 1, 1} : (Chunk){1, 1, 4 / job->cell_bytes});
+    plan_small(
+        planner, job,
+        (KernelKey){.code = &tms_kernel_pool_windows, .constants[SPEC_FORM] = form_of_layout(job)},
+        channels_last ? (Chunk){4, 1, 1} : (Chunk){1, 1, 4 / job->cell_bytes});
 }
 
 // ---- A team for each window, or for each part of one ----
@@ -228,13 +224,21 @@ static Teams choose_teams(const PoolJob *job, int64_t cells, int64_t group_size)
     return teams;
 }
 
-static void add_reduce(Planner *planner, PoolStep step, uint32_t group_size, Teams teams)
+static const KernelCode *choose_reduce(const PoolJob *job)
+{
+    if (job->cell_bytes < 8)
+        return &tms_kernel_pool_reduce;
+    return job->mode == MODE_AVERAGE ? &tms_kernel_pool_reduce_f64 : &tms_kernel_pool_reduce_wide;
+}
+
+static void add_reduce(Planner *planner, const PoolJob *job, PoolStep step, uint32_t group_size,
+                       Teams teams)
 {
     step.params.team = (uint)teams.team;
     step.params.parts = (uint)teams.parts;
     step.params.part_cells = (uint)teams.part_cells;
     step.launch.steps = divide_up(teams.part_cells, teams.team);
-    step.launch.kernel.code = &tms_kernel_pool_reduce;
+    step.launch.kernel.code = choose_reduce(job);
     step.launch.kernel.group_size = group_size;
     step.launch.groups = divide_up(step.params.items * teams.parts * teams.team, group_size);
     tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
@@ -262,13 +266,6 @@ static Tiling find_slabs(const Planner *planner, const PoolJob *job)
     return tms_tiling(&plane, &x, fits ? 0 : 1, planner->binding_room / 2);
 }
 
-static Fit fit_reduce(const Planner *planner, const void *job)
-{
-    (void)planner;
-    (void)job;
-    return PREFERRED;
-}
-
 static void plan_reduce(Planner *planner, const void *data)
 {
     const PoolJob *job = data;
@@ -282,8 +279,9 @@ static void plan_reduce(Planner *planner, const void *data)
     for (int i = 0; i < 3; i++)
         partials = saturating_multiply(partials, divide_up(slabs.shape[i], slabs.step[i]));
     if (cells > INT32_MAX || partials > (int64_t)LONGEST_CHAIN * group_size) {
-        PLAN_UNSUPPORTED(planner, "a window has more cells than the device's limit of %" PRId64,
-                         min64(INT32_MAX, teams.part_cells * LONGEST_CHAIN * group_size));
+        const Slab whole = tms_whole_slab(job);
+        tms_refuse_window(planner, tms_window_cells(job, &whole),
+                          min64(INT32_MAX, teams.part_cells * LONGEST_CHAIN * group_size));
         return;
     }
 
@@ -292,10 +290,11 @@ static void plan_reduce(Planner *planner, const void *data)
     do {
         PoolStep last = tms_pool_step(job, &tile, &largest, one_output);
         if (partials == 1) {
-            add_reduce(planner, last, group_size, teams);
+            add_reduce(planner, job, last, group_size, teams);
             continue;
         }
-        int64_t bytes = last.launch.bindings[1].size / job->cell_bytes * partials * 8;
+        int64_t bytes =
+            last.launch.bindings[1].size / job->cell_bytes * partials * partial_bytes(job);
         const Region pooled = tms_take_region(planner, bytes);
         planner->scratch_used = scratch_used;
         uint first_part = 0;
@@ -306,13 +305,15 @@ static void plan_reduce(Planner *planner, const void *data)
             step.params.first_part = first_part;
             step.launch.bindings[1] = pooled;
             step.launch.bindings[2] = (Region){0};
-            add_reduce(planner, step, group_size, teams);
+            add_reduce(planner, job, step, group_size, teams);
             first_part += (uint)teams.parts;
         } while (tms_next_tile(planner, &slabs));
         last.launch.bindings[0] = pooled;
-        last.launch.kernel.constants[SPEC_FORM] = 1;
-        add_reduce(planner, last, group_size,
-                   (Teams){clamp64(power_of_two_above(partials) / 4, 1, group_size), partials, 1});
+        last.launch.kernel.constants[SPEC_FORM] = FORM_FROM_PARTIALS;
+        add_reduce(planner, job, last, group_size,
+                   (Teams){.team = clamp64(power_of_two_above(partials) / 4, 1, group_size),
+                           .part_cells = partials,
+                           .parts = 1});
     } while (tms_next_tile(planner, &tile));
 }
 
@@ -360,7 +361,8 @@ static void plan_gemv(Planner *planner, const void *data)
                                    (uint32_t)(rows > 1 ? planes.dims[0].strides[POOL_X] : size),
                                    1 / (float)size};
         const Launch launch = {
-            .kernel = {&tms_gemv, 1},
+            .kind = LAUNCH_GEMV,
+            .kernel.group_size = 1,
             .groups = 1,
             .steps = divide_up(rows * size, BUSY_LANES),
             .bindings = {tms_tile_region(&tile, &footprints[0], input_place(0)),
@@ -370,18 +372,19 @@ static void plan_gemv(Planner *planner, const void *data)
         tms_add_launch(planner, launch, &params, sizeof params);
     } while (tms_next_tile(planner, &tile));
     // The library sums before it scales.
-    plan_small(planner, job, (KernelKey){&tms_kernel_pool_windows, 0, {[SPEC_WINDOW] = 1}},
+    plan_small(planner, job,
+               (KernelKey){.code = &tms_kernel_pool_windows, .constants[SPEC_FORM] = FORM_MENDING},
                (Chunk){1, 1, 1});
 }
 
 const Variant tms_pool_variants[] = {
-    {"clblast_gemv", fit_gemv, plan_gemv},
-    {"cpu_global", fit_cpu_global, plan_cpu_global},
-    {"cpu_planes", fit_cpu_planes, plan_cpu_planes},
-    {"cpu_channels", fit_cpu_channels, plan_cpu_channels},
-    {"strips", fit_strips, plan_strips},
-    {"tiles", tms_pool_fit_tiles, tms_pool_plan_tiles},
-    {"windows", fit_windows, plan_windows},
-    {"reduce", fit_reduce, plan_reduce},
+    {"clblast_gemv", TAMIS_FAMILY_LIBRARY, .fit = fit_gemv, .plan = plan_gemv},
+    {"cpu_global", TAMIS_FAMILY_CPU, .fit = fit_cpu_global, .plan = plan_cpu_global},
+    {"cpu_planes", TAMIS_FAMILY_CPU, .fit = fit_cpu_planes, .plan = plan_cpu_planes},
+    {"cpu_channels", TAMIS_FAMILY_CPU, .fit = fit_cpu_channels, .plan = plan_cpu_channels},
+    {"strips", TAMIS_FAMILY_GPU, .fit = fit_strips, .plan = plan_strips},
+    {"tiles", TAMIS_FAMILY_GPU, .fit = tms_pool_fit_tiles, .plan = tms_pool_plan_tiles},
+    {"windows", TAMIS_FAMILY_GPU, .fit = fit_windows, .plan = plan_windows},
+    {"reduce", TAMIS_FAMILY_GPU, .plan = plan_reduce},
     {0},
 };

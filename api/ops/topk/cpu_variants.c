@@ -6,8 +6,8 @@
 Fit tms_topk_fit_cpu_columns(const Planner *planner, const void *data)
 {
     const Rows *rows = data;
-    if (!planner->limits.cpu_threads || rows->job->element_bytes == 8 || rows->job->k > MAX_KEPT ||
-        !rows_are_adjacent(rows))
+    (void)planner;
+    if (rows->job->element_bytes == 8 || rows->job->k > MAX_KEPT || !rows_are_adjacent(rows))
         return UNFIT;
     return rows->params.walk[0].size.value >= 8 ? PREFERRED : POSSIBLE;
 }
@@ -41,7 +41,7 @@ static int64_t scratch_bytes(const TopkJob *job, CpuScratch scratch)
 
 static bool has_room(const Planner *planner, const TopkJob *job, CpuScratch scratch)
 {
-    return planner->limits.cpu_threads && scratch_bytes(job, scratch) <= planner->binding_room;
+    return scratch_bytes(job, scratch) <= planner->binding_room;
 }
 
 // Shares the rows out, and returns the number of work-items.
@@ -106,7 +106,7 @@ void tms_topk_plan_cpu_select(Planner *planner, const void *data)
     const TopkJob *job = step.job;
     const CpuScratch scratch = size_select_scratch(job);
     int64_t work_items = give_scratch(planner, &step, scratch);
-    if (work_items == step.rows && step.rows < 2 * planner->limits.cpu_threads &&
+    if (work_items == step.rows && step.rows < 2 * planner->limits.threads &&
         job->row_size * job->element_bytes >= SHARED_ROW_BYTES && scratch.keys > job->k) {
         step.params.has_block_keys = 1;
         Rows blocks = step;

@@ -6,6 +6,18 @@
 
 enum { MAX_FAN_IN = 8, LONGEST_SEARCH = 29, FEW_GROUPS = 16, ENOUGH_GROUPS = 512 };
 
+uint32_t tms_tile_group_size(const Planner *planner, int64_t element_bytes, int64_t wanted)
+{
+    int64_t lane_bytes = (int64_t)TILE_PER_LANE * (element_bytes == 8 ? 12 : 8);
+    return tms_group_size(planner, min64(wanted, planner->limits.shared_bytes / lane_bytes));
+}
+
+int64_t tms_tile_sort_steps(int64_t entries, int64_t group_size)
+{
+    int64_t merges = log2_up(entries);
+    return merges * (merges + 1) / 2 * divide_up(entries, 2 * group_size);
+}
+
 // The least that merges the runs in as few passes as the greatest would.
 static int64_t choose_fan_in(int64_t runs)
 {
@@ -20,7 +32,7 @@ static int64_t merge_steps(const EntryLists *lists, const TopkParams *params, in
 {
     int64_t each = divide_up(lists->room, lanes), longest = min64(params->run_span, lists->k);
     int64_t sought = divide_up(lists->room, params->run_span) * divide_up(longest, lanes);
-    return each + min64(each, sought) * params->fan_in * (tms_divisor(longest).shift + 1);
+    return each + min64(each, sought) * params->fan_in * (log2_up(longest) + 1);
 }
 
 static void add_pass(Planner *planner, const EntryLists *lists, Launch *launch, TopkParams params,
@@ -43,7 +55,7 @@ Region tms_plan_sort_lists(Planner *planner, const EntryLists *lists)
         .kernel = {&tms_kernel_topk_cpu_list, 1},
         .bindings = {lists->entries, lists->lengths, tms_take_region(planner, lists->entries.size)},
     };
-    if (planner->limits.cpu_threads && lists->element_bytes < 8) {
+    if (is_on_cpu(planner) && lists->element_bytes < 8) {
         add_pass(planner, lists, &launch, params, 1);
         return lists->entries;
     }

@@ -1,4 +1,5 @@
-// Top-k of rows that are too long for a binding, or that the caller wants taken in pieces.
+// Top-k piece by piece: of rows that are too long for a binding, that the caller wants taken so,
+// or that carry on from an earlier result.
 #include "api/ops/topk/topk.h"
 
 #include "api/ops/gather/gather.h"
@@ -56,20 +57,27 @@ static void plan_merge(Planner *planner, const TopkJob *whole, Running from, Run
     tms_plan_gather_job(planner, &indices);
 }
 
-static void plan_copy_out(Planner *planner, const TopkJob *job, Running from, int64_t pitch)
+// Some of the job's rows, as one of its operands has them.
+typedef struct {
+    Running at;
+    int operand;
+    int64_t step;
+} Results;
+
+static void plan_copy(Planner *planner, const TopkJob *job, int64_t pitch, int64_t count,
+                      Results from, Results to)
 {
     const Space rows = with_dense_rows(job->rows, TOPK_X, pitch);
     Space copy = {0};
-    for (int axis = 0; axis < rows.rank; axis++) {
-        const Dim *dim = &rows.dims[axis];
+    for (const Dim *dim = rows.dims; dim < rows.dims + rows.rank; dim++)
         tms_space_append(
             &copy,
-            (Dim){dim->size,
-                  {[GATHER_X] = dim->strides[TOPK_X], [GATHER_Y] = dim->strides[TOPK_RESULT]}});
-    }
-    tms_space_append(&copy, (Dim){job->k, {[GATHER_X] = 1, [GATHER_Y] = job->result_step}});
-    tms_plan_copy(planner, &copy, job->element_bytes, from.values, job->values);
-    tms_plan_copy(planner, &copy, job->index_bytes, from.indices, job->indices);
+            (Dim){
+                dim->size,
+                {[GATHER_X] = dim->strides[from.operand], [GATHER_Y] = dim->strides[to.operand]}});
+    tms_space_append(&copy, (Dim){count, {[GATHER_X] = from.step, [GATHER_Y] = to.step}});
+    tms_plan_copy(planner, &copy, job->element_bytes, from.at.values, to.at.values);
+    tms_plan_copy(planner, &copy, job->index_bytes, from.at.indices, to.at.indices);
 }
 
 static void plan_pieces(Planner *planner, const TopkJob *job, int64_t piece_size, int64_t pitch)
@@ -81,10 +89,15 @@ static void plan_pieces(Planner *planner, const TopkJob *job, int64_t piece_size
                                tms_take_scratch(planner, slots * job->index_bytes)};
     Place positions = tms_take_scratch(planner, slots * 4);
 
+    const Earlier *earlier = &job->earlier;
+    if (earlier->count > 0)
+        plan_copy(planner, job, pitch, earlier->count,
+                  (Results){{earlier->values, earlier->indices}, TOPK_EARLIER, earlier->step},
+                  (Results){running[0], TOPK_X, 1});
     int current = 0;
     for (int64_t done = 0; done < job->row_size && planner->status == TAMIS_OK;
          done += piece_size) {
-        int64_t held = min64(job->k, done);
+        int64_t held = min64(job->k, earlier->count + done);
         TopkJob piece = *job;
         piece.rows = with_dense_rows(job->rows, TOPK_RESULT, pitch);
         piece.x = place_after(job->x, done * job->step * job->element_bytes);
@@ -101,13 +114,14 @@ static void plan_pieces(Planner *planner, const TopkJob *job, int64_t piece_size
             current = !current;
         }
     }
-    plan_copy_out(planner, job, running[current], pitch);
+    plan_copy(planner, job, pitch, job->k, (Results){running[current], TOPK_X, 1},
+              (Results){{job->values, job->indices}, TOPK_RESULT, job->result_step});
 }
 
 // The running best are held for only so many rows at a time as fit a binding.
 static void plan_rows_in_pieces(Planner *planner, const TopkJob *job, int64_t piece_size)
 {
-    int64_t pitch = min64(job->k + min64(job->k, piece_size), job->row_size);
+    int64_t pitch = min64(job->k + min64(job->k, piece_size), job->earlier.count + job->row_size);
     int64_t longest = planner->binding_room / entry_bytes(job);
     if (pitch > longest) {
         PLAN_UNSUPPORTED(planner,
@@ -119,6 +133,7 @@ static void plan_rows_in_pieces(Planner *planner, const TopkJob *job, int64_t pi
     const Footprint running = tms_dense_footprint(&job->rows, pitch * BYTES_PER_SLOT);
     const Footprint x = tms_footprint(&job->rows, TOPK_X, job->element_bytes, 1);
     const Footprint result = tms_footprint(&job->rows, TOPK_RESULT, 1, 1);
+    const Footprint earlier = tms_footprint(&job->rows, TOPK_EARLIER, 1, 1);
     Tiling tile =
         tms_tiling(&job->rows, &running, 1, min64(planner->binding_room, MAX_RUNNING_BYTES));
     int64_t scratch_used = planner->scratch_used;
@@ -130,6 +145,9 @@ static void plan_rows_in_pieces(Planner *planner, const TopkJob *job, int64_t pi
         some.x.offset = tms_tile_region(&tile, &x, job->x).offset;
         some.values = place_after(job->values, first_result * job->element_bytes);
         some.indices = place_after(job->indices, first_result * job->index_bytes);
+        int64_t first_earlier = tms_tile_region(&tile, &earlier, (Place){0}).offset;
+        some.earlier.values.offset += first_earlier * job->element_bytes;
+        some.earlier.indices.offset += first_earlier * job->index_bytes;
         plan_pieces(planner, &some, piece_size, pitch);
         planner->scratch_used = scratch_used;
     } while (tms_next_tile(planner, &tile));
@@ -152,7 +170,7 @@ void tms_plan_topk_pieces(Planner *planner, const TopkJob *job, int64_t partitio
         min64(divide_up(job->row_size, partitions), planner->binding_room / entry_bytes(job));
     piece_size = count_that_fits(planner, piece_size, job->step, job->element_bytes);
     int64_t widest = max64(job->element_bytes, job->index_bytes);
-    if (piece_size == job->row_size &&
+    if (piece_size == job->row_size && job->earlier.count == 0 &&
         count_that_fits(planner, job->k, job->result_step, widest) == job->k)
         tms_plan_topk_rows(planner, job);
     else

@@ -2,7 +2,10 @@
 // them; a launch afterwards pads the result where they begin.
 #include "api/ops/topk/topk.h"
 
+#include "api/ops/common/rules.h"
 #include "kernels.h"
+
+#include <math.h>
 
 enum { ELEMENTS, VALID, TARGET };
 
@@ -62,6 +65,7 @@ static void plan_selection(Planner *planner, const Problem *problem)
 {
     const tamis_topk_desc *desc = &problem->desc.topk;
     const tamis_layout *values = &problem->outputs[TOPK_VALUES];
+    const tamis_layout *earlier = &problem->inputs[TOPK_EARLIER_VALUES];
     tamis_layout x = problem->inputs[0];
     int axis = tms_topk_axis(problem);
     TopkJob job = {
@@ -75,13 +79,19 @@ static void plan_selection(Planner *planner, const Problem *problem)
         .k = desc->k,
         .index_bytes = bytes_of(problem->outputs[TOPK_INDICES].dtype),
         .first_index = desc->first_index,
+        .earlier = {.values = input_place(TOPK_EARLIER_VALUES),
+                    .indices = input_place(TOPK_EARLIER_INDICES),
+                    .count = earlier->shape[axis],
+                    .step = earlier->strides[axis]},
     };
-    if (problem->inputs[TOPK_VALID_COUNT].dtype != TAMIS_NONE)
+    if (has_input(problem, TOPK_VALID_COUNT))
         job.x = plan_mask(planner, problem, &job.key, &x);
     job.step = x.strides[axis];
     for (int i = 0; i < x.rank; i++) {
         if (i != axis)
-            tms_space_append(&job.rows, (Dim){x.shape[i], {x.strides[i], values->strides[i]}});
+            tms_space_append(
+                &job.rows,
+                (Dim){x.shape[i], {x.strides[i], values->strides[i], earlier->strides[i]}});
     }
     tms_note_size(planner, job.step > 1 ? "column" : "row", job.row_size);
     tms_note_size(planner, "k", job.k);
@@ -89,11 +99,45 @@ static void plan_selection(Planner *planner, const Problem *problem)
     tms_plan_topk_pieces(planner, &job, desc->partitions.value);
 }
 
-// As key_of() in the kernels, for a number.
-static uint key_of_threshold(const KeyFormat *format, float threshold)
+// The integer that the same integers pass as pass the threshold, at the top of 64 bits. False if
+// all of the type's do.
+static bool find_integer_threshold(const tamis_topk_desc *desc, tamis_dtype dtype, uint64_t *bits)
 {
-    uint bits = threshold == 0 ? 0 : bits_of(threshold);
-    return bits ^ (bits >> 31 ? format->negative_mask : 0) ^ format->flip;
+    int width = 8 * (int)bytes_of(dtype);
+    double lowest = is_among(dtype, UNSIGNED_TYPES) ? 0 : -ldexp(1, width - 1);
+    double end = lowest + ldexp(1, width);
+    double whole =
+        fmax(desc->smallest ? ceil(desc->threshold_f64) : floor(desc->threshold_f64), lowest);
+    if (desc->smallest ? whole >= end : desc->threshold_f64 < lowest)
+        return false;
+    if (whole >= end)
+        *bits = (uint64_t)(end / 2) * 2 - 1;
+    else
+        *bits = whole < 0 ? (uint64_t)(int64_t)whole : (uint64_t)whole;
+    *bits <<= 64 - width;
+    return true;
+}
+
+// Values whose keys are below the threshold's take part. Floats narrower than f32 are widened to
+// it.
+static void describe_threshold(const tamis_topk_desc *desc, tamis_dtype dtype, PointParams *params)
+{
+    uint64_t bits = 0;
+    params->has_threshold = true;
+    if (!is_among(dtype, FLOAT_TYPES)) {
+        params->has_threshold = find_integer_threshold(desc, dtype, &bits);
+    } else if (dtype == TAMIS_F64) {
+        bits = bits_of_f64(desc->threshold_f64 + 0.0); // which turns -0 into +0
+    } else {
+        bits = (uint64_t)bits_of(desc->threshold.value + 0.0f) << 32;
+        dtype = TAMIS_F32;
+    }
+    params->key =
+        choose_keys(&(tamis_topk_desc){.smallest = desc->smallest, .threshold.is_set = 1}, dtype);
+    // As wide_key_of() in the kernels.
+    uint flip = (bits >> 63 ? params->key.negative_mask : 0) ^ params->key.flip;
+    params->threshold_key = (uint)(bits >> 32) ^ flip;
+    params->threshold_key_low = (uint)bits ^ (0 - (flip & 1));
 }
 
 static void plan_padding(Planner *planner, const Problem *problem)
@@ -111,14 +155,12 @@ static void plan_padding(Planner *planner, const Problem *problem)
     int64_t bytes = bytes_of(values->dtype);
     int64_t index_bytes = bytes_of(problem->outputs[TOPK_INDICES].dtype);
     PointParams params = {
-        .key = choose_keys(&(tamis_topk_desc){.smallest = desc->smallest, .threshold.is_set = 1},
-                           TAMIS_F32),
         .index_words = (uint)(index_bytes / 4),
         .has_valid_count = valid->dtype != TAMIS_NONE,
-        .has_threshold = desc->threshold.is_set != 0,
         .is_bf16 = values->dtype == TAMIS_BF16,
     };
-    params.threshold_key = key_of_threshold(&params.key, desc->threshold.value);
+    if (desc->threshold.is_set)
+        describe_threshold(desc, values->dtype, &params);
     tms_plan_points(
         planner, &space, (KernelKey){&tms_kernel_topk_pad, 0, {(uint32_t)bytes}},
         (PointTensor[MAX_BINDINGS]){{output_place(TOPK_VALUES), ELEMENTS, bytes},

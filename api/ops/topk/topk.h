@@ -1,14 +1,22 @@
 #ifndef TMS_OPS_TOPK_H
 #define TMS_OPS_TOPK_H
 
-#include "api/ops/operation.h"
-#include "api/ops/tiling.h"
+#include "api/ops/common/operation.h"
+#include "api/ops/common/tiling.h"
 
-enum { TOPK_VALID_COUNT = 1 };
+// Only tms_topk_feed has the last two.
+enum { TOPK_VALID_COUNT = 1, TOPK_EARLIER_VALUES, TOPK_EARLIER_INDICES };
 enum { TOPK_VALUES, TOPK_INDICES, TOPK_COUNT, TOPK_QUOTIENTS, TOPK_REMAINDERS };
 
 // The operands of TopkJob.rows.
-enum { TOPK_X, TOPK_RESULT };
+enum { TOPK_X, TOPK_RESULT, TOPK_EARLIER };
+
+// The best of what came before the rows, in order.
+typedef struct {
+    Place values, indices;
+    int64_t count; // in each row; 0 for none
+    int64_t step;
+} Earlier;
 
 // The best k of each row. No size is 0.
 typedef struct {
@@ -22,6 +30,7 @@ typedef struct {
     int64_t k;
     int64_t index_bytes;
     int64_t first_index;
+    Earlier earlier; // only for tms_plan_topk_pieces()
 } TopkJob;
 
 static inline int64_t entry_bytes(const TopkJob *job)
@@ -29,8 +38,13 @@ static inline int64_t entry_bytes(const TopkJob *job)
     return job->element_bytes == 8 ? 16 : 8;
 }
 
-tamis_status tms_topk_infer(Problem *problem);
-int tms_topk_axis(const Problem *problem);
+static inline int tms_topk_axis(const Problem *problem)
+{
+    const tamis_optional_int *axis = &problem->desc.topk.axis;
+    int64_t given = axis->is_set ? axis->value : -1;
+    return (int)(given < 0 ? given + problem->inputs[0].rank : given);
+}
+
 void tms_topk_plan(Planner *planner, const Problem *problem);
 
 // For any job: whole rows where they fit, else piece by piece.
@@ -59,5 +73,10 @@ typedef struct {
 Region tms_plan_sort_lists(Planner *planner, const EntryLists *lists);
 
 extern const Variant tms_topk_variants[];
+extern const Operation tms_topk;
+
+// A step of running top-k, and no public operation: the best k of a piece that is not empty, and
+// of the earlier result.
+extern const Operation tms_topk_feed;
 
 #endif

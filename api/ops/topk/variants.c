@@ -25,18 +25,6 @@ static void read_entries_from(Rows *step, Region entries, int64_t per_row)
     step->launch.bindings[SOURCE] = entries;
 }
 
-uint32_t tms_tile_group_size(const Planner *planner, int64_t element_bytes, int64_t wanted)
-{
-    int64_t lane_bytes = (int64_t)TILE_PER_LANE * (element_bytes == 8 ? 12 : 8);
-    return tms_group_size(planner, min64(wanted, planner->limits.shared_bytes / lane_bytes));
-}
-
-int64_t tms_tile_sort_steps(int64_t entries, int64_t group_size)
-{
-    int64_t merges = tms_divisor(entries).shift;
-    return merges * (merges + 1) / 2 * divide_up(entries, 2 * group_size);
-}
-
 static uint32_t tile_group_size(const Planner *planner, const TopkJob *job)
 {
     bool is_short = job->row_size <= 512 || (job->row_size <= 2048 && job->k <= 32);
@@ -210,13 +198,13 @@ static void plan_filter(Planner *planner, const void *data)
     int64_t groups = count_bound_groups(job, group_size), pitch = groups * (group_size + 1);
     whole.params.groups_per_list = (uint)groups;
     const Region bests = take_entries(planner, &whole, pitch);
-    const EntryLists lists = {whole.rows,
-                              job->row_size,
-                              job->k,
-                              take_entries(planner, &whole, job->row_size),
-                              tms_take_region(planner, 4 * whole.rows),
-                              1,
-                              job->element_bytes};
+    EntryLists lists = {.lists = whole.rows,
+                        .room = job->row_size,
+                        .k = job->k,
+                        .length_pitch = 1,
+                        .element_bytes = job->element_bytes};
+    lists.entries = take_entries(planner, &whole, job->row_size);
+    lists.lengths = tms_take_region(planner, 4 * whole.rows);
 
     Rows step = whole;
     write_entries_to(&step, bests, pitch);
@@ -236,13 +224,6 @@ static void plan_filter(Planner *planner, const void *data)
 // ---- Merge sort, with every run cut to k ----
 
 enum { MERGE_PER_ITEM = 8 };
-
-static Fit fit_sort(const Planner *planner, const void *data)
-{
-    (void)planner;
-    (void)data;
-    return PREFERRED;
-}
 
 static int64_t entries_in_runs(const TopkJob *job, int64_t span)
 {
@@ -273,7 +254,7 @@ static void plan_sort(Planner *planner, const void *data)
         step.params.run_span = (uint)span;
         step.params.list_pitch = (uint)entries_in_runs(job, span);
         step.params.per_item = MERGE_PER_ITEM;
-        step.launch.steps = 2 * MERGE_PER_ITEM + tms_divisor(min64(span, job->k)).shift;
+        step.launch.steps = 2 * MERGE_PER_ITEM + log2_up(min64(span, job->k));
         if (2 * span < job->row_size)
             write_entries_to(&step, lists[!from], entries_in_runs(job, 2 * span));
         int64_t items = whole->rows * divide_up(job->row_size, 2 * span) *
@@ -283,14 +264,16 @@ static void plan_sort(Planner *planner, const void *data)
 }
 
 const Variant tms_topk_variants[] = {
-    {"cpu_columns", tms_topk_fit_cpu_columns, tms_topk_plan_cpu_columns},
-    {"cpu_short", tms_topk_fit_cpu_short, tms_topk_plan_cpu_short},
-    {"cpu_select", tms_topk_fit_cpu_select, tms_topk_plan_cpu_select},
-    {"lanes", fit_lanes, plan_lanes},
-    {"subgroups", fit_subgroups, plan_subgroups},
-    {"select", fit_select, plan_select},
-    {"filter", fit_filter, plan_filter},
-    {"sort", fit_sort, plan_sort},
+    {"cpu_columns", TAMIS_FAMILY_CPU, .fit = tms_topk_fit_cpu_columns,
+     .plan = tms_topk_plan_cpu_columns},
+    {"cpu_short", TAMIS_FAMILY_CPU, .fit = tms_topk_fit_cpu_short, .plan = tms_topk_plan_cpu_short},
+    {"cpu_select", TAMIS_FAMILY_CPU, .fit = tms_topk_fit_cpu_select,
+     .plan = tms_topk_plan_cpu_select},
+    {"lanes", TAMIS_FAMILY_GPU, .fit = fit_lanes, .plan = plan_lanes},
+    {"subgroups", TAMIS_FAMILY_GPU, .fit = fit_subgroups, .plan = plan_subgroups},
+    {"select", TAMIS_FAMILY_GPU, .fit = fit_select, .plan = plan_select},
+    {"filter", TAMIS_FAMILY_GPU, .fit = fit_filter, .plan = plan_filter},
+    {"sort", TAMIS_FAMILY_GPU, .plan = plan_sort},
     {0},
 };
 

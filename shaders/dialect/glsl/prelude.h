@@ -1,9 +1,11 @@
 // The kernel language, as GLSL. ../opencl/prelude.h defines the same names and describes them.
+#ifndef TMS_SHADERS_PRELUDE_H
+#define TMS_SHADERS_PRELUDE_H
 #extension GL_EXT_control_flow_attributes : require
 
-layout(constant_id = 4) const uint GROUP_SIZE = 64u;
-layout(local_size_x_id = 5) in;
-layout(constant_id = 6) const uint SPOILS_INLINING = 0u;
+layout(constant_id = 6) const uint GROUP_SIZE = 64u;
+layout(local_size_x_id = 7) in;
+layout(constant_id = 8) const uint SPOILS_INLINING = 0u;
 
 #define CONSTANT(slot, name) layout(constant_id = slot) const uint name = 1u;
 #define STRUCT(name) struct name
@@ -28,6 +30,14 @@ layout(constant_id = 6) const uint SPOILS_INLINING = 0u;
 #define as_float uintBitsToFloat
 #define as_float4 uintBitsToFloat
 
+#define double2 dvec2
+#define double4 dvec4
+#define DOUBLE2 dvec2
+#define DOUBLE4 dvec4
+#define to_double(value) double(value)
+#define double_of_words packDouble2x32
+#define words_of_double unpackDouble2x32
+
 #define popcount(bits) uint(bitCount(bits))
 #define clz(bits) uint(31 - findMSB(bits))
 #define any_bit(quad) ((quad) != uvec4(0u))
@@ -51,3 +61,5 @@ uint mul_hi(uint a, uint b)
     umulExtended(a, b, high, low);
     return high;
 }
+
+#endif

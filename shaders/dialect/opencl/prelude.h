@@ -41,6 +41,13 @@ __attribute__((noinline)) static uint4 UINT4(uint x, uint y, uint z, uint w)
 #define to_int(value) ((int)(value))
 #define to_float(value) ((float)(value))
 
+// For kernels that include common/doubles.h. The words of an f64 are (low, high).
+#define DOUBLE2(x, y) ((double2)(x, y))
+#define DOUBLE4(x, y, z, w) ((double4)(x, y, z, w))
+#define to_double(value) ((double)(value))
+#define double_of_words as_double
+#define words_of_double as_uint2
+
 #define any_bit(quad) (any((quad) != 0u) != 0)
 
 #define atomic_add_to(word, value) atomic_add(&(word), value)

@@ -32,6 +32,19 @@ Test(devices, each_listed_device_opens_by_id_and_by_name)
     tamis_device_list_destroy(list);
 }
 
+Test(devices, a_driver_is_found_by_its_everyday_name)
+{
+    static const char *const names[][2] = {{"opencl:pocl", "opencl:portable"},
+                                           {"OpenCL:PoCL", "opencl:portable"},
+                                           {"vulkan:lavapipe", "vulkan:llvmpipe"}};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        char ids[2][32];
+        ASSERT_OK(open_by(names[i][0], ids[0]));
+        ASSERT_OK(open_by(names[i][1], ids[1]));
+        cr_expect_str_eq(ids[0], ids[1]);
+    }
+}
+
 Test(devices, a_wrong_selector_says_what_there_is)
 {
     char id[32];

@@ -131,9 +131,9 @@ static void store_entry(void *user, const char *key, const void *data, size_t si
 
 static void forget_kernels(tamis_device *device)
 {
-    tms_device_drop_kernels(device);
-    device->kernels = NULL;
-    device->kernel_count = 0;
+    for (; device->kernel_count > 0; device->kernel_count--)
+        backend_of(device)->kernel_destroy(device->handle,
+                                           device->kernels[device->kernel_count - 1].handle);
 }
 
 static tamis_status build_twice(tamis_device *device, void *user)

@@ -32,6 +32,18 @@ static void copy_elements(const tamis_tensor *view, void *to, const void *from)
     while (next_point(&point, &view->layout));
 }
 
+static void pack_elements(const tamis_tensor *view, char *to, const void *from)
+{
+    size_t size = tamis_dtype_size(view->layout.dtype);
+    const tamis_array source = {view->layout, (char *)from + (size_t)view->offset * size};
+    Point point = {{0}};
+    memset(to, POISON, BYTES);
+    do {
+        memcpy(to, element_at(&source, &point), size);
+        to += size;
+    } while (next_point(&point, &view->layout));
+}
+
 static void check_views(Where where, uint32_t flags)
 {
     static char in_buffer[BYTES], wanted[BYTES], got[BYTES];
@@ -58,6 +70,11 @@ static void check_views(Where where, uint32_t flags)
         ASSERT_OK(tamis_tensor_download(&view, target.stream, got + start));
         copy_elements(&view, wanted, in_buffer);
         cr_assert_eq(memcmp(got, wanted, BYTES), 0, "download %d", turn);
+
+        memset(got, POISON, BYTES);
+        ASSERT_OK(tamis_tensor_download_dense(&view, target.stream, got));
+        pack_elements(&view, wanted, in_buffer);
+        cr_assert_eq(memcmp(got, wanted, BYTES), 0, "dense download %d", turn);
     }
     tamis_buffer_destroy(buffer);
     target_close(&target);

@@ -45,6 +45,14 @@ static tamis_status try_nms(int64_t boxes, const Limits *limits, LaunchList *lis
     return try_plan(TAMIS_OP_NMS, &desc, inputs, 2, limits, list);
 }
 
+Test(planners, a_window_that_is_too_large_is_named_with_the_cure)
+{
+    const tamis_pool_desc desc = TAMIS_DESC(tamis_pool_desc, .output_size = TAMIS_LIST(1, 1));
+    const tamis_layout x = TAMIS_LAYOUT(TAMIS_U8, 1, 1, 65536, 65536);
+    EXPECT_ERROR(try_plan(TAMIS_OP_MAX_POOL, &desc, &x, 1, &gpu_limits, &(LaunchList){0}),
+                 TAMIS_UNSUPPORTED, "pool in two steps");
+}
+
 Test(planners, launches_stay_within_limits_and_buffers)
 {
     const Limits *all_limits[] = {&floor_limits, &gpu_limits, &cpu_limits, &cramped_limits};

@@ -68,7 +68,6 @@ Test(validation, pooling)
     EXPECT_INVALID(MAX_POOL(L(F32, 5, 6), .kernel = two), "max_pool: x has shape [5, 6]");
     EXPECT_INVALID(MAX_POOL(L(F32, 1, 1, 1, 1, 1, 1), .kernel = two), "1 to 3 spatial axes");
     EXPECT_INVALID(MAX_POOL(L(F32, 1, 1, 0, 6), .output_size = two), "may not be empty");
-    EXPECT_INVALID(MAX_POOL(L(F64, 2, 3, 5, 6), .kernel = two), "x is f64");
     EXPECT_INVALID(AVG_POOL(L(I32, 2, 3, 5, 6), .kernel = two), "one of: f32 f16 bf16");
     EXPECT_INVALID(MAX_POOL(x, .layout = 2, .kernel = two), "layout is 2");
     EXPECT_INVALID(MAX_POOL(x, .strides = two), "kernel is missing");
@@ -93,7 +92,8 @@ Test(validation, pooling)
     EXPECT_INVALID(MAX_POOL(x, .kernel = two, .count_include_pad = 1), "avg_pool only");
     EXPECT_INVALID(AVG_POOL(x, .kernel = two, .indices = 1), "max_pool only");
     EXPECT_INVALID(MAX_POOL(x, .kernel = two, .indices = 4), "indices is 4");
-    EXPECT_INVALID(MAX_POOL(x, .kernel = two, .index_dtype = TAMIS_U32), "index_dtype is u32");
+    EXPECT_INVALID(MAX_POOL(x, .kernel = two, .index_dtype = TAMIS_U32),
+                   "index_dtype is 8, but must be one of: 0 (the default), 7 (i32), 9 (i64)");
     ASSERT_OK(MAX_POOL(L(U8, 2, 1, 65536, 32768), .kernel = two, .indices = TAMIS_INDICES_IMAGE));
     EXPECT_INVALID(
         MAX_POOL(L(U8, 2, 1, 65536, 32768), .kernel = two, .indices = TAMIS_INDICES_TENSOR),
@@ -117,7 +117,7 @@ Test(validation, topk)
     EXPECT_INVALID(TOPK(x, .partitions = TAMIS_SET(0)), "partitions is 0");
     EXPECT_INVALID(TOPK(x, .order = 2), "order is 2");
     EXPECT_INVALID(TOPK(x, .first_index = -1), "first_index is -1");
-    EXPECT_INVALID(TOPK(x, .index_dtype = TAMIS_F32), "index_dtype is f32");
+    EXPECT_INVALID(TOPK(x, .index_dtype = TAMIS_F32), "index_dtype is 1");
     ASSERT_OK(TOPK(x, .first_index = INT32_MAX - 2));
     EXPECT_INVALID(TOPK(x, .first_index = INT32_MAX - 1), "ask for i64");
 }
@@ -135,14 +135,16 @@ Test(validation, nms)
 
     EXPECT_INVALID(NMS(boxes, scores, NONE, .iou_threshold = 1.5f), "iou_threshold is 1.5");
     EXPECT_INVALID(NMS(boxes, scores, NONE, .iou_threshold = -0.5f), "must be 0 to 1");
-    EXPECT_INVALID(NMS(boxes, scores, NONE, .iou_threshold = NAN), "must be 0 to 1");
+    EXPECT_INVALID(NMS(boxes, scores, NONE, .iou_threshold = NAN), "iou_threshold is NaN");
     EXPECT_INVALID(NMS(boxes, scores, NONE, .score_threshold = TAMIS_SET(NAN)), "is NaN");
     EXPECT_INVALID(NMS(boxes, scores, NONE, .score_threshold.value = 1), "not marked as set");
     EXPECT_INVALID(NMS(boxes, scores, NONE, .max_output.value = 1), "not marked as set");
     EXPECT_INVALID(NMS(boxes, scores, NONE, .max_output = TAMIS_SET(-1)), "max_output is -1");
     EXPECT_INVALID(NMS(boxes, scores, NONE, .box_format = 4), "box_format is 4");
     EXPECT_INVALID(NMS(L(I32, 5, 4), scores, NONE, 0), "boxes is i32");
-    EXPECT_INVALID(NMS(boxes, L(F64, 5), NONE, 0), "scores is f64");
+    EXPECT_INVALID(NMS(boxes, L(I64, 5), NONE, 0), "scores is i64");
+    EXPECT_INVALID(NMS(boxes, scores, NONE, .iou_threshold = 0.5f, .iou_threshold_f64 = 0.7),
+                   "give one, or the same number in both");
     EXPECT_INVALID(NMS(boxes, scores, L(U8, 5), 0), "groups is u8");
     EXPECT_INVALID(NMS(L(F32, 5, 5), scores, NONE, 0), "boxes has shape [5, 5]");
     EXPECT_INVALID(NMS(L(F32, 4), scores, NONE, 0), "boxes has shape [4]");
@@ -255,7 +257,8 @@ Test(validation, multiclass_nms)
     EXPECT_INVALID(HEAD_WITH(4, L(F32, 3, 2), .logits = 0), "thresholds has shape");
     EXPECT_INVALID(HEAD_WITH(4, L(F32, 2), .iou_threshold = 0.5f), "excludes iou_threshold");
     EXPECT_INVALID(HEAD_WITH(5, L(F32, 8, 4), .logits = 0), "anchors has shape");
-    EXPECT_INVALID(HEAD_WITH(1, L(U8, 2, 9, 3), .logits = 0), "scores: its scale is 0");
+    EXPECT_INVALID(HEAD_WITH(1, L(U8, 2, 9, 3), .logits = 0),
+                   "scores_scale is missing: give the model");
     EXPECT_INVALID(HEAD_WITH(1, L(I8, 2, 9, 3), .scores_quantization = {1, 128}),
                    "must be -128 to 127");
     EXPECT_INVALID(HEAD(.boxes_quantization = {1}), "boxes has a scale or a zero point");
@@ -271,7 +274,6 @@ Test(validation, multiclass_nms)
 
 Test(validation, counts_and_peaks)
 {
-    EXPECT_INVALID(TOPK(L(I32, 4), .threshold = TAMIS_SET(1)), "with a threshold, x is i32");
     EXPECT_INVALID(TOPK(L(F32, 4), .threshold = TAMIS_SET(NAN)), "threshold is NaN");
     EXPECT_INVALID(TOPK(L(F32, 4), .divisor = TAMIS_SET(0)), "divisor is 0");
     EXPECT_INVALID(infer(TAMIS_OP_TOPK, DESC(topk, .k = 1), L(F32, 3, 4), L(I32, 4), NONE),

@@ -8,7 +8,7 @@ from hypothesis.extra import numpy as hnp
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 
-DTYPES = ["f4", "f2", "f8", "i1", "u1", "i4", "u4", "i8"]
+DTYPES = ["f4", "f2", "f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "?"]
 
 
 @st.composite
@@ -59,10 +59,11 @@ def windows_of(x, kernel, strides):
     return sliding_window_view(x, kernel, (2, 3))[:, :, :: strides[0], :: strides[1]]
 
 
-@given(arrays(["f4", "i1"], IMAGES), WINDOWS, WINDOWS)
+@given(arrays(DTYPES, IMAGES), WINDOWS, WINDOWS)
 def test_max_pool(device, x, kernel, strides):
     y = tamis.max_pool(x, kernel, strides=strides, device=device)
-    assert_array_equal(y, windows_of(x, kernel, strides).max((4, 5)), strict=True)
+    assert_array_equal(y, windows_of(x, kernel, strides).max((4, 5)))
+    assert y.dtype == x.dtype.newbyteorder("=")
 
 
 @given(arrays(["f4"], IMAGES, st.floats(-8, 8, width=32)), WINDOWS, WINDOWS)
@@ -71,21 +72,27 @@ def test_avg_pool(device, x, kernel, strides):
     assert_allclose(y, windows_of(x, kernel, strides).mean((4, 5), float), atol=2e-5)
 
 
+@given(arrays(["f8"], IMAGES, st.floats(-8, 8)), WINDOWS, WINDOWS)
+def test_avg_pool_in_f64(device, x, kernel, strides):
+    y = tamis.avg_pool(x, kernel, strides=strides, device=device)
+    assert_allclose(y, windows_of(x, kernel, strides).mean((4, 5)), rtol=0, atol=3e-14)
+
+
 def greedy_nms(boxes, scores, threshold):
     low, high = np.minimum(boxes[:, :2], boxes[:, 2:]), np.maximum(boxes[:, :2], boxes[:, 2:])
     areas, kept = (high - low).prod(1), []
     for i in np.argsort(-scores, kind="stable"):
         shared = (np.minimum(high[i], high[kept]) - np.maximum(low[i], low[kept])).clip(0).prod(1)
         with np.errstate(invalid="ignore"):
-            if not any(shared / (areas[i] + areas[kept] - shared) > np.float32(threshold)):
+            if not any(shared / (areas[i] + areas[kept] - shared) > boxes.dtype.type(threshold)):
                 kept.append(i)
     return kept
 
 
 @given(st.data(), st.integers(0, 40), st.sampled_from([0, 0.2, 0.25, 1 / 3, 0.5, 1]))
 def test_nms(device, data, count, threshold):
-    boxes = data.draw(arrays(["f4"], (count, 4), st.integers(0, 6)))
-    scores = data.draw(arrays(["f4"], count, st.integers(-3, 3)))
+    boxes = data.draw(arrays(["f4", "f8"], (count, 4), st.integers(0, 6)))
+    scores = data.draw(arrays(["f4", "f8", "i2"], count, st.integers(-3, 3)))
     kept = tamis.nms(boxes, scores, threshold, device=device)
     assert kept.tolist() == greedy_nms(boxes, scores, threshold)
 
@@ -94,8 +101,12 @@ def test_nms(device, data, count, threshold):
 def test_gather(device, data, x):
     axis = data.draw(st.integers(-x.ndim, x.ndim - 1))
     within = st.integers(-x.shape[axis], x.shape[axis] - 1)
-    indices = data.draw(arrays(["i4", "i8"], hnp.array_shapes(min_dims=0, min_side=0), within))
-    assert_array_equal(tamis.gather(x, indices, axis, device=device), x.take(indices, axis))
+    indices = data.draw(
+        arrays(["i1", "i4", "i8", "f2"], hnp.array_shapes(min_dims=0, min_side=0), within)
+    )
+    assert_array_equal(
+        tamis.gather(x, indices, axis, device=device), x.take(indices.astype(int), axis)
+    )
     indices = data.draw(arrays(["i8"], x.shape, within))
     y = tamis.gather_elements(x, indices, axis, device=device)
     assert_array_equal(y, np.take_along_axis(x, indices, axis))

@@ -4,14 +4,12 @@ also shows that the package packs every one of them in the right place."""
 import inspect
 import json
 import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 import tamis
+from conftest import PROGRAM
 
-COMMAND = Path(sys.executable).with_name("tamis")
 RNG = np.random.default_rng(2)
 IMAGE = RNG.standard_normal((2, 9, 8, 3), "f")
 BOXES = RNG.integers(1, 9, (2, 60, 4))
@@ -87,14 +85,14 @@ def test_the_calls_use_every_keyword():
         used = {name for other, _, keywords in CALLS if other is function for name in keywords}
         names = list(inspect.signature(function).parameters)
         inputs = next(len(inputs) for other, inputs, _ in CALLS if other is function)
-        assert set(names[inputs:]) - used == {"device"}
+        assert set(names[inputs:]) - used == {"device", "out"}
 
 
 @pytest.mark.parametrize(("function", "inputs", "keywords"), CALLS)
 def test_the_command_repeats_a_saved_call(tmp_path, function, inputs, keywords):
     inputs = [x.astype("f2") if x.shape == (2, 60) else x for x in inputs]
     case, *_ = tamis.save_case(tmp_path / "für bug 1.json", function, *inputs, **keywords)
-    subprocess.run([COMMAND, "run", case, "--out", tmp_path, "--device", "host"], check=True)
+    subprocess.run([PROGRAM, "run", case, "--out", tmp_path, "--device", "host"], check=True)
     wanted = {path.stem: np.load(path) for path in (tmp_path / "f_r_bug_1").iterdir()}
     got = function(*(tamis.to_device(x, "host") for x in inputs), **keywords)
     got = vars(got) if isinstance(got, tuple) else {"y": got}
@@ -107,7 +105,7 @@ def test_a_view_and_a_wrong_call_are_saved_as_they_are(tmp_path):
     x = tamis.to_device(IMAGE, "host")[1, :, ::2]
     case, data = tamis.save_case(tmp_path / "bug.json", tamis.topk, x, 99)
     assert json.loads(case.read_text())["inputs"]["x"]["view"]["strides"] == [24, 6, 1]
-    checked = subprocess.run([COMMAND, "check", case], capture_output=True, text=True, check=False)
+    checked = subprocess.run([PROGRAM, "check", case], capture_output=True, text=True, check=False)
     assert "k is 99" in checked.stdout
     with pytest.raises(tamis.InvalidError):
         tamis.save_case(case, tamis.topk, -IMAGE, "five")

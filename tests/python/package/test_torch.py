@@ -158,3 +158,28 @@ def test_a_divisor_does_not_overflow_on_the_way(device):
     x = torch.tensor([[[lowest, lowest], [5, 5]]])
     got = ours.avg_pool2d(x, 2, divisor_override=4, device=device)
     assert_close(got, torch.tensor([[[lowest / 2]]]))
+
+
+def test_the_package_takes_and_fills_pytorch_s_tensors():
+    x = torch.tensor([1.0, 3.0], requires_grad=True)
+    assert tamis.topk(x, 1, device="host").indices == 1
+    for dtype in torch.float32, torch.bfloat16, torch.bool:
+        given = x.detach().to(dtype)
+        assert torch.equal(torch.from_dlpack(tamis.to_device(given, "host")), given)
+        out = torch.zeros(2, dtype=dtype), torch.zeros(2, dtype=torch.int64)
+        assert tamis.topk(given, 2, out=out, device="host").values is out[0]
+        assert all(map(torch.equal, out, given.sort(descending=True, stable=True)))
+    with pytest.raises(tamis.InvalidError, match="needs a gradient"):
+        tamis.gather(x, [1, 0], out=x, device="host")
+
+
+def test_float64_keeps_its_precision(device):
+    boxes = torch.tensor([[0, 6e6, 1, 6e6 + 1.2], [0, 6e6, 1, 6e6 + 0.8]], dtype=torch.float64)
+    scores = torch.tensor([0.9, 0.8], dtype=torch.float64)
+    for threshold in 0.6, 0.7:
+        wanted = torchvision.ops.nms(boxes, scores, threshold)
+        assert torch.equal(ours.nms(boxes, scores, threshold, device=device), wanted)
+    x = torch.rand(1, 2, 6, 6, dtype=torch.float64, generator=torch.Generator().manual_seed(1))
+    for name in "max_pool2d", "avg_pool2d":
+        got = getattr(ours, name)(x, 2, device=device)
+        assert_close(got, getattr(functional, name)(x, 2), rtol=1e-15, atol=0)

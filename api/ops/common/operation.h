@@ -1,0 +1,50 @@
+// What the library knows of an operation, and a problem: one with its description and layouts.
+#ifndef TMS_OPS_COMMON_OPERATION_H
+#define TMS_OPS_COMMON_OPERATION_H
+
+#include "api/base/description.h"
+#include "api/ops/common/planner.h"
+
+typedef struct Problem Problem;
+
+// Each list ends with a row that has no name. See table.h for how to write one.
+typedef struct {
+    tamis_op_info info;
+    tamis_op op;
+    size_t first_desc_size; // see tms_import()
+    const tamis_attribute_info *attributes;
+    tamis_tensor_info inputs[MAX_TENSORS], outputs[MAX_TENSORS];
+    // Checks the rules that the lists cannot state, and sets the type and shape of the outputs.
+    tamis_status (*infer)(Problem *problem);
+    void (*plan)(Planner *planner, const Problem *problem);
+    const Variant *variants;
+    // For an operation whose output is elements of input 0, picked by input 1. Makes the problem
+    // read an index of -1 as padding, and returns true, unless its description has a rule of its
+    // own.
+    bool (*expect_padding)(Problem *problem);
+} Operation;
+
+struct Problem {
+    tamis_op op;
+    const Operation *operation;
+    Description desc; // a float attribute and its NAME_f64 are both filled in
+    // In normal form (see tms_layout_import). One that is absent is all zero.
+    tamis_layout inputs[MAX_TENSORS];
+    tamis_layout outputs[MAX_TENSORS];
+    bool is_padded[MAX_TENSORS]; // an output is indices, with -1 in the places that have none
+};
+
+static inline bool has_input(const Problem *problem, int input)
+{
+    return problem->inputs[input].dtype != TAMIS_NONE;
+}
+
+// Validates it.
+tamis_status tms_problem_create(Problem *problem, const Operation *operation, const void *desc,
+                                const tamis_layout *inputs, size_t input_count);
+
+// Pure: no driver is called. `variant` may be NULL. On success, the caller frees list->launches.
+tamis_status tms_problem_plan(const Problem *problem, const Limits *limits, const char *variant,
+                              LaunchList *list);
+
+#endif

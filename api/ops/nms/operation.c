@@ -1,0 +1,283 @@
+// The tables and rules of both kinds of NMS.
+#include "api/ops/nms/nms.h"
+
+#include "api/ops/common/table.h"
+
+typedef tamis_multiclass_nms_desc Settings;
+
+static tamis_status check_optional(const char *name, tamis_optional_int given, int64_t highest)
+{
+    return given.is_set ? tms_require_range(name, given.value, 0, highest) : TAMIS_OK;
+}
+
+static tamis_status check_suppression(const Settings *desc)
+{
+    if (!(desc->iou_threshold >= 0 && desc->iou_threshold <= 1))
+        return INVALID("iou_threshold is %g, but must be 0 to 1", (double)desc->iou_threshold);
+    TRY(check_optional("max_output", desc->max_output, MAX_EXTENT));
+    if (desc->soft == TAMIS_SOFT_GAUSSIAN)
+        return tms_require_positive("sigma", desc->sigma);
+    return desc->sigma == 0 ? TAMIS_OK : INVALID("sigma is given, but soft is not gaussian");
+}
+
+// `counts` is the layout of the output count: the batch axis, if there is one.
+static tamis_status check_run_time_inputs(const Problem *problem, const Settings *desc,
+                                          const tamis_layout *counts)
+{
+    const tamis_layout *valid_count = &problem->inputs[NMS_VALID_COUNT];
+    const tamis_layout *thresholds = &problem->inputs[NMS_THRESHOLDS];
+    if (has_input(problem, NMS_VALID_COUNT))
+        TRY(tms_require_shape("valid_count", valid_count, "boxes", counts->rank, counts->shape));
+    if (!has_input(problem, NMS_THRESHOLDS))
+        return TAMIS_OK;
+    if (desc->iou_threshold != 0 || desc->score_threshold.is_set)
+        return INVALID(
+            "the input thresholds is given, which excludes iou_threshold and score_threshold");
+    const int64_t shape[] = {counts->shape[0], 2};
+    int rank = thresholds->rank == 2 ? 1 + counts->rank : 1;
+    return tms_require_shape("thresholds", thresholds, "boxes", rank, shape + 2 - rank);
+}
+
+// A frame with no boxes, as it comes from empty lists: those have no inner axes.
+static bool is_empty_frame(const Problem *problem, int least_rank)
+{
+    const tamis_layout *boxes = &problem->inputs[NMS_BOXES], *scores = &problem->inputs[NMS_SCORES];
+    return boxes->rank >= least_rank && boxes->rank <= 2 && boxes->shape[boxes->rank - 1] == 0 &&
+           scores->rank == boxes->rank && scores->shape[0] == boxes->shape[0] &&
+           scores->shape[1] == 0;
+}
+
+static tamis_dtype type_of_scores(const Problem *problem)
+{
+    return tms_nms_precision(problem, NULL) == IN_F32 ? TAMIS_F32 : TAMIS_F64;
+}
+
+static tamis_status check_boxes(const Problem *problem, const Settings *desc)
+{
+    const tamis_layout *boxes = &problem->inputs[NMS_BOXES];
+    int numbers = (int)numbers_in_box(desc);
+    if (is_empty_frame(problem, 1))
+        return TAMIS_OK;
+    if ((boxes->rank != 2 && boxes->rank != 3) || boxes->shape[boxes->rank - 1] != numbers)
+        return INVALID("boxes has shape %s, but must be [N, %d] or [B, N, %d]", SHAPE_TEXT(boxes),
+                       numbers, numbers);
+    return tms_require_shape("scores", &problem->inputs[NMS_SCORES], "boxes", boxes->rank - 1,
+                             boxes->shape);
+}
+
+static tamis_status infer(Problem *problem)
+{
+    const Settings desc = tms_nms_settings(problem);
+    const tamis_layout *scores = &problem->inputs[NMS_SCORES];
+    const tamis_layout *groups = &problem->inputs[NMS_GROUPS];
+    TRY(check_suppression(&desc));
+    TRY(check_boxes(problem, &desc));
+    if (has_input(problem, NMS_GROUPS))
+        TRY(tms_require_shape("groups", groups, "boxes", scores->rank, scores->shape));
+
+    int box_axis = scores->rank - 1;
+    int64_t box_count = scores->shape[box_axis];
+    tamis_layout kept = *scores;
+    kept.shape[box_axis] = desc.max_output.is_set ? desc.max_output.value : box_count;
+    kept.dtype = type_of_scores(problem);
+    if (desc.soft)
+        problem->outputs[KEPT_SCORES] = kept;
+    TRY(tms_resolve_index_type(desc.index_dtype, box_count - 1, &kept.dtype));
+    problem->outputs[KEPT_INDICES] = kept;
+    problem->is_padded[KEPT_INDICES] = true;
+    problem->outputs[KEPT_COUNT] = (tamis_layout){TAMIS_I32, box_axis, {scores->shape[0]}};
+    return check_run_time_inputs(problem, &desc, &problem->outputs[KEPT_COUNT]);
+}
+
+static tamis_status check_numbers(const Problem *problem, int input, tamis_quantization given)
+{
+    const char *name = problem->operation->inputs[input].name;
+    tamis_dtype dtype = problem->inputs[input].dtype;
+    if (dtype != TAMIS_I8 && dtype != TAMIS_U8)
+        return given.scale == 0 && given.zero_point == 0
+                   ? TAMIS_OK
+                   : INVALID("%s has a scale or a zero point, but is not i8 or u8", name);
+    if (given.scale == 0)
+        return INVALID("%s is %s, which is taken as quantised, but %s_scale is missing: give the "
+                       "model's scale and zero point, or a scale of 1 for plain integers",
+                       name, tamis_dtype_name(dtype), name);
+    int lowest = dtype == TAMIS_I8 ? INT8_MIN : 0;
+    TRY(tms_blame(name, tms_require_positive("its scale", given.scale)));
+    return tms_blame(name,
+                     tms_require_range("its zero point", given.zero_point, lowest, lowest + 255));
+}
+
+static tamis_status check_head(const Problem *problem, const Settings *desc)
+{
+    const tamis_layout *boxes = &problem->inputs[NMS_BOXES], *scores = &problem->inputs[NMS_SCORES];
+    TRY(check_numbers(problem, NMS_BOXES, desc->boxes_quantization));
+    TRY(check_numbers(problem, NMS_SCORES, desc->scores_quantization));
+    TRY(check_numbers(problem, NMS_OBJECTNESS, desc->objectness_quantization));
+    if (is_empty_frame(problem, 2) && !has_input(problem, NMS_OBJECTNESS))
+        return TAMIS_OK;
+    if (scores->rank != 3)
+        return INVALID("scores has shape %s, but must be [B, N, C]", SHAPE_TEXT(scores));
+    int64_t shape[] = {scores->shape[0], scores->shape[1], scores->shape[2], 0};
+    int rank = boxes->rank == 4 ? 4 : 3;
+    shape[rank - 1] = numbers_in_box(desc);
+    TRY(tms_require_shape("boxes", boxes, "scores", rank, shape));
+    if (has_input(problem, NMS_OBJECTNESS))
+        TRY(tms_require_shape("objectness", &problem->inputs[NMS_OBJECTNESS], "scores", 2, shape));
+    return TAMIS_OK;
+}
+
+static tamis_status check_decoding(const Problem *problem, const Settings *desc)
+{
+    const struct {
+        const char *name;
+        tamis_optional_float given;
+    } lengths[] = {{"center_variance", desc->center_variance},
+                   {"size_variance", desc->size_variance},
+                   {"clip_width", desc->clip_width},
+                   {"clip_height", desc->clip_height}};
+    for (int i = 0; i < COUNT_OF(lengths); i++) {
+        if (lengths[i].given.is_set)
+            TRY(tms_require_positive(lengths[i].name, lengths[i].given.value));
+    }
+    bool has_anchors = has_input(problem, NMS_ANCHORS);
+    if (desc->box_format == TAMIS_BOX_ROTATED &&
+        (has_anchors || desc->clip_width.is_set || desc->clip_height.is_set))
+        return INVALID("box_format is rotated, which excludes anchors, clip_width and clip_height");
+    if (!has_anchors && (desc->center_variance.is_set || desc->size_variance.is_set))
+        return INVALID("center_variance or size_variance is given, but the input anchors is not");
+    if (!has_anchors)
+        return TAMIS_OK;
+    const tamis_layout *anchors = &problem->inputs[NMS_ANCHORS],
+                       *scores = &problem->inputs[NMS_SCORES];
+    const int64_t shape[] = {scores->shape[0], scores->shape[1], 4};
+    int rank = anchors->rank == 3 ? 3 : 2;
+    return tms_require_shape("anchors", anchors, "scores", rank, shape + 3 - rank);
+}
+
+static tamis_status infer_multiclass(Problem *problem)
+{
+    const Settings *desc = &problem->desc.multiclass;
+    const int64_t *shape = problem->inputs[NMS_SCORES].shape;
+    TRY(check_suppression(desc));
+    TRY(check_head(problem, desc));
+    TRY(check_decoding(problem, desc));
+
+    TRY(check_optional("background_class", desc->background_class,
+                       is_empty_frame(problem, 2) ? INT32_MAX : shape[2] - 1));
+    TRY(check_optional("max_candidates", desc->max_candidates, INT64_MAX));
+    TRY(check_optional("max_per_class", desc->max_per_class, INT64_MAX));
+
+    tamis_layout *outputs = problem->outputs;
+    tamis_layout kept = {type_of_scores(problem), 2, {shape[0], desc->max_output.value}};
+    outputs[KEPT_SCORES] = kept;
+    bool is_in_f64 = tms_nms_precision(problem, NULL) == IN_F64;
+    outputs[KEPT_BOXES] = (tamis_layout){
+        is_in_f64 ? TAMIS_F64 : TAMIS_F32, 3, {shape[0], kept.shape[1], numbers_in_box(desc)}};
+    TRY(tms_resolve_index_type(desc->index_dtype, max64(shape[1], shape[2]) - 1, &kept.dtype));
+    outputs[KEPT_INDICES] = outputs[KEPT_CLASSES] = kept;
+    problem->is_padded[KEPT_INDICES] = problem->is_padded[KEPT_CLASSES] = true;
+    outputs[KEPT_COUNT] = outputs[KEPT_TRUNCATED] = (tamis_layout){TAMIS_I32, 1, {shape[0]}};
+    return check_run_time_inputs(problem, desc, &outputs[KEPT_COUNT]);
+}
+
+static const char *const box_formats[] = {"corners", "center", "xywh", "rotated"};
+static const char *const softenings[] = {"none", "linear", "gaussian"};
+static const char *const candidate_kinds[] = {"all", "best"};
+
+// clang-format off
+#define SUPPRESSION_ATTRIBUTES(type) \
+    ATTRIBUTE(type, iou_threshold, FLOAT, WITH_F64(type, iou_threshold), \
+              .flags = TAMIS_ATTRIBUTE_REQUIRED, .replaced_by = "thresholds", .example = "0.5", \
+              .help = "suppress where IoU is above this"), \
+    OPTIONAL_ATTRIBUTE(type, score_threshold, FLOAT, WITH_F64(type, score_threshold), \
+                       .default_text = "none", .help = "only scores above this take part"), \
+    ATTRIBUTE(type, box_format, CHOICE, CHOICES(box_formats), .default_text = "corners", \
+              .help = "what a box's numbers are"), \
+    ATTRIBUTE(type, iou_inclusive, FLAG, .help = "suppress at the threshold too"), \
+    ATTRIBUTE(type, score_inclusive, FLAG, .help = "a score at the threshold takes part too"), \
+    ATTRIBUTE(type, soft, CHOICE, CHOICES(softenings), .default_text = "none", \
+              .help = "lower scores in place of suppressing"), \
+    ATTRIBUTE(type, sigma, FLOAT, WITH_F64(type, sigma), .help = "width of the gaussian"), \
+    INDEX_DTYPE_ATTRIBUTE(type)
+
+static const tamis_attribute_info attributes[] = {
+    SUPPRESSION_ATTRIBUTES(tamis_nms_desc),
+    OPTIONAL_ATTRIBUTE(tamis_nms_desc, max_output, INT, .flags = TAMIS_ATTRIBUTE_CAP,
+                       .default_text = "all", .help = "keep at most so many"),
+    {0}};
+
+#define QUANTIZATION_ATTRIBUTES(input) \
+    NAMED_ATTRIBUTE(#input "_scale", Settings, input##_quantization.scale, FLOAT, \
+                    .help = "the step between values of i8 or u8 " #input), \
+    NAMED_ATTRIBUTE(#input "_zero_point", Settings, input##_quantization.zero_point, INT, \
+                    .default_text = "0", .help = "the element that stands for 0")
+#define LENGTH_ATTRIBUTE(field, ...) \
+    OPTIONAL_ATTRIBUTE(Settings, field, FLOAT, WITH_F64(Settings, field), __VA_ARGS__)
+
+static const tamis_attribute_info multiclass_attributes[] = {
+    SUPPRESSION_ATTRIBUTES(Settings),
+    OPTIONAL_ATTRIBUTE(Settings, max_output, INT, .example = "100",
+                       .flags = TAMIS_ATTRIBUTE_CAP | TAMIS_ATTRIBUTE_REQUIRED,
+                       .help = "keep at most so many"),
+    ATTRIBUTE(Settings, candidates, CHOICE, CHOICES(candidate_kinds), .default_text = "all",
+              .help = "which classes of a box take part"),
+    OPTIONAL_ATTRIBUTE(Settings, background_class, INT, .default_text = "none",
+                       .help = "leave this class out"),
+    ATTRIBUTE(Settings, class_agnostic, FLAG, .help = "different classes suppress each other too"),
+    OPTIONAL_ATTRIBUTE(Settings, max_candidates, INT, .default_text = "all",
+                       .help = "only the best so many take part"),
+    OPTIONAL_ATTRIBUTE(Settings, max_per_class, INT, .default_text = "all",
+                       .help = "keep at most so many of a class"),
+    ATTRIBUTE(Settings, logits, FLAG, .help = "scores and objectness come before their sigmoid"),
+    QUANTIZATION_ATTRIBUTES(boxes),
+    QUANTIZATION_ATTRIBUTES(scores),
+    QUANTIZATION_ATTRIBUTES(objectness),
+    LENGTH_ATTRIBUTE(center_variance, .default_text = "1",
+                     .help = "scales offsets from an anchor's centre"),
+    LENGTH_ATTRIBUTE(size_variance, .default_text = "1",
+                     .help = "scales logarithms of an anchor's size"),
+    LENGTH_ATTRIBUTE(clip_width, .default_text = "none", .help = "clamp each x between 0 and this"),
+    LENGTH_ATTRIBUTE(clip_height, .default_text = "none", .help = "clamp each y between 0 and this"),
+    {0}};
+
+#define HEAD_TYPES (FLOAT_TYPES | TYPE_BIT(TAMIS_I8) | TYPE_BIT(TAMIS_U8))
+#define FULL_TYPES (TYPE_BIT(TAMIS_F32) | TYPE_BIT(TAMIS_F64))
+#define RUN_TIME_INPUTS \
+    TENSOR("valid_count", COUNT_TYPE, .role = TAMIS_ROLE_COUNTS, .is_optional = true, \
+           .help = "how many boxes of each image take part"), \
+    TENSOR("thresholds", FULL_TYPES, .is_optional = true, \
+           .help = "of IoU and of scores, in place of the attributes")
+#define KEPT_OUTPUTS \
+    TENSOR("indices", INDEX_TYPES, .role = TAMIS_ROLE_INDICES, .help = "of the kept boxes"), \
+    TENSOR("count", COUNT_TYPE, .role = TAMIS_ROLE_COUNTS, .help = "how many were kept")
+
+const Operation tms_nms = {
+    OPERATION(TAMIS_OP_NMS, "nms", tamis_nms_desc, index_dtype, "non-maximum suppression of boxes"),
+    .attributes = attributes,
+    .inputs = {TENSOR("boxes", FLOAT_TYPES, .help = "[N, 4], perhaps after a batch axis"),
+               TENSOR("scores", FLOAT_TYPES, .help = "[N]"),
+               TENSOR("groups", INDEX_TYPES, .role = TAMIS_ROLE_LABELS, .is_optional = true,
+                      .help = "a box suppresses only its own group"),
+               RUN_TIME_INPUTS},
+    .outputs = {KEPT_OUTPUTS,
+                TENSOR("scores", FULL_TYPES, .is_optional = true, .help = "as soft-NMS left them")},
+    .infer = infer, .plan = tms_nms_plan, .variants = tms_nms_variants};
+
+const Operation tms_multiclass_nms = {
+    OPERATION(TAMIS_OP_MULTICLASS_NMS, "multiclass_nms", Settings, logits,
+              "a detector's detections"),
+    .attributes = multiclass_attributes,
+    .inputs = {TENSOR("boxes", HEAD_TYPES, .help = "[B, N, 4] or [B, N, C, 4]"),
+               TENSOR("scores", HEAD_TYPES, .help = "[B, N, C]"),
+               TENSOR("objectness", HEAD_TYPES, .is_optional = true,
+                      .help = "[B, N]; it multiplies the scores"),
+               RUN_TIME_INPUTS,
+               TENSOR("anchors", FLOAT_TYPES, .is_optional = true,
+                      .help = "boxes are offsets from these")},
+    .outputs = {KEPT_OUTPUTS,
+                TENSOR("scores", FULL_TYPES, .help = "of the detections"),
+                TENSOR("classes", INDEX_TYPES, .role = TAMIS_ROLE_INDICES, .help = "likewise"),
+                TENSOR("boxes", FULL_TYPES, .help = "as corners, unless they are rotated"),
+                TENSOR("truncated", TYPE_BIT(TAMIS_I32), .help = "1 where max_candidates cut any")},
+    .infer = infer_multiclass, .plan = tms_nms_plan, .variants = tms_nms_variants};
+// clang-format on

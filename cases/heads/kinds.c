@@ -1,0 +1,35 @@
+// The kinds of head, and where each has its numbers.
+#include "cases/heads/head.h"
+
+static const HeadKind kinds[] = {
+    {.name = "yolov8", .shape = "[B, 4 + C, N]"},
+    {.name = "yolov8-rows", .shape = "[B, N, 4 + C]", .boxes_are_rows = true},
+    {.name = "yolov8-obb", .shape = "[B, 4 + C + 1, N]", .has_angle = true},
+    {.name = "yolov5", .shape = "[B, N, 5 + C]", .boxes_are_rows = true, .has_objectness = true},
+    {.name = "yolov10", .shape = "[B, N, 6]", .boxes_are_rows = true, .is_final = true},
+};
+
+const HeadKind *head_kind_named(const char *name)
+{
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        if (!name || strcmp(name, kinds[i].name) == 0)
+            return &kinds[i];
+    }
+    return NULL;
+}
+
+HeadShape shape_of_head(const Head *head)
+{
+    const tamis_layout *layout = &head->array.layout;
+    const HeadKind *kind = head->kind;
+    int64_t rows = layout->shape[layout->rank - 2], columns = layout->shape[layout->rank - 1];
+    HeadShape shape = {.boxes = columns, .numbers = rows, .box_step = 1, .number_step = columns};
+    if (kind->boxes_are_rows)
+        shape =
+            (HeadShape){.boxes = rows, .numbers = columns, .box_step = columns, .number_step = 1};
+    shape.images = layout->rank == 3 ? layout->shape[0] : 1;
+    shape.first_class = BOX_NUMBERS + kind->has_objectness;
+    shape.classes =
+        head->classes ? head->classes : shape.numbers - shape.first_class - kind->has_angle;
+    return shape;
+}

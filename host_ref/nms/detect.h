@@ -1,0 +1,262 @@
+// The detections of each image, in the precision of maths.h.
+#ifndef TMS_HOST_REF_NMS_DETECT_H
+#define TMS_HOST_REF_NMS_DETECT_H
+
+#include "host_ref/elements.h"
+#include "host_ref/nms/boxes.h"
+#include "host_ref/nms/detection.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    Box box;
+    double rank; // what candidates are ordered by: the score, or else its logit
+    double score;
+    int64_t index, class_number, group;
+} Candidate;
+
+static double number_at(const tamis_array *array, tamis_quantization quantization, Point point)
+{
+    double number = load_number(array->layout.dtype, element_at(array, &point));
+    if (is_float(array->layout.dtype))
+        return number;
+    return (double)(((float)number - (float)quantization.zero_point) * quantization.scale);
+}
+
+static bool passes(const Detection *d, double score)
+{
+    const tamis_multiclass_nms_desc *desc = &d->desc;
+    if (!desc->score_threshold.is_set)
+        return !isnan(score);
+    double threshold =
+        d->has_wide_scores ? desc->score_threshold_f64 : (double)desc->score_threshold.value;
+    return desc->score_inclusive ? score >= threshold : score > threshold;
+}
+
+#ifdef IN_F64
+static bool logit_passes(const Detection *d, double logit)
+{
+    return passes(d, sigmoid(logit));
+}
+#else
+static bool logit_passes(const Detection *d, double logit)
+{
+    return logit >= (double)d->lowest_logit;
+}
+#endif
+
+// The values of f32 in rising order, where number 0 is zero.
+static float nth_float(int64_t number)
+{
+    uint32_t bits = (uint32_t)llabs(number);
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return number < 0 ? -value : value;
+}
+
+// A NaN if no logit passes.
+static float find_lowest_logit(const Detection *d)
+{
+    int64_t low = -0x7f800000, high = 0x7f800001;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (passes(d, (double)sigmoid((real)nth_float(middle))))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return nth_float(low);
+}
+
+static void read_thresholds(Detection *d)
+{
+    const tamis_quantization none = {0};
+    tamis_multiclass_nms_desc *desc = &d->desc;
+    if (is_given(&d->thresholds)) {
+        double iou = number_at(&d->thresholds, none, (Point){{d->image, 0}});
+        desc->iou_threshold_f64 = iou < 0 ? 0 : iou < 1 ? iou : 1;
+        desc->iou_threshold = (float)desc->iou_threshold_f64;
+        desc->score_threshold_f64 = number_at(&d->thresholds, none, (Point){{d->image, 1}});
+        desc->score_threshold = (tamis_optional_float)TAMIS_SET((float)desc->score_threshold_f64);
+    }
+    if (desc->logits)
+        d->lowest_logit = find_lowest_logit(d);
+}
+
+// Sets the rank and the score. False if the pair does not pass.
+static bool judge_pair(const Detection *d, Candidate *pair)
+{
+    const tamis_multiclass_nms_desc *desc = &d->desc;
+    const Point point = {{d->image, pair->index, pair->class_number}};
+    double score = number_at(&d->scores, desc->scores_quantization, point);
+    if (desc->background_class.is_set && pair->class_number == desc->background_class.value)
+        return false;
+    if (desc->logits && !logit_passes(d, score))
+        return false;
+    pair->rank = score;
+    pair->score = desc->logits ? (double)sigmoid((real)score) : score;
+    if (!is_given(&d->objectness))
+        return desc->logits || passes(d, score);
+    real objectness = (real)number_at(&d->objectness, desc->objectness_quantization, point);
+    if (desc->logits && !logit_passes(d, (double)objectness))
+        return false;
+    objectness = desc->logits ? sigmoid(objectness) : objectness;
+    pair->rank = pair->score = (double)times(flushed((real)pair->score), flushed(objectness));
+    return passes(d, pair->score);
+}
+
+static int64_t list_candidates(const Detection *d, Candidate *list)
+{
+    int64_t count = 0, valid = INT64_MAX;
+    if (is_given(&d->valid_count))
+        valid = load_integer(TAMIS_I32, element_at(&d->valid_count, &(Point){{d->image}}));
+    for (int64_t index = 0; index < d->scores.layout.shape[1] && index < valid &&
+                            goes_on(d->watch, d->scores.layout.shape[2]);
+         index++) {
+        int64_t first = count;
+        for (int64_t number = 0; number < d->scores.layout.shape[2]; number++) {
+            Candidate pair = {.index = index, .class_number = number};
+            if (!judge_pair(d, &pair))
+                continue;
+            if (d->desc.candidates == TAMIS_CANDIDATES_ALL || count == first)
+                list[count++] = pair;
+            else if (pair.rank > list[first].rank)
+                list[first] = pair;
+        }
+    }
+    return count;
+}
+
+static int best_first(const void *first, const void *second)
+{
+    const Candidate *a = first, *b = second;
+    if (a->rank != b->rank)
+        return a->rank > b->rank ? -1 : 1;
+    if (a->index != b->index)
+        return a->index < b->index ? -1 : 1;
+    return (a->class_number > b->class_number) - (a->class_number < b->class_number);
+}
+
+static void read_box(const Detection *d, Candidate *candidate)
+{
+    real given[5] = {0}, anchor[4] = {0};
+    for (int64_t i = 0; i < d->boxes.layout.shape[3]; i++)
+        given[i] =
+            (real)number_at(&d->boxes, d->desc.boxes_quantization,
+                            (Point){{d->image, candidate->index, candidate->class_number, i}});
+    for (int64_t i = 0; i < 4 && is_given(&d->anchors); i++)
+        anchor[i] = (real)number_at(&d->anchors, (tamis_quantization){0},
+                                    (Point){{d->image, candidate->index, i}});
+    candidate->box = decode_box(&d->desc, given, is_given(&d->anchors) ? anchor : NULL);
+    candidate->group = d->desc.class_agnostic ? 0 : candidate->class_number;
+    if (is_given(&d->groups))
+        candidate->group = load_integer(
+            d->groups.layout.dtype, element_at(&d->groups, &(Point){{d->image, candidate->index}}));
+}
+
+// Applies a kept box to a later candidate. False if that drops the candidate.
+static bool survives(const Detection *d, const Candidate *kept, Candidate *later)
+{
+    const tamis_multiclass_nms_desc *desc = &d->desc;
+    real iou, limit = SETTING(desc, iou_threshold);
+    if (kept->group != later->group || !find_iou(&kept->box, &later->box, &iou) ||
+        !(desc->iou_inclusive ? iou >= limit : iou > limit))
+        return true;
+    if (desc->soft == TAMIS_SOFT_NONE)
+        return false;
+    real weight = desc->soft == TAMIS_SOFT_LINEAR
+                      ? 1 - iou
+                      : exponential(-quotient(times(iou, iou), SETTING(desc, sigma)));
+    // A score loses the same share of its magnitude, whatever its sign.
+    real lowered = times(flushed((real)later->score), later->score < 0 ? 2 - weight : weight);
+    if (isfinite(later->score))
+        later->score = fmin((double)lowered, later->score) + 0.0; // which turns -0 into +0
+    return passes(d, later->score);
+}
+
+// Moves the best of the candidates from `first` on to that place. The others keep their order.
+static void bring_best_forward(Candidate *list, int64_t first, int64_t count)
+{
+    int64_t best = first;
+    for (int64_t i = first; i < count; i++)
+        best = list[i].score > list[best].score ? i : best;
+    const Candidate chosen = list[best];
+    memmove(&list[first + 1], &list[first], (size_t)(best - first) * sizeof *list);
+    list[first] = chosen;
+}
+
+// Leaves the kept candidates at the front of the list, and returns how many there are.
+static int64_t keep_greedily(const Detection *d, Candidate *list, int64_t count)
+{
+    const tamis_multiclass_nms_desc *desc = &d->desc;
+    int64_t per_class = desc->max_per_class.is_set ? desc->max_per_class.value : INT64_MAX,
+            kept = 0;
+    for (;
+         kept < count && kept < desc->max_output.value && per_class > 0 && goes_on(d->watch, count);
+         kept++) {
+        if (desc->soft != TAMIS_SOFT_NONE)
+            bring_best_forward(list, kept, count);
+        int64_t of_class = 0, left = kept + 1;
+        for (int64_t i = 0; i <= kept && desc->max_per_class.is_set; i++)
+            of_class += list[i].class_number == list[kept].class_number;
+        for (int64_t i = kept + 1; i < count; i++) {
+            bool is_full = of_class == per_class && list[i].class_number == list[kept].class_number;
+            if (!is_full && survives(d, &list[kept], &list[i]))
+                list[left++] = list[i];
+        }
+        count = left;
+    }
+    return kept;
+}
+
+static void store(const tamis_array *output, Point point, double value)
+{
+    if (is_given(output))
+        store_number(output->layout.dtype, element_at(output, &point), value);
+}
+
+static void detect(Detection *d, Candidate *list)
+{
+    const tamis_multiclass_nms_desc *desc = &d->desc;
+    read_thresholds(d);
+    int64_t count = list_candidates(d, list);
+    tms_reference_sort(list, (size_t)count, sizeof *list, best_first, d->watch);
+    bool is_truncated = desc->max_candidates.is_set && count > desc->max_candidates.value;
+    count = is_truncated ? desc->max_candidates.value : count;
+    for (int64_t i = 0; i < count && goes_on(d->watch, 4); i++)
+        read_box(d, &list[i]);
+    int64_t kept = keep_greedily(d, list, count);
+
+    store(&d->out.count, (Point){{d->image}}, (double)kept);
+    store(&d->out.truncated, (Point){{d->image}}, is_truncated);
+    const Candidate padding = {.index = -1, .class_number = -1};
+    for (Point at = {{d->image}}; at.at[1] < desc->max_output.value && goes_on(d->watch, 4);
+         at.at[1]++) {
+        const Candidate *shown = at.at[1] < kept ? &list[at.at[1]] : &padding;
+        store(&d->out.indices, at, (double)shown->index);
+        store(&d->out.classes, at, (double)shown->class_number);
+        store(&d->out.scores, at, shown->score);
+        for (at.at[2] = 0; at.at[2] < d->out.boxes.layout.shape[2]; at.at[2]++)
+            store(&d->out.boxes, at, (double)shown->box.numbers[at.at[2]]);
+    }
+}
+
+static ReferenceResult detect_in_each_image(Detection *d)
+{
+    const int64_t *shape = d->scores.layout.shape;
+    const int64_t kept_shape[] = {shape[0], d->desc.max_output.value};
+    if (!has_shape(&d->out.indices.layout, 2, kept_shape) ||
+        !has_shape(&d->out.count.layout, 1, kept_shape))
+        return REFERENCE_OTHER_SHAPE;
+    int64_t room =
+        shape[0] == 0 ? 0 : shape[1] * (d->desc.candidates == TAMIS_CANDIDATES_ALL ? shape[2] : 1);
+    Candidate *list = calloc((size_t)room + 1, sizeof *list);
+    if (!list)
+        return REFERENCE_NO_MEMORY;
+    for (d->image = 0; d->image < shape[0] && goes_on(d->watch, 1000); d->image++)
+        detect(d, list);
+    free(list);
+    return REFERENCE_DONE;
+}
+
+#endif

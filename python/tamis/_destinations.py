@@ -1,0 +1,72 @@
+"""The caller's own arrays for a call's outputs: `out=`."""
+
+import sys
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ._arrays import BFLOAT16, DTYPES, Array, Layout, PaddedIndices, code_of
+from ._dlpack import from_dlpack, is_pytorchs
+from ._errors import InvalidError
+from ._tensors import Tensor
+
+
+def _holds(wide: np.dtype[Any], narrow: np.dtype[Any]) -> bool:
+    narrow = DTYPES[code_of(narrow)]
+    if narrow == BFLOAT16:
+        return wide == BFLOAT16 or wide.name == "bfloat16"
+    return wide.kind == narrow.kind and wide.itemsize >= narrow.itemsize
+
+
+def _checked_view(given: Any, name: str, layout: Layout) -> Array:
+    if is_pytorchs(given):
+        view, is_writable = from_dlpack(given), not given.requires_grad
+    elif isinstance(given, np.ndarray):
+        view, is_writable = given, given.flags.writeable
+    else:
+        raise InvalidError(
+            f"out for {name} is a {type(given).__name__}, but must be a NumPy array or a PyTorch "
+            "tensor"
+        )
+    if view.shape != layout.shape or not _holds(view.dtype, layout.dtype):
+        raise InvalidError(
+            f"out for {name} is {view.dtype} {list(view.shape)}, but must be {layout.dtype} "
+            f"{list(layout.shape)}"
+        )
+    repeats = any(
+        size > 1 and step == 0 for size, step in zip(view.shape, view.strides, strict=True)
+    )
+    if not is_writable or (repeats and view.size):
+        raise InvalidError(f"out for {name} is read-only or broadcast, or needs a gradient")
+    return view
+
+
+def destinations(out: Any, layouts: dict[str, Layout]) -> list[Any]:
+    """One for each output, or None. All are checked here, so that none is written in vain."""
+    given = list(out) if isinstance(out, tuple | list) else [out]
+    if len(given) > len(layouts):
+        raise InvalidError(f"out has {len(given)} entries, for the outputs {', '.join(layouts)}")
+    given += [None] * (len(layouts) - len(given))
+    views = [
+        _checked_view(each, name, layout)
+        for each, (name, layout) in zip(given, layouts.items(), strict=True)
+        if each is not None
+    ]
+    if any(np.shares_memory(*pair) for pair in combinations(views, 2)):
+        raise InvalidError("two entries of out overlap")
+    return given
+
+
+def deliver(output: Tensor, destination: Any) -> Any:
+    if destination is None:
+        return output.numpy()
+    if is_pytorchs(destination):
+        return destination.copy_(sys.modules["torch"].from_dlpack(output))
+    is_same_type = destination.dtype == output.dtype or output.dtype.kind == "V"
+    if is_same_type and destination.flags.c_contiguous:
+        output._download(destination)
+    else:
+        destination[...] = output.numpy().view(destination.dtype if is_same_type else output.dtype)
+    is_padded = output._is_padded and destination.min(initial=0) < 0
+    return destination.view(PaddedIndices) if is_padded else destination

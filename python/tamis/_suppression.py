@@ -1,0 +1,76 @@
+"""What is particular to NMS: how many boxes it can keep, and results with no padding."""
+
+import math
+from collections.abc import Iterator
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ._arrays import Array
+from ._errors import InvalidError
+from ._results import Outputs, listed
+from ._tensors import Tensor
+
+
+def most_boxes(attributes: dict[str, Any], shapes: list[tuple[int, ...]]) -> int:
+    return math.prod(shapes[1][-1:])
+
+
+def most_detections(attributes: dict[str, Any], shapes: list[tuple[int, ...]]) -> int:
+    scores = shapes[1]
+    bounds = [math.prod(scores[1 : 2 if attributes["candidates"] == "best" else 3])]
+    if isinstance(attributes["max_candidates"], Integral):
+        bounds.append(max(int(attributes["max_candidates"]), 0))
+    if isinstance(attributes["max_per_class"], Integral):
+        bounds.append(max(int(attributes["max_per_class"]), 0) * math.prod(scores[2:]))
+    return min(bounds)
+
+
+class Kept:
+    """The result of `nms` on a device: `indices`, `count`, and `scores` if it is soft.
+
+    It serves as `Outputs` do, but as an array or an index it is the kept indices, as on the host.
+    That is why it is no true tuple, which NumPy would take for an index of two axes.
+    """
+
+    def __init__(self, outputs: Outputs) -> None:
+        self.__dict__.update(vars(outputs))
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return Outputs
+
+    def __len__(self) -> int:
+        return len(vars(self))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(vars(self).values())
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return list(vars(self).values())[index]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        if self.count.ndim > 0:
+            raise InvalidError("nms of a batch keeps a different number in each image: use count")
+        return np.array(self.indices[: int(self.count)].numpy(), dtype)
+
+    def __repr__(self) -> str:
+        return f"Kept({listed(self)})"
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def _without_padding(outputs: Outputs) -> Any:
+    indices, count, *scores = outputs
+    if count.ndim > 0:
+        return [_without_padding(Outputs(image)) for image in zip(*outputs, strict=True)]
+    kept = [np.array(output[:count]) for output in (indices, *scores)]
+    return Outputs._named(("indices", "scores"), kept) if scores else kept[0]
+
+
+def as_kept(outputs: Outputs) -> Any:
+    return Kept(outputs) if isinstance(outputs.count, Tensor) else _without_padding(outputs)

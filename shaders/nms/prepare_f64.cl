@@ -1,0 +1,6 @@
+// prepare.cl in f64.
+#include "prelude.h"
+
+#include "common/doubles.h"
+
+#include "nms/prepare.cl"

@@ -1,0 +1,6 @@
+// soft.cl in f64.
+#include "prelude.h"
+
+#include "common/doubles.h"
+
+#include "nms/soft.cl"

@@ -1,0 +1,6 @@
+// walk.cl in f64.
+#include "prelude.h"
+
+#include "common/doubles.h"
+
+#include "nms/walk.cl"

@@ -1,0 +1,6 @@
+// wide_collect.cl in f64.
+#include "prelude.h"
+
+#include "common/doubles.h"
+
+#include "nms/wide_collect.cl"
