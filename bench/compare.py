@@ -75,9 +75,9 @@ def compare(
     for _ in range(rounds):
         turn = {peer.name: median_ms(run, tamis.seconds) for peer, run in runs.items()}
         plan = tamis.timing(case)
+        turn["with copies"] = tamis.timing(case, "--copies")["median_ms"]
         turns.append(turn | {"tamis": plan["median_ms"], "copy": tamis.timing(copy)["median_ms"]})
     ms = {name: statistics.median(turn[name] for turn in turns) for name in turns[0]}
-    ms["with copies"] = tamis.timing(case, "--copies")["median_ms"]
     return Row(ms, min((ms[peer.name] for peer in runs), default=np.nan), plan)
 
 
@@ -90,11 +90,21 @@ def print_row(name: str, row: Row, peers: list[Peer]) -> None:
         f"{row.ms[who]:.3g}" if who in row.ms else "-"
         for who in ["tamis", *(peer.name for peer in peers)]
     ]
-    cells += [times(row.peer_ms / row.ms[who]) for who in ("tamis", "with copies")]
+    cells += [times(row.peer_ms / row.ms[who]) for who in ("with copies", "tamis")]
     cells += [f"{row.ms['copy'] / row.ms['tamis']:.0%}", row.plan["variant"], row.plan["launches"]]
     print(
         f"| {name} | {' | '.join(map(str, cells))} | {row.plan['scratch_bytes'] / 1e6:.1f} |",
         flush=True,
+    )
+
+
+def means(rows: dict[Workload, Row], timing: str) -> str:
+    kinds: dict[str, list[float]] = {}
+    for workload, row in rows.items():
+        if not workload.is_adversarial:
+            kinds.setdefault(workload.name.split(".")[0], []).append(row.peer_ms / row.ms[timing])
+    return ", ".join(
+        f"{kind} {times(statistics.geometric_mean(all))}" for kind, all in kinds.items()
     )
 
 
@@ -125,15 +135,15 @@ def main() -> None:
         "workload",
         "tamis",
         *(peer.name for peer in peers),
-        "ratio",
         "with copies",
+        "on the device",
         "of copy speed",
         "variant",
         "launches",
         "scratch, MB",
     ]
     print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
-    ratios: dict[str, float] = {}
+    rows: dict[Workload, Row] = {}
     for workload in chosen:
         inputs = workload.inputs()
         if workload.name == "nms.faces" and options.faces:
@@ -142,20 +152,18 @@ def main() -> None:
             row = compare(workload, inputs, tamis, peers, options.rounds, Path(folder))
         print_row(workload.name, row, peers)
         if not np.isnan(row.peer_ms):
-            ratios[workload.name] = row.peer_ms / row.ms["tamis"]
+            rows[workload] = row
 
-    kinds: dict[str, list[float]] = {}
-    for name, ratio in ratios.items():
-        kinds.setdefault(name.split(".")[0], []).append(ratio)
-    if ratios:
-        means = (
-            f"{kind} {times(statistics.geometric_mean(values))}" for kind, values in kinds.items()
-        )
-        print(f"\nGeometric means: {', '.join(means)}")
+    ratios = {each.name: row.peer_ms / row.ms["with copies"] for each, row in rows.items()}
+    if rows:
+        print(f"\nGeometric means with copies: {means(rows, 'with copies')}")
+        print(f"On the device: {means(rows, 'tamis')}")
     if options.chart and not ratios:
         sys.exit("no peer is installed, so there are no ratios to draw")
     if options.chart:
-        draw_chart(ratios, [tamis.device_name(), f"against {against}"], options.chart)
+        draw_chart(
+            ratios, [f"{tamis.device_name()}, with copies", f"against {against}"], options.chart
+        )
 
 
 if __name__ == "__main__":

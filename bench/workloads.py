@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,13 @@ Inputs = dict[str, Array]
 Draw = Callable[[np.random.Generator], Inputs]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Workload:
     name: str
     op: str
     attrs: dict[str, Any]
     draw: Draw
+    is_adversarial: bool = False  # made to be the peers' worst case, and so left out of means
 
     def inputs(self) -> Inputs:
         return self.draw(np.random.default_rng(0))
@@ -160,14 +161,14 @@ WORKLOADS = [
     topk("classes", normal(1024, 1000), 5),
     topk("proposals", normal(8, 201_600), 2000),
     topk("heatmap", normal(1, 1_310_720, then=lambda x: np.maximum(x - 4, 0)), 100),
-    topk("rising", normal(1, 2**22, then=np.sort), 100),
+    replace(topk("rising", normal(1, 2**22, then=np.sort), 100), is_adversarial=True),
     topk("argmax", normal(8, 80, 8400), 1, axis=1),
     topk("sort", normal(1, 10**6), 10**6),
     nms("1k", clustered(1000)),
     nms("6k", clustered(6000)),
     nms("30k", clustered(30_000)),
     nms("100k", clustered(100_000)),
-    nms("disjoint", disjoint(20_000)),
+    replace(nms("disjoint", disjoint(20_000)), is_adversarial=True),
     nms("faces", faces),
     detect("predict", candidates="best", score_threshold=0.25),
     detect("validate", score_threshold=0.001, max_candidates=30_000),

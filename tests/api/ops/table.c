@@ -37,7 +37,7 @@ static void expect_outputs_as_listed(void *user, const char *name)
     const tamis_tensor_info *output;
     for (size_t i = 0; (output = tamis_op_output(c.op, i)); i++) {
         tamis_dtype dtype = outputs[i].dtype;
-        if (!(dtype ? output->dtypes >> dtype & 1 : output->is_optional) ||
+        if (!(dtype ? (output->dtypes >> dtype & 1) != 0 : output->is_optional) ||
             (output->role == TAMIS_ROLE_ELEMENTS && dtype != c.inputs[0].view.dtype))
             cr_expect_fail("%s of %s", output->name, name);
     }
