@@ -6,7 +6,8 @@ execute_process(COMMAND "${CMAKE_COMMAND}" --build "${CPACK_TAMIS_BINARY_DIR}" -
                 COMMAND_ERROR_IS_FATAL ANY)
 set(tree "${CPACK_TAMIS_BINARY_DIR}/source-archive")
 set(entries .ci .clang-format .clang-tidy CHANGELOG.md CMakeLists.txt README.md pyproject.toml
-    api backends bench cli cmake docs examples host_ref python scripts shaders tests tools)
+    api backends bench cases cli cmake conformance docs examples host_ref python scripts shaders tests
+    tools)
 list(TRANSFORM entries PREPEND "${CPACK_TAMIS_SOURCE_DIR}/")
 file(REMOVE_RECURSE "${tree}")
 file(COPY ${entries} DESTINATION "${tree}" PATTERN __pycache__ EXCLUDE)
