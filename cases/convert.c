@@ -98,8 +98,11 @@ bool convert_inputs(Case *c, Failure *failure)
 
 bool round_inputs_to_f32(Case *c, Failure *failure)
 {
-    for (int i = 0; tamis_op_input(c->op, (size_t)i); i++) {
-        if (c->inputs[i].view.dtype == TAMIS_F64 && !convert(c, i, TAMIS_F32, failure))
+    const tamis_tensor_info *input;
+    for (int i = 0; (input = tamis_op_input(c->op, (size_t)i)); i++) {
+        tamis_dtype dtype = c->inputs[i].view.dtype;
+        bool may_be_f64 = dtype == TAMIS_F64 || (dtype != TAMIS_NONE && !takes(input, dtype));
+        if (input->role == TAMIS_ROLE_NUMBERS && may_be_f64 && !convert(c, i, TAMIS_F32, failure))
             return false;
     }
     return true;

@@ -66,6 +66,18 @@ static json_t *parse_integers(const tamis_attribute_info *attribute, const char 
     return json_is_null(value) ? NULL : value;
 }
 
+bool would_be_rounded(const AttributeOption *option, tamis_dtype compared_with)
+{
+    if (option->attribute->kind != TAMIS_ATTRIBUTE_FLOAT ||
+        (compared_with != TAMIS_I64 && compared_with != TAMIS_U64))
+        return false;
+    const char *digits = option->value + strspn(option->value, "+-0");
+    char held[32];
+    snprintf(held, sizeof held, "%.0f", strtod(digits, NULL));
+    return digits[0] && !digits[strspn(digits, "0123456789")] && strlen(digits) <= 20 &&
+           strcmp(held, digits) != 0;
+}
+
 json_t *value_of_option(const AttributeOption *option, int spatial_axes)
 {
     const tamis_attribute_info *attribute = option->attribute;

@@ -19,4 +19,7 @@ Option *add_attribute_options(Option *next, const tamis_attribute_info *attribut
 // is not UTF-8.
 json_t *value_of_option(const AttributeOption *option, int spatial_axes);
 
+// Whether it is a whole number that integers of that type would no longer meet exactly.
+bool would_be_rounded(const AttributeOption *option, tamis_dtype compared_with);
+
 #endif

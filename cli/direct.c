@@ -56,9 +56,12 @@ static bool read_attributes(const Request *request, Case *c, Failure *failure)
     json_t *attributes = json_object(), *inputs = given_inputs(request);
     bool read = true;
     for (const AttributeOption *option = request->attributes; option->attribute && read; option++) {
-        if (option->value &&
-            json_object_set_new(attributes, option->attribute->name,
-                                value_of_option(option, c->inputs[0].view.rank - 2)) != 0)
+        if (option->value && would_be_rounded(option, c->inputs[0].view.dtype))
+            read = REJECT(failure, "--%s is %s, which f64 cannot hold", option->name.text,
+                          option->value);
+        else if (option->value &&
+                 json_object_set_new(attributes, option->attribute->name,
+                                     value_of_option(option, c->inputs[0].view.rank - 2)) != 0)
             read = REJECT(failure, "--%s is not valid text", option->name.text);
     }
     if (request->head_kind)
@@ -82,7 +85,7 @@ static bool read_inputs(const Request *request, Case *c, Failure *failure)
 static bool prepare_inputs(const Request *request, Case *c, Failure *failure)
 {
     case_respect_padding(c);
-    if (!convert_inputs(c, failure) || (request->to_f32 && !round_inputs_to_f32(c, failure)))
+    if ((request->to_f32 && !round_inputs_to_f32(c, failure)) || !convert_inputs(c, failure))
         return BLAME(failure, tamis_op_name(c->op));
     if (request->head_kind && !split_head(request->head_kind, request->class_count, c, failure))
         return BLAME(failure, request->paths[0]);

@@ -89,7 +89,8 @@ def between_folders(includes: Graph) -> Graph:
 
 def read_calls(source: Path, build: Path, files: Graph) -> Graph:
     """Which files use the symbols of which, by their objects."""
-    owners, needs = {}, {}
+    owners: dict[str, str] = {}
+    needs: Graph = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         path, arguments = Path(entry["file"]), entry["command"].split()
         file = path.relative_to(source).as_posix() if path.is_relative_to(source) else ""

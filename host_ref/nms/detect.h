@@ -1,4 +1,4 @@
-// The detections of each image, in the precision of maths.h.
+// Either kind of NMS as multiclass NMS, in the precision of maths.h.
 #ifndef TMS_HOST_REF_NMS_DETECT_H
 #define TMS_HOST_REF_NMS_DETECT_H
 
@@ -7,6 +7,22 @@
 #include "host_ref/nms/detection.h"
 
 #include <stdlib.h>
+
+// Each array has a batch axis; scores and boxes have a class axis too.
+typedef struct {
+    tamis_multiclass_nms_desc desc; // with the current image's thresholds
+    tamis_array boxes, scores, objectness, groups, valid_count, thresholds, anchors;
+    tamis_detections out;
+    bool has_wide_scores; // which meet their threshold in f64
+    int64_t image;
+    float lowest_logit; // that passes, in f32
+    Watch *watch;
+} Detection;
+
+static inline bool is_given(const tamis_array *array)
+{
+    return array->layout.dtype != TAMIS_NONE;
+}
 
 typedef struct {
     Box box;
@@ -257,6 +273,82 @@ static ReferenceResult detect_in_each_image(Detection *d)
         detect(d, list);
     free(list);
     return REFERENCE_DONE;
+}
+
+// Adds an axis that broadcasts, if the array has less than this rank.
+static tamis_array with_axis(tamis_array array, int axis, int rank)
+{
+    tamis_layout *layout = &array.layout;
+    if (layout->rank >= rank)
+        return array;
+    for (int i = layout->rank++; i > axis; i--) {
+        layout->shape[i] = layout->shape[i - 1];
+        layout->strides[i] = layout->strides[i - 1];
+    }
+    layout->shape[axis] = 1;
+    layout->strides[axis] = 0;
+    return array;
+}
+
+static Detection of_many_classes(const tamis_multiclass_nms_desc *desc, const tamis_array *inputs,
+                                 const tamis_array *outputs)
+{
+    Detection d = {
+        .desc = *desc,
+        .boxes = with_axis(inputs[0], 2, 4),
+        .scores = inputs[1],
+        .objectness = inputs[2],
+        .valid_count = inputs[3],
+        .thresholds = with_axis(inputs[4], 0, 2),
+        .anchors = with_axis(inputs[5], 0, 3),
+        .out = {.indices = outputs[0],
+                .count = outputs[1],
+                .scores = outputs[2],
+                .classes = outputs[3],
+                .boxes = outputs[4],
+                .truncated = outputs[5]},
+    };
+    return d;
+}
+
+// It is given a batch axis and one class.
+static Detection of_one_class(const tamis_nms_desc *desc, const tamis_array *inputs,
+                              const tamis_array *outputs)
+{
+    Detection d = {
+        .desc = {.iou_threshold = desc->iou_threshold,
+                 .iou_threshold_f64 = desc->iou_threshold_f64,
+                 .score_threshold = desc->score_threshold,
+                 .score_threshold_f64 = desc->score_threshold_f64,
+                 .max_output = desc->max_output,
+                 .iou_inclusive = desc->iou_inclusive,
+                 .score_inclusive = desc->score_inclusive,
+                 .box_format = desc->box_format,
+                 .soft = desc->soft,
+                 .sigma = desc->sigma,
+                 .sigma_f64 = desc->sigma_f64},
+        .boxes = with_axis(with_axis(inputs[0], 0, 3), 2, 4),
+        .scores = with_axis(with_axis(inputs[1], 0, 2), 2, 3),
+        .groups = with_axis(inputs[2], 0, 2),
+        .valid_count = with_axis(inputs[3], 0, 1),
+        .thresholds = with_axis(inputs[4], 0, 2),
+        .out = {.indices = with_axis(outputs[0], 0, 2),
+                .count = with_axis(outputs[1], 0, 1),
+                .scores = with_axis(outputs[2], 0, 2)},
+    };
+    if (!desc->max_output.is_set)
+        d.desc.max_output.value = d.scores.layout.shape[1];
+    return d;
+}
+
+static ReferenceResult suppress(tamis_op op, const void *desc, const tamis_array *inputs,
+                                const tamis_array *outputs, Watch *watch)
+{
+    Detection d = op == TAMIS_OP_NMS ? of_one_class(desc, inputs, outputs)
+                                     : of_many_classes(desc, inputs, outputs);
+    d.has_wide_scores = sizeof(real) == sizeof(double) || d.scores.layout.dtype == TAMIS_F64;
+    d.watch = watch;
+    return detect_in_each_image(&d);
 }
 
 #endif

@@ -1,7 +1,8 @@
 #define IN_F64
 #include "host_ref/nms/detect.h"
 
-ReferenceResult tms_reference_detect_f64(Detection *d)
+ReferenceResult tms_reference_detect_f64(tamis_op op, const void *desc, const tamis_array *inputs,
+                                         const tamis_array *outputs, Watch *watch)
 {
-    return detect_in_each_image(d);
+    return suppress(op, desc, inputs, outputs, watch);
 }

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _c
 from ._arrays import Array, is_padded, ready_to_upload
-from ._conversions import converted, has_own_type, is_taken, narrowed, view_on_host
+from ._conversions import converted, is_taken, is_untyped, narrowed, view_on_host
 from ._descriptions import Operation
 from ._devices import Device, DeviceInfo
 from ._errors import InvalidError
@@ -31,7 +33,7 @@ def _as_operand(operation: Operation, input: _c.TensorInfo, value: Any) -> tuple
         return value, False
     if isinstance(value, Tensor):
         return to_device(converted(value.numpy(), input), value.device), True
-    array, is_list = view_on_host(value), not has_own_type(value)
+    array, is_list = view_on_host(value), is_untyped(value)
     if is_list and operation.narrows_lists and input.role == _c.ROLE_NUMBERS:
         array = narrowed(array)
     array = ready_to_upload(array)
@@ -68,10 +70,19 @@ def padding_rule(call: Call) -> tuple[int, dict[str, str]] | None:
     return None
 
 
+def _refuse_rounding(operation: Operation, attributes: dict[str, Any]) -> None:
+    for name, value in attributes.items():
+        is_float = operation.attributes[name].kind == _c.FLOAT and isinstance(value, Integral)
+        if is_float and abs(int(value)) < 1 << 64 and float(value) != int(value):
+            raise InvalidError(f"{operation.name}: {name} is {value}, which f64 cannot hold")
+
+
 def make_call(operation: Operation, arguments: dict[str, Any]) -> Call:
     operands, chosen = as_operands(operation, [arguments[name] for name in operation.inputs])
     shapes = [() if operand is None else operand.shape for operand in operands]
     attributes = {name: arguments[name] for name in operation.attributes}
+    if operands[0] is not None and operands[0].dtype in (np.int64, np.uint64):
+        _refuse_rounding(operation, attributes)
     for attribute in operation.flagged(_c.PER_SPATIAL_AXIS | _c.CAP | _c.REQUIRED):
         name, value, other = attribute.name, attributes[attribute.name], attribute.replaced_by
         if value is None and other and arguments[other] is None:

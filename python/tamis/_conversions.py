@@ -28,24 +28,42 @@ def _require_all(is_fine: Array, array: Array, reason: str) -> None:
         raise InvalidError(f"element {list(map(int, place))} is {array[place]}, {reason}")
 
 
-def _from_numbers(numbers: Any) -> Array:
-    """What NumPy makes of them; but where no integer type holds them all, NumPy would round."""
+def _exactly(numbers: Any, rounded: Array) -> Array:
+    """For Python's integers, which NumPy rounds where i64 does not hold them all."""
+    # NumPy's own integers would compare as floats.
+    exact = np.vectorize(lambda each: np.asarray(each).item(), "O")(np.asarray(numbers, object))
+    if all(type(each) is int and 0 <= each < 1 << 64 for each in exact.flat):
+        return np.asarray(exact, np.uint64)
+    is_held = (exact == rounded.astype(object)) | (exact != exact)
+    _require_all(is_held, exact, "which no type holds along with the rest")
+    return rounded
+
+
+def _from_list(items: Any) -> Array:
+    if not is_untyped(items):
+        items = [view_on_host(item) for item in items]
     try:
-        array: Array = np.asarray(numbers)
-        is_wide = array.dtype == np.float64 and np.any(np.abs(array) >= 2.0**53)
-        if is_wide or array.dtype == object:
-            array, exact = array.astype(np.float64), np.asarray(numbers, object)
-            # NumPy's own integers would compare as floats.
-            exact = np.vectorize(lambda each: np.asarray(each).item(), "O")(exact)
-            is_held = (exact == array.astype(object)) | (exact != exact)
-            _require_all(is_held, exact, "which no type holds along with the rest")
+        array: Array = np.asarray(items)
+        is_wide = array.dtype == object or (
+            array.dtype == np.float64 and np.any(np.abs(array) >= 2.0**53)
+        )
+        array = array.astype(np.float64) if is_wide else array
     except (TypeError, ValueError, OverflowError) as error:
         raise InvalidError(f"the list is no array of numbers: {error}") from None
+    if is_wide:
+        return _exactly(items, array)
     # An empty list has no type, and is most often indices.
-    return array if array.size else array.astype(np.int64)
+    return array if array.size or not is_untyped(items) else array.astype(np.int64)
 
 
-def has_own_type(value: object) -> bool:
+def is_untyped(value: Any) -> bool:
+    """Whether it is Python's own numbers, or lists of those. The first stands for all."""
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return not _has_own_type(value) or isinstance(value, np.generic)
+
+
+def _has_own_type(value: object) -> bool:
     return hasattr(value, "__array__") or hasattr(value, "__dlpack__")
 
 
@@ -55,15 +73,15 @@ def view_on_host(value: Any) -> Array:
         raise InvalidError("an array has masked elements: fill them first")
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         return from_dlpack(value)
-    if not has_own_type(value):
-        return _from_numbers(value)
+    if not _has_own_type(value):
+        return _from_list(value)
     array = np.asanyarray(value)
     return marked_like(array, np.asarray(array))
 
 
 def narrowed(numbers: Array) -> Array:
     """As f32, if that holds them all."""
-    if numbers.dtype.kind in "biu":
+    if numbers.dtype.kind in "iu":
         return numbers if _is_past_f32(numbers) else numbers.astype(np.float32)
     if numbers.dtype != np.float64:
         return numbers

@@ -6,17 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import BFLOAT16, DTYPES, Array, Layout, PaddedIndices, code_of
+from ._arrays import BFLOAT16, Array, Layout, PaddedIndices
 from ._dlpack import from_dlpack, is_pytorchs
 from ._errors import InvalidError
 from ._tensors import Tensor
 
 
+def _is_bfloat16(dtype: np.dtype[Any]) -> bool:
+    return dtype == BFLOAT16 or dtype.name == "bfloat16"
+
+
 def _holds(wide: np.dtype[Any], narrow: np.dtype[Any]) -> bool:
-    narrow = DTYPES[code_of(narrow)]
-    if narrow == BFLOAT16:
-        return wide == BFLOAT16 or wide.name == "bfloat16"
-    return wide.kind == narrow.kind and wide.itemsize >= narrow.itemsize
+    if _is_bfloat16(wide) or _is_bfloat16(narrow):
+        return _is_bfloat16(wide) and _is_bfloat16(narrow)
+    rounds = narrow.kind in "iu" and wide.kind == "f" and narrow.itemsize == 8
+    return wide.kind in "biuf" and np.can_cast(narrow, wide) and not rounds
+
+
+def _text_of(dtype: np.dtype[Any], shape: tuple[int, ...]) -> str:
+    return f"{'bfloat16' if _is_bfloat16(dtype) else dtype} {list(shape)}"
 
 
 def _checked_view(given: Any, name: str, layout: Layout) -> Array:
@@ -31,8 +39,8 @@ def _checked_view(given: Any, name: str, layout: Layout) -> Array:
         )
     if view.shape != layout.shape or not _holds(view.dtype, layout.dtype):
         raise InvalidError(
-            f"out for {name} is {view.dtype} {list(view.shape)}, but must be {layout.dtype} "
-            f"{list(layout.shape)}"
+            f"out for {name} is {_text_of(view.dtype, view.shape)}, but must be "
+            f"{_text_of(layout.dtype, layout.shape)}"
         )
     repeats = any(
         size > 1 and step == 0 for size, step in zip(view.shape, view.strides, strict=True)
@@ -63,7 +71,7 @@ def deliver(output: Tensor, destination: Any) -> Any:
         return output.numpy()
     if is_pytorchs(destination):
         return destination.copy_(sys.modules["torch"].from_dlpack(output))
-    is_same_type = destination.dtype == output.dtype or output.dtype.kind == "V"
+    is_same_type = destination.dtype == output.dtype or _is_bfloat16(output.dtype)
     if is_same_type and destination.flags.c_contiguous:
         output._download(destination)
     else:

@@ -269,6 +269,7 @@ class Plan:
 
     def _launches_for(self, operands: list[Operand], chosen: list[bool]) -> _Launches:
         """Other values in a list may need another type, and so other kernels."""
+        chosen = [now or then for now, then in zip(chosen, self._call.has_chosen_type, strict=True)]
         for operand, is_chosen, (shape, dtype) in zip(operands, chosen, self._forms, strict=True):
             if _form_of(operand)[0] != shape or not (is_chosen or _form_of(operand)[1] == dtype):
                 return self._launches  # which refuses them, and says why
@@ -282,8 +283,11 @@ class Plan:
         rest = [named_inputs.pop(name, None) for name in list(operation.inputs)[len(inputs) :]]
         if named_inputs or len(inputs) > len(operation.inputs):
             raise InvalidError(f"{operation.name}: a plan takes {', '.join(operation.inputs)}")
-        is_on_device = all(each is None or type(each) is Tensor for each in (*inputs, *rest))
-        if is_on_device and out is None and not any(self._call.has_chosen_type):
+        is_as_planned = all(
+            each is None or (type(each) is Tensor and each.dtype == dtype)
+            for each, (_, dtype) in zip((*inputs, *rest), self._forms, strict=True)
+        )
+        if is_as_planned and out is None:
             with self.device._lock:
                 return self._launches.start(self.device, (*inputs, *rest))
         operands, chosen = as_operands(operation, [*inputs, *rest])

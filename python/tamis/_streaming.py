@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from . import _c
 from ._arrays import Array, as_struct, dense_layout, dtype_named, ready_to_upload
-from ._conversions import view_on_host
+from ._conversions import is_untyped, view_on_host
 from ._devices import get_device
 from ._errors import InvalidError
 from ._operations import TOPK, Input, Where
@@ -48,6 +48,18 @@ class RunningTopK(Owner):
         self.device = get_device(device)
         _c.running_topk_create(self.device._stream, self._description, ctypes.byref(self._handle))
 
+    def _typed(self, piece: Input) -> Array:
+        """A list takes the type of the pieces before it, if that holds its values."""
+        array = view_on_host(piece)
+        if not (self._piece and is_untyped(piece)) or self._piece[0].kind == "V":
+            return array
+        with np.errstate(all="ignore"):
+            alike = array.astype(self._piece[0])
+        is_held = (alike.astype(object) == array.astype(object)) | (
+            np.isnan(alike) & np.isnan(array)
+        )
+        return alike if np.all(is_held) else array
+
     def feed(self, piece: Input) -> None:
         """Takes the next piece. If that fails, the result so far stays as it was."""
         with self.device._lock:
@@ -55,7 +67,7 @@ class RunningTopK(Owner):
                 piece._require_sound()
                 _c.running_topk_feed_tensor(self._handle, piece._packed)
             else:
-                piece = ready_to_upload(view_on_host(piece))
+                piece = ready_to_upload(self._typed(piece))
                 _c.running_topk_feed(self._handle, ctypes.byref(as_struct(piece)))
             self._piece = piece.dtype, piece.shape
 

@@ -33,7 +33,8 @@ tamis_status tms_require_positive(const char *name, float value)
 {
     if (isnormal(value) && value > 0)
         return TAMIS_OK;
-    return INVALID("%s is %g, but must be a finite number above 0", name, (double)value);
+    return INVALID("%s is %g, but must be a finite number above 0, within the range of f32", name,
+                   (double)value);
 }
 
 tamis_status tms_require_shape(const char *name, const tamis_layout *layout, const char *source,

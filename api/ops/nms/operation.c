@@ -10,10 +10,12 @@ static tamis_status check_optional(const char *name, tamis_optional_int given, i
     return given.is_set ? tms_require_range(name, given.value, 0, highest) : TAMIS_OK;
 }
 
-static tamis_status check_suppression(const Settings *desc)
+static tamis_status check_suppression(const Problem *problem, const Settings *desc)
 {
-    if (!(desc->iou_threshold >= 0 && desc->iou_threshold <= 1))
-        return INVALID("iou_threshold is %g, but must be 0 to 1", (double)desc->iou_threshold);
+    double iou =
+        tms_nms_precision(problem, NULL) == IN_F64 ? desc->iou_threshold_f64 : desc->iou_threshold;
+    if (!(iou >= 0 && iou <= 1))
+        return INVALID("iou_threshold is %.15g, but must be 0 to 1", iou);
     TRY(check_optional("max_output", desc->max_output, MAX_EXTENT));
     if (desc->soft == TAMIS_SOFT_GAUSSIAN)
         return tms_require_positive("sigma", desc->sigma);
@@ -38,13 +40,20 @@ static tamis_status check_run_time_inputs(const Problem *problem, const Settings
     return tms_require_shape("thresholds", thresholds, "boxes", rank, shape + 2 - rank);
 }
 
-// A frame with no boxes, as it comes from empty lists: those have no inner axes.
-static bool is_empty_frame(const Problem *problem, int least_rank)
+// A frame with no boxes. Where it comes from empty lists, those have no inner axes.
+static bool is_empty_frame(const Problem *problem, int box_axis)
 {
-    const tamis_layout *boxes = &problem->inputs[NMS_BOXES], *scores = &problem->inputs[NMS_SCORES];
-    return boxes->rank >= least_rank && boxes->rank <= 2 && boxes->shape[boxes->rank - 1] == 0 &&
-           scores->rank == boxes->rank && scores->shape[0] == boxes->shape[0] &&
-           scores->shape[1] == 0;
+    const tamis_layout *scores = &problem->inputs[NMS_SCORES];
+    bool is_empty = true, is_bare = false;
+    for (int i = NMS_BOXES; i <= NMS_OBJECTNESS; i++) {
+        const tamis_layout *input = &problem->inputs[i];
+        is_empty &=
+            !has_input(problem, i) || (input->rank > box_axis && input->shape[box_axis] == 0 &&
+                                       input->shape[0] == scores->shape[0]);
+        is_bare |= input->rank == box_axis + 1 &&
+                   (i == NMS_BOXES || (i == NMS_SCORES && problem->op != TAMIS_OP_NMS));
+    }
+    return is_empty && is_bare;
 }
 
 static tamis_dtype type_of_scores(const Problem *problem)
@@ -56,7 +65,8 @@ static tamis_status check_boxes(const Problem *problem, const Settings *desc)
 {
     const tamis_layout *boxes = &problem->inputs[NMS_BOXES];
     int numbers = (int)numbers_in_box(desc);
-    if (is_empty_frame(problem, 1))
+    int box_axis = problem->inputs[NMS_SCORES].rank - 1;
+    if ((box_axis == 0 || box_axis == 1) && is_empty_frame(problem, box_axis))
         return TAMIS_OK;
     if ((boxes->rank != 2 && boxes->rank != 3) || boxes->shape[boxes->rank - 1] != numbers)
         return INVALID("boxes has shape %s, but must be [N, %d] or [B, N, %d]", SHAPE_TEXT(boxes),
@@ -70,7 +80,7 @@ static tamis_status infer(Problem *problem)
     const Settings desc = tms_nms_settings(problem);
     const tamis_layout *scores = &problem->inputs[NMS_SCORES];
     const tamis_layout *groups = &problem->inputs[NMS_GROUPS];
-    TRY(check_suppression(&desc));
+    TRY(check_suppression(problem, &desc));
     TRY(check_boxes(problem, &desc));
     if (has_input(problem, NMS_GROUPS))
         TRY(tms_require_shape("groups", groups, "boxes", scores->rank, scores->shape));
@@ -113,7 +123,7 @@ static tamis_status check_head(const Problem *problem, const Settings *desc)
     TRY(check_numbers(problem, NMS_BOXES, desc->boxes_quantization));
     TRY(check_numbers(problem, NMS_SCORES, desc->scores_quantization));
     TRY(check_numbers(problem, NMS_OBJECTNESS, desc->objectness_quantization));
-    if (is_empty_frame(problem, 2) && !has_input(problem, NMS_OBJECTNESS))
+    if (scores->rank <= 3 && is_empty_frame(problem, 1))
         return TAMIS_OK;
     if (scores->rank != 3)
         return INVALID("scores has shape %s, but must be [B, N, C]", SHAPE_TEXT(scores));
@@ -158,12 +168,12 @@ static tamis_status infer_multiclass(Problem *problem)
 {
     const Settings *desc = &problem->desc.multiclass;
     const int64_t *shape = problem->inputs[NMS_SCORES].shape;
-    TRY(check_suppression(desc));
+    TRY(check_suppression(problem, desc));
     TRY(check_head(problem, desc));
     TRY(check_decoding(problem, desc));
 
     TRY(check_optional("background_class", desc->background_class,
-                       is_empty_frame(problem, 2) ? INT32_MAX : shape[2] - 1));
+                       problem->inputs[NMS_SCORES].rank < 3 ? INT32_MAX : shape[2] - 1));
     TRY(check_optional("max_candidates", desc->max_candidates, INT64_MAX));
     TRY(check_optional("max_per_class", desc->max_per_class, INT64_MAX));
 

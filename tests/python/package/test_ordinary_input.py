@@ -86,6 +86,14 @@ def test_what_cannot_be_converted_is_refused(call, operation, inputs, attributes
         call(operation, inputs, **attributes)
 
 
+def test_a_threshold_is_not_rounded_beside_64_bit_integers(call):
+    x = {"x": [2**60, 2**60 + 1]}
+    assert call("topk", x, k=1, threshold=2**60) == 2**60 + 1
+    with pytest.raises(tamis.InvalidError, match="which f64 cannot hold"):
+        Path("y.npy").unlink(missing_ok=True)
+        call("topk", x, k=1, threshold=2**60 + 1)
+
+
 def test_a_huge_index_or_count_keeps_its_meaning(call):
     for indices in np.uint64([2**64 - 1]), [1e30]:
         assert call("gather", {"x": [5, 7, 9], "indices": indices}, out_of_range="clamp") == 9
@@ -106,10 +114,33 @@ def test_an_empty_frame_has_an_empty_result(call):
         assert call("nms", {"boxes": boxes, "scores": []}, iou_threshold=0.5).tolist() == []
 
 
+@pytest.mark.parametrize("boxes", [[[]], np.empty((1, 0, 4))])
+@pytest.mark.parametrize("scores", [[[]], np.empty((1, 0, 3))])
+def test_an_empty_frame_has_no_detections(boxes, scores, device):
+    for objectness in None, [[]]:
+        found = tamis.multiclass_nms(
+            boxes, scores, 0.5, max_output=2, objectness=objectness, device=device
+        )
+        assert found.indices.tolist() == [[-1, -1]]
+
+
+def test_a_list_of_arrays_keeps_their_type():
+    image = np.arange(4, dtype="u1").reshape(1, 2, 2)
+    assert tamis.max_pool([image, image], 2, device="host").dtype == "u1"
+
+
+def test_lists_follow_the_type_of_a_running_topk():
+    best = tamis.RunningTopK(2, device="host")
+    for piece in [1.5, 2], [], [3, 1]:
+        best.feed(piece)
+    assert best.result().indices.tolist() == [2, 1]
+
+
 def test_a_list_takes_a_type_that_holds_its_values():
     assert tamis.max_pool([[[1, 2.5]]], 2, device="host").dtype == "f4"
     assert tamis.max_pool([[[0.1]]], 1, device="host").item() == 0.1
     assert tamis.topk([2**70, 1], 1, device="host").values == 2**70
+    assert tamis.topk([0, 2**64 - 1], 1, device="host").values.item() == 2**64 - 1
     for numbers in [2**63 + 1, -1], [2**53 + 1, 0.5], [np.int64(2**53 + 1), 0.5], [2**70 + 1]:
         with pytest.raises(tamis.InvalidError, match="no type holds"):
             tamis.topk(numbers, 1, device="host")
@@ -134,6 +165,9 @@ def test_tensors_and_plans_convert_as_calls_do(device):
         assert np.asarray(plan(boxes, scores)).tolist() == [1, 2]
     plan = tamis.plan(tamis.nms, BOXES, [0.5, 0.25, 1], 0.5, device=device)
     assert plan(BOXES, [0.8, 0.8 + 1e-12, 0.1]).tolist() == [1, 2]
+    plan = tamis.plan(tamis.nms, BOXES, [0.8, 0.9, 0.1], 0.5, device=device)
+    assert plan(BOXES, np.float32([8, 9, 1])).tolist() == [1, 2]
+    assert np.asarray(plan(boxes, scores)).tolist() == [1, 2]
     halves = np.array([1, 0], ml_dtypes.bfloat16)
     assert tamis.gather([5, 7], halves, device=device).tolist() == [7, 5]
 
