@@ -25,8 +25,10 @@
 #define IOU_QUOTIENT(a, b) ((a) / (b))
 #endif
 #define SETTING(desc, name) IN_PRECISION(desc, name, name)
+// NOLINTBEGIN(bugprone-macro-parentheses): a field's name cannot be bracketed
 #define SETTING_OR(desc, name, otherwise) \
     ((desc)->name.is_set ? IN_PRECISION(desc, name, name.value) : (otherwise))
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
     real numbers[5]; // low corner and high corner; or if rotated: centre, size and angle

@@ -29,13 +29,18 @@ __attribute__((noinline)) static uint4 UINT4(uint x, uint y, uint z, uint w)
 {
     return (uint4)(x, y, z, w);
 }
+
+__attribute__((noinline)) static float4 FLOAT4(float x, float y, float z, float w)
+{
+    return (float4)(x, y, z, w);
+}
 #else
 #define UINT2(x, y) ((uint2)(x, y))
 #define UINT4(x, y, z, w) ((uint4)(x, y, z, w))
+#define FLOAT4(x, y, z, w) ((float4)(x, y, z, w))
 #endif
 
 #define FLOAT2(x, y) ((float2)(x, y))
-#define FLOAT4(x, y, z, w) ((float4)(x, y, z, w))
 
 #define to_uint(value) ((uint)(value))
 #define to_int(value) ((int)(value))
