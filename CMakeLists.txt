@@ -4,8 +4,9 @@ file(STRINGS api/include/tamis/tamis.h version REGEX "^#define TAMIS_VERSION_")
 string(REGEX MATCHALL "[0-9]+" version "${version}")
 list(JOIN version "." version)
 project(tamis VERSION ${version} LANGUAGES C
-        DESCRIPTION "Pooling, top-k, NMS and gather on OpenCL and Vulkan")
+        DESCRIPTION "Pooling, top-k, NMS and gather on any CPU, OpenCL or Vulkan device")
 
+option(TAMIS_WITH_CPU "Include the cpu device (needs Clang, but for a source archive)" ON)
 option(TAMIS_WITH_OPENCL "Include the OpenCL backend" ON)
 option(TAMIS_WITH_VULKAN "Include the Vulkan backend" ON)
 option(TAMIS_INSTALL "Add rules to install and package" ${PROJECT_IS_TOP_LEVEL})

@@ -13,6 +13,7 @@ enum {
     MAX_DRIVER_DEVICES = 32,
     MAX_FLIGHTS = 16, // submissions that one queue can have in flight
     MAX_PARAMS_BLOCKS = 64,
+    IMPORT_ALIGNMENT = 16, // what kernels take the start of a buffer to have
 };
 
 typedef struct {
@@ -29,8 +30,12 @@ typedef struct {
     int place;                  // in its driver's own list
     bool discrete;              // has memory of its own
     bool emulated;              // a software stand-in for a GPU, or a simulator
+    bool is_unlisted;           // only a selector that names it finds it
+    bool imports_memory;        // it works on the host's own memory as fast as on any
 
     // The core sets these before it opens the device.
+    tamis_parallel_for parallel_for;
+    void *parallel_for_user;
     bool forces_staging;
     bool is_timed;
     bool reloads_params; // this and the rest are workarounds: see api/core/quirks.c
@@ -99,9 +104,10 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    // The core runs the host reference on its buffers, which are plain memory. So it has none of
-    // the functions on kernels and flights.
-    bool is_reference;
+    // It has no driver and no flights: its buffers are plain memory, and its work is done within
+    // the call that starts it. So it survives a fork.
+    bool is_in_process;
+    bool is_reference;  // and it has no kernels: the core runs the host reference there
     bool has_one_queue; // which all of a device's streams share
 
     // Opens the loader and lists its devices. TAMIS_NO_DEVICE says why there are none.
@@ -110,11 +116,16 @@ typedef struct {
 
     tamis_status (*device_open)(void *driver, const DeviceFacts *facts, void **device);
     void (*device_close)(void *device);
+    void (*device_forked)(void *device); // may be NULL. The process has one thread
 
     // bytes is a multiple of 4 and not 0. contents is NULL for MEMORY_TENSORS only.
     tamis_status (*buffer_create)(void *device, MemoryUse use, uint64_t bytes, const void *contents,
                                   void **buffer);
     void (*buffer_destroy)(void *device, void *buffer);
+    // Only for a driver's device that imports_memory: a buffer on the caller's memory, which is
+    // aligned to IMPORT_ALIGNMENT. What kernels write is there after a read into that same memory.
+    tamis_status (*buffer_import)(void *device, void *memory, size_t bytes, bool is_written,
+                                  void **buffer);
 
     tamis_status (*kernel_create)(void *device, KernelBuild *build);
     // The binary as it is now. Needed only for a kernel that was left cold.
@@ -134,6 +145,9 @@ typedef struct {
     // unmap is NULL where there is nothing to undo. It clears `data` unless that is still mapped.
     tamis_status (*map)(void *queue, void *buffer, size_t bytes, void **data);
     tamis_status (*unmap)(void *queue, void *buffer, void **data);
+
+    // In place of the rest, if it is_in_process.
+    void (*execute)(void *device, const Dispatch *dispatch);
 
     // Starts dispatches in order. One that fails may have started some. It sets `is_running`, as
     // one that succeeds does, if the flight must be waited for.
@@ -196,6 +210,7 @@ static inline tamis_status list_persistently(ListDevices list, const char *wante
 }
 
 extern const Backend tms_host_backend;
+extern const Backend tms_cpu_backend;
 extern const Backend tms_opencl_backend;
 extern const Backend tms_vulkan_backend;
 

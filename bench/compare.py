@@ -1,9 +1,9 @@
 """Times tamis beside the peers that are installed, in one run, and checks that all give one answer.
 
-It needs NumPy and a built tamis, and no network. On a GPU that PyTorch can use through CUDA, that
-is the peer. Elsewhere the peers are PyTorch and ONNX Runtime on the CPU.
+It needs the Python package and a built tamis, and no network. On a GPU that PyTorch can use through
+CUDA, that is the peer. On a CPU the peers are PyTorch, ONNX Runtime, OpenVINO and NumPy.
 
-Example: python3 bench/compare.py --device opencl --chart speed.svg 'topk.*' pool.resnet
+Example: python3 bench/compare.py --device cpu --chart speed.svg 'topk.*' pool.resnet
 """
 
 import argparse
@@ -16,9 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tamis as package
 from chart import draw_chart
 from measure import Tamis, add_tamis_options, median_ms
+from neighbours import NEIGHBOURS
 from peers import Peer, find_peers
+from whole_call import whole_call
 from workloads import WORKLOADS, Inputs, Workload, write_case
 
 
@@ -59,7 +62,13 @@ def write_copy(workload: Workload, inputs: Inputs, outputs: Inputs, folder: Path
 
 
 def compare(
-    workload: Workload, inputs: Inputs, tamis: Tamis, peers: list[Peer], rounds: int, folder: Path
+    workload: Workload,
+    inputs: Inputs,
+    tamis: Tamis,
+    device: package.Device,
+    peers: list[Peer],
+    rounds: int,
+    folder: Path,
 ) -> Row:
     case = write_case(workload, inputs, folder)
     ours = tamis.outputs(case)
@@ -75,7 +84,7 @@ def compare(
     for _ in range(rounds):
         turn = {peer.name: median_ms(run, tamis.seconds) for peer, run in runs.items()}
         plan = tamis.timing(case)
-        turn["with copies"] = tamis.timing(case, "--copies")["median_ms"]
+        turn["whole call"] = median_ms(whole_call(workload, inputs, device), tamis.seconds)
         turns.append(turn | {"tamis": plan["median_ms"], "copy": tamis.timing(copy)["median_ms"]})
     ms = {name: statistics.median(turn[name] for turn in turns) for name in turns[0]}
     return Row(ms, min((ms[peer.name] for peer in runs), default=np.nan), plan)
@@ -86,11 +95,12 @@ def times(ratio: float) -> str:
 
 
 def print_row(name: str, row: Row, peers: list[Peer]) -> None:
-    cells = [
+    cells = [times(row.peer_ms / row.ms["whole call"])]
+    cells += [
         f"{row.ms[who]:.3g}" if who in row.ms else "-"
-        for who in ["tamis", *(peer.name for peer in peers)]
+        for who in ["whole call", *(peer.name for peer in peers)]
     ]
-    cells += [times(row.peer_ms / row.ms[who]) for who in ("with copies", "tamis")]
+    cells += [times(row.peer_ms / row.ms["tamis"])]
     cells += [f"{row.ms['copy'] / row.ms['tamis']:.0%}", row.plan["variant"], row.plan["launches"]]
     print(
         f"| {name} | {' | '.join(map(str, cells))} | {row.plan['scratch_bytes'] / 1e6:.1f} |",
@@ -119,23 +129,26 @@ def main() -> None:
     parser.add_argument(
         "--faces", nargs=2, metavar=("BOXES", "SCORES"), help="real data for nms.faces"
     )
+    parser.add_argument("--neighbours", action="store_true", help="other shapes of the same kinds")
     options = parser.parse_args()
-    chosen = [w for w in WORKLOADS if any(fnmatch.fnmatch(w.name, p) for p in options.patterns)]
+    listed = NEIGHBOURS if options.neighbours else WORKLOADS
+    chosen = [w for w in listed if any(fnmatch.fnmatch(w.name, p) for p in options.patterns)]
     if not chosen or options.rounds < 1:
         parser.error("it needs a matching workload, and at least one round")
 
     tamis = Tamis.from_options(options)
+    device = package.Device(options.device, family=options.family, tuning=options.tuning)
     notes: list[str] = []
     peers = find_peers(tamis.device()["type"] == "gpu", notes)
     peers = [peer for peer in peers if peer.device_ms] or peers
     sys.stderr.writelines(f"{note}\n" for note in notes)
-    against = " and ".join(f"{peer.name} {peer.version}" for peer in peers) or "no peer"
+    against = ", ".join(f"{peer.name} {peer.version}" for peer in peers) or "no peer"
     print(f"{tamis.device_name()} against {against}; times in ms\n")
     titles = [
         "workload",
+        "whole call",
         "tamis",
         *(peer.name for peer in peers),
-        "with copies",
         "on the device",
         "of copy speed",
         "variant",
@@ -149,20 +162,20 @@ def main() -> None:
         if workload.name == "nms.faces" and options.faces:
             inputs = dict(zip(inputs, map(np.load, options.faces), strict=True))
         with tempfile.TemporaryDirectory() as folder:
-            row = compare(workload, inputs, tamis, peers, options.rounds, Path(folder))
+            row = compare(workload, inputs, tamis, device, peers, options.rounds, Path(folder))
         print_row(workload.name, row, peers)
         if not np.isnan(row.peer_ms):
             rows[workload] = row
 
-    ratios = {each.name: row.peer_ms / row.ms["with copies"] for each, row in rows.items()}
+    ratios = {each.name: row.peer_ms / row.ms["whole call"] for each, row in rows.items()}
     if rows:
-        print(f"\nGeometric means with copies: {means(rows, 'with copies')}")
+        print(f"\nGeometric means of the whole call: {means(rows, 'whole call')}")
         print(f"On the device: {means(rows, 'tamis')}")
     if options.chart and not ratios:
         sys.exit("no peer is installed, so there are no ratios to draw")
     if options.chart:
         draw_chart(
-            ratios, [f"{tamis.device_name()}, with copies", f"against {against}"], options.chart
+            ratios, [f"{tamis.device_name()}, the whole call", f"against {against}"], options.chart
         )
 
 

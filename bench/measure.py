@@ -73,7 +73,9 @@ class Tamis:
         return dict(json.loads(text)[0])
 
 
-def median_ms(run: Callable[[], object], seconds: float, is_warm: bool = False) -> float:
+def median_ms(
+    run: Callable[[], object], seconds: float, is_warm: bool = False, settles: bool = True
+) -> float:
     """What has run before needs no warm-up, and if it is slow is timed once."""
     if not is_warm:
         run()
@@ -82,5 +84,5 @@ def median_ms(run: Callable[[], object], seconds: float, is_warm: bool = False) 
         start = time.perf_counter()
         run()
         times.append(time.perf_counter() - start)
-    time.sleep(SETTLE_SECONDS)
+    time.sleep(SETTLE_SECONDS if settles else 0)
     return 1e3 * statistics.median(times)

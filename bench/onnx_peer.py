@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 import onnxruntime
+from nms_operator import detect_with, detection_feeds, nms_feeds
 from onnx import helper
 from peers import Peer, Run
 from workloads import Array, Inputs, Workload
@@ -52,31 +53,9 @@ def onnx_pool(workload: Workload, inputs: Inputs) -> Run | None:
 
 
 def onnx_detect(workload: Workload, head: Array) -> Run:
-    """The operator suppresses every class. NumPy does the steps round it, and is timed too."""
-    attrs = workload.attrs
-    feeds = {
-        "boxes": np.ascontiguousarray(head[:, :4].transpose(0, 2, 1)),
-        "scores": head[:, 4:],
-        "most": np.array([attrs["max_output"]]),
-        "iou": np.array([attrs["iou_threshold"]], np.float32),
-        "score": np.array([attrs["score_threshold"]], np.float32),
-    }
+    feeds = detection_feeds(workload, head)
     suppress = session("NonMaxSuppression", feeds, 1, True, center_point_box=1)
-
-    def run() -> Inputs:
-        rows, scores = np.arange(head.shape[2]), head[:, 4:]
-        if attrs.get("candidates") == "best":
-            best = scores[0].max(0)
-            rows = np.flatnonzero(best > attrs["score_threshold"])
-            scores = scores[..., rows] * (scores[..., rows] == best[rows])
-        feeds.update(
-            boxes=np.ascontiguousarray(head[:, :4, rows].transpose(0, 2, 1)), scores=scores
-        )
-        _, classes, boxes = suppress()[0].T
-        kept = np.argsort(-scores[0, classes, boxes])[: attrs["max_output"]]
-        return {"indices": rows[boxes[kept]], "classes": classes[kept]}
-
-    return run
+    return lambda: detect_with(workload, head, feeds, lambda: suppress()[0])
 
 
 def prepare(workload: Workload, inputs: Inputs) -> Run | None:
@@ -87,13 +66,7 @@ def prepare(workload: Workload, inputs: Inputs) -> Run | None:
         run = session("TopK", inputs | {"k": np.array([attrs["k"]])}, 2, axis=attrs["axis"])
         return lambda: {"values": run()[0]}
     if workload.op == "nms":
-        feeds = {
-            "boxes": inputs["boxes"][None],
-            "scores": inputs["scores"][None, None],
-            "most": np.array([len(inputs["boxes"])]),
-            "iou": np.array([attrs["iou_threshold"]], np.float32),
-        }
-        run = session("NonMaxSuppression", feeds, 1)
+        run = session("NonMaxSuppression", nms_feeds(workload, inputs), 1)
         return lambda: {"indices": run()[0][:, 2]}
     gathers = {"gather": "Gather", "gather_elements": "GatherElements", "gather_nd": "GatherND"}
     if workload.op in gathers:

@@ -34,10 +34,25 @@ def load_onnx(_on_gpu: bool, _notes: list[str]) -> Peer:
     return onnx_peer.ON_CPU
 
 
+def load_openvino(_on_gpu: bool, _notes: list[str]) -> Peer:
+    import openvino_peer
+
+    return openvino_peer.ON_CPU
+
+
+def load_numpy(_on_gpu: bool, _notes: list[str]) -> Peer:
+    import numpy_peer
+
+    return numpy_peer.ON_CPU
+
+
 def find_peers(on_gpu: bool, notes: list[str]) -> list[Peer]:
     """A peer that is installed and does not load is named in `notes`."""
     peers = []
-    for module, load in ("torch", load_torch), ("onnxruntime", load_onnx):
+    loaders = {"torch": load_torch, "onnxruntime": load_onnx}
+    if not on_gpu:
+        loaders |= {"openvino": load_openvino, "numpy": load_numpy}
+    for module, load in loaders.items():
         try:
             peers += [load(on_gpu, notes)] if find_spec(module) else []
         except Exception as error:  # mismatched packages raise anything

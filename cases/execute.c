@@ -204,25 +204,19 @@ static int ascending(const void *a, const void *b)
     return compare_numbers(*(const double *)a, *(const double *)b);
 }
 
-// Only the part of an input that its view spans is uploaded.
-static bool run_with_copies(const Target *target, const Case *c, const Staged *staged,
-                            const Outcome *results, Failure *failure)
+static bool run_with_copies(const Case *c, const Staged *staged, const Outcome *results,
+                            Failure *failure)
 {
-    bool done = true;
-    for (size_t i = 0; i < MAX_CASE_TENSORS && done; i++) {
+    const void *inputs[MAX_CASE_TENSORS];
+    void *outputs[MAX_CASE_TENSORS];
+    for (size_t i = 0; i < MAX_CASE_TENSORS; i++) {
         const Input *input = &c->inputs[i];
-        done = !input->data.data ||
-               succeeded(tamis_tensor_upload(&staged->inputs[i], target->stream,
-                                             nth_element(&input->data, input->offset)),
-                         failure);
+        inputs[i] = input->data.data ? nth_element(&input->data, input->offset) : NULL;
+        outputs[i] = results->outputs[i].data;
     }
-    done = done && run_staged(target, staged, failure);
-    for (size_t i = 0; i < MAX_CASE_TENSORS && done; i++) {
-        void *data = results->outputs[i].data;
-        done = !data ||
-               succeeded(tamis_tensor_download(&staged->outputs[i], target->stream, data), failure);
-    }
-    return done;
+    return succeeded(
+        tamis_plan_compute(staged->plan, inputs, MAX_CASE_TENSORS, outputs, MAX_CASE_TENSORS),
+        failure);
 }
 
 typedef struct {
@@ -256,7 +250,7 @@ static size_t time_runs(const Target *target, const Case *c, const Staged *stage
     for (double spent = 0; ran && (count < least || (spent < 1e3 * seconds && count < MAX_RUNS));
          count++) {
         double start = now_ms();
-        ran = target->times_copies ? run_with_copies(target, c, staged, &results, failure)
+        ran = target->times_copies ? run_with_copies(c, staged, &results, failure)
                                    : run_staged(target, staged, failure);
         times->wall_ms[count] = now_ms() - start;
         times->device_ms[count] = take_device_ms(target);

@@ -124,13 +124,15 @@ static bool is_chosen(const char *command, const char *option, const char *value
 Arguments parse_arguments(const Usage *usage, int argc, char **argv)
 {
     const char *help = NULL, *device = NULL, *family = NULL, *limits = NULL, *cache = NULL,
-               *tuning = NULL;
+               *tuning = NULL, *threads = NULL;
     Option options[MAX_OPTIONS + 8] = {{0}}, *next = options;
     for (const Option *own = usage->options; own->name; own++)
         *next++ = *own;
     if (usage->takes_device) {
-        *next++ = (Option){"device", "DEVICE",
-                           "auto, host, opencl, vulkan, BACKEND:INDEX or BACKEND:TEXT", &device};
+        *next++ =
+            (Option){"device", "DEVICE",
+                     "auto, cpu, host, opencl, vulkan, BACKEND:INDEX or BACKEND:TEXT", &device};
+        *next++ = (Option){"threads", "N", "the most that the cpu device uses (all)", &threads};
         *next++ = (Option){"family", "gpu", "use the kernels that a GPU would get", &family};
         *next++ = (Option){"limits", "minimum", "keep within what Vulkan 1.1 guarantees", &limits};
         *next++ = (Option){"cache", "DIR", "keep built kernels in this folder", &cache};
@@ -154,6 +156,7 @@ Arguments parse_arguments(const Usage *usage, int argc, char **argv)
                            TAMIS_DESC(tamis_device_desc, .selector = device, .cache_folder = cache,
                                       .tuning_file = tuning, .log = log_warning)};
     protect_input(tuning);
+    arguments.device.threads = parse_whole(usage->command, "threads", threads, 0, 1, 1024);
     if (arguments.operand_count < usage->least_operands)
         usage_error(usage->command, "it needs %s", usage->operands);
     if (arguments.operand_count > usage->most_operands)

@@ -27,7 +27,8 @@ function(tamis_embed_kernels target)
     set(declarations "#include \"api/base/launch.h\"\n")
     foreach(kernel IN LISTS kernels)
         string(REGEX REPLACE "^(.*)/(.*)\\.cl$" "\\1_\\2" name "${kernel}")
-        string(APPEND declarations "extern const KernelCode tms_kernel_${name};\n")
+        string(APPEND declarations "extern const KernelCode tms_kernel_${name};\n"
+                                   "extern const KernelText tms_text_${name};\n")
         # A kernel may be another one, built for other types.
         file(STRINGS "${shaders}/${kernel}" wrapped REGEX "^#include \".*\\.cl\"")
         list(TRANSFORM wrapped REPLACE ".*\"(.*)\"" "${shaders}/\\1")
@@ -52,15 +53,20 @@ function(tamis_embed_kernels target)
                 COMMENT "Compiling ${kernel} to SPIR-V" VERBATIM)
         endif()
         add_custom_command(OUTPUT "${generated}/${name}.c"
-            COMMAND "${CMAKE_COMMAND}" "-DSHADERS=${shaders}" "-DKERNEL=${kernel}" "-DNAME=${name}"
+            COMMAND "${CMAKE_COMMAND}" "-DKERNEL=${kernel}" "-DNAME=${name}"
                     "-DSPIRV=${spirv}" "-DGENERATED=${generated}"
                     -P "${PROJECT_SOURCE_DIR}/cmake/EmbedKernel.cmake"
-            DEPENDS "${shaders}/${kernel}" ${wrapped} ${headers} ${spirv}
-                    "${PROJECT_SOURCE_DIR}/cmake/EmbedKernel.cmake"
+            DEPENDS ${spirv} "${PROJECT_SOURCE_DIR}/cmake/EmbedKernel.cmake"
                     "${PROJECT_SOURCE_DIR}/cmake/NothingFused.cmake"
             COMMENT "Embedding ${kernel}" VERBATIM)
         target_sources(${target} PRIVATE "${generated}/${name}.c")
     endforeach()
+    add_custom_command(OUTPUT "${generated}/opencl_sources.c"
+        COMMAND "${CMAKE_COMMAND}" "-DSHADERS=${shaders}" "-DGENERATED=${generated}"
+                -P "${PROJECT_SOURCE_DIR}/cmake/EmbedSources.cmake"
+        DEPENDS ${sources} ${headers} "${PROJECT_SOURCE_DIR}/cmake/EmbedSources.cmake"
+        COMMENT "Embedding the kernels' OpenCL C" VERBATIM)
+    target_sources(${target} PRIVATE "${generated}/opencl_sources.c")
     if(compiled)
         add_custom_command(OUTPUT "${generated}/spirv/hash"
             COMMAND "${CMAKE_COMMAND}" "-DSHADERS=${shaders}" "-DHASH_FILE=${generated}/spirv/hash"

@@ -1,9 +1,10 @@
 # tamis::tamis, shared or static as BUILD_SHARED_LIBS says, and tamis::static.
 include(GNUInstallDirs)
 include(cmake/Kernels.cmake)
+include(cmake/Native.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/base/*.c api/core/*.c api/helpers/*.c api/ops/*.c
-     backends/host/*.c host_ref/*.c)
+     backends/host/*.c backends/plain/*.c host_ref/*.c)
 tamis_keep_own_system(sources)
 add_library(tamis_objects OBJECT ${sources})
 tamis_configure_target(tamis_objects)
@@ -12,6 +13,9 @@ set_target_properties(tamis_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VI
 target_include_directories(tamis_objects PRIVATE api/include)
 target_compile_definitions(tamis_objects PRIVATE TAMIS_BUILDING)
 set(TAMIS_HEADERS "${PROJECT_SOURCE_DIR}/api/include/tamis/tamis.h")
+if(TAMIS_WITH_CPU)
+    tamis_add_cpu_device(tamis_objects)
+endif()
 
 # A backend needs only its API's headers: the loader is opened at run time. A last argument is their
 # folder in their own repository.
@@ -45,7 +49,7 @@ if(UNIX AND NOT ANDROID AND NOT APPLE)
 endif()
 
 function(tamis_add_library target)
-    add_library(${target} ${ARGN} $<TARGET_OBJECTS:tamis_objects>)
+    add_library(${target} ${ARGN} $<TARGET_OBJECTS:tamis_objects> ${TAMIS_NATIVE_OBJECTS})
     set_target_properties(${target} PROPERTIES LINKER_LANGUAGE C)
     target_include_directories(${target} PUBLIC
         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/api/include>

@@ -7,11 +7,12 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cd "$root"
 jobs=$(getconf _NPROCESSORS_ONLN)
 
-build_packages=(build-essential cmake pkg-config glslc libvulkan-dev opencl-c-headers
+build_packages=(build-essential cmake pkg-config glslc clang libvulkan-dev opencl-c-headers
     libjansson-dev libuv1-dev libstb-dev)
 driver_packages=(ocl-icd-libopencl1 pocl-opencl-icd libvulkan1 mesa-vulkan-drivers)
 
-shared_spirv=-DTAMIS_SPIRV_DIR=$root/build/generated/spirv
+# With these, another build takes the kernels that the main one has compiled.
+shared_kernels=("-DTAMIS_SPIRV_DIR=$root/build/generated/spirv" "-DTAMIS_NATIVE_DIR=$root/build/generated/native")
 
 # With --sample first, a script does the part of its work that fits .ci/run.
 is_sample=false
@@ -117,7 +118,7 @@ configure() {
     need_packages "${build_packages[@]}" "${driver_packages[@]}"
     echo "Building in $1"
     local shared=()
-    [[ $1 == build ]] || shared=("$shared_spirv")
+    [[ $1 == build ]] || shared=("${shared_kernels[@]}")
     alone "${1##*/}" cmake -S . -B "$@" "${shared[@]}" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF
 }
 

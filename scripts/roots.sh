@@ -107,8 +107,8 @@ build_for_linux() {
     local triple flags=-ffp-contract=fast libraries=$roots/libraries-$1 suites=bookworm package
     case $1 in
     arm64) triple=aarch64-linux-gnu ;;
-    armhf) triple=arm-linux-gnueabihf flags+=" -mfpu=neon-vfpv4" ;;
-    i386) triple=i686-linux-gnu ;;
+    armhf) triple=arm-linux-gnueabihf flags+=" -mfpu=neon-vfpv4" && set -- "$@" -DTAMIS_WITH_CPU=OFF ;;
+    i386) triple=i686-linux-gnu && set -- "$@" -DTAMIS_WITH_CPU=OFF ;;
     esac
     need_packages "gcc-$triple" "libc6-dev-$1-cross"
     if [[ ! -d $libraries/usr ]]; then

@@ -25,7 +25,9 @@ MAY_INCLUDE = {
     "host_ref": ("api/base",),
     "api/ops": _LIBRARY,
     "backends/backend.h": ("api/base",),
-    "backends/host": ("api/base", "backends/backend.h"),
+    "backends/plain": ("api/base", "backends/backend.h"),
+    "backends/host": ("backends/plain",),
+    "backends/cpu": ("api/base", "backends/plain"),
     "backends/opencl": (*_LIBRARY, "backends/backend.h"),
     "backends/vulkan": (*_LIBRARY, "backends/backend.h"),
     "api/core": (

@@ -12,16 +12,19 @@ jobs:
   linux:
     runs-on: ubuntu-24.04
     container: debian:12
-    timeout-minutes: 40
+    timeout-minutes: 60
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
       - uses: actions/checkout@v5
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
+      - run: cmake --build build --parallel 4 --target tamis_archive_forms
       - uses: actions/upload-artifact@v4
         with:
-          name: spirv
-          path: build/generated/spirv
+          name: kernels
+          path: |
+            build/generated/spirv
+            build/generated/native
 
   windows-msvc:
     runs-on: windows-2025
@@ -78,11 +81,11 @@ jobs:
         system: [ubuntu-24.04, ubuntu-24.04-arm, windows-2025, macos-15]
     steps:
       - uses: actions/checkout@v5
-      # With the SPIR-V in place, no system needs glslc.
+      # With the compiled kernels in place, no system needs glslc or Clang.
       - uses: actions/download-artifact@v5
         with:
-          name: spirv
-          path: shaders/spirv
+          name: kernels
+          path: shaders
       - uses: pypa/cibuildwheel@v3.1.4
       - uses: actions/upload-artifact@v4
         with:

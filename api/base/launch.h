@@ -30,6 +30,7 @@ typedef struct {
     int64_t loop_budget; // passes that one invocation may make through all its loops together
     int64_t threads;     // of a CPU
     int32_t family;      // TAMIS_FAMILY_CPU if it takes those kernels, beside the gpu family's
+    bool is_precompiled; // and it has only the kernels that were built ahead, in groups of one
     bool has_subgroups;  // kernels may use subgroup arithmetic
     bool has_f64;        // and arithmetic in f64
     bool has_gemv;       // the backend can try to run a LAUNCH_GEMV
@@ -37,13 +38,17 @@ typedef struct {
     int64_t batch_steps; // in one submission
 } Limits;
 
+typedef struct {
+    const char *const *pieces; // of its OpenCL C, and then NULL
+    bool has_barriers;
+} KernelText;
+
 // A kernel as the build embeds it. Kernels of the cpu family have no SPIR-V.
 typedef struct {
     const char *name;
-    const char *opencl_source;
+    const KernelText *text;
     const uint32_t *spirv;
     size_t spirv_bytes;
-    bool has_barriers;
 } KernelCode;
 
 // All that decides what a driver compiles.
@@ -91,7 +96,7 @@ typedef struct {
 typedef struct {
     KernelKey kernel;
     int64_t groups;
-    int64_t steps; // of its longest invocation on any data, if that is more than a few
+    int64_t steps; // of its longest invocation on any data, if more than a few; on a CPU, the usual
     Region bindings[MAX_BINDINGS];
     int64_t first_group; // not 0 where a long launch has been cut into several
     LaunchKind kind;

@@ -37,8 +37,12 @@ void tms_mutex_lock(Mutex *mutex);
 bool tms_mutex_try_lock(Mutex *mutex);
 void tms_mutex_unlock(Mutex *mutex);
 
-// It may also end early, for no reason.
+void tms_condition_init(Condition *condition);
+void tms_condition_destroy(Condition *condition);
+// Either may also end early, for no reason.
+void tms_condition_sleep(Condition *condition, Mutex *held);
 void tms_condition_wait(Condition *condition, Mutex *held, uint64_t timeout_ns);
+void tms_condition_wake_one(Condition *condition);
 void tms_condition_wake_all(Condition *condition);
 
 // As pthread_atfork. False for want of memory.

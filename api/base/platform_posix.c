@@ -34,6 +34,26 @@ void tms_mutex_unlock(Mutex *mutex)
     pthread_mutex_unlock(mutex);
 }
 
+void tms_condition_init(Condition *condition)
+{
+    pthread_cond_init(condition, NULL);
+}
+
+void tms_condition_destroy(Condition *condition)
+{
+    pthread_cond_destroy(condition);
+}
+
+void tms_condition_sleep(Condition *condition, Mutex *held)
+{
+    pthread_cond_wait(condition, held);
+}
+
+void tms_condition_wake_one(Condition *condition)
+{
+    pthread_cond_signal(condition);
+}
+
 void tms_condition_wait(Condition *condition, Mutex *held, uint64_t timeout_ns)
 {
     struct timespec end;

@@ -31,6 +31,26 @@ void tms_mutex_unlock(Mutex *mutex)
     ReleaseSRWLockExclusive((SRWLOCK *)mutex);
 }
 
+void tms_condition_init(Condition *condition)
+{
+    InitializeConditionVariable((CONDITION_VARIABLE *)condition);
+}
+
+void tms_condition_destroy(Condition *condition)
+{
+    (void)condition;
+}
+
+void tms_condition_sleep(Condition *condition, Mutex *held)
+{
+    SleepConditionVariableSRW((CONDITION_VARIABLE *)condition, (SRWLOCK *)held, INFINITE, 0);
+}
+
+void tms_condition_wake_one(Condition *condition)
+{
+    WakeConditionVariable((CONDITION_VARIABLE *)condition);
+}
+
 void tms_condition_wait(Condition *condition, Mutex *held, uint64_t timeout_ns)
 {
     SleepConditionVariableSRW((CONDITION_VARIABLE *)condition, (SRWLOCK *)held,

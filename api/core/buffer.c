@@ -59,7 +59,7 @@ void tamis_buffer_destroy(tamis_buffer *buffer)
     if (buffer->mapping)
         unmap_abandoned(buffer);
     backend_of(buffer->device)->buffer_destroy(buffer->device->handle, buffer->handle);
-    tamis_device_close(buffer->device);
+    tms_device_release(buffer->device);
     tms_marks_clear(&buffer->spoilt);
     tms_marks_clear(&buffer->padded);
     free(buffer);

@@ -15,7 +15,8 @@ static tamis_status prepare_warm_up(tamis_device *device, bool *warms_up)
 
 static tamis_status build(tamis_device *device, const KernelKey *key, BuiltKernel *kernel)
 {
-    const Cache *cache = &device->cache;
+    static const Cache none;
+    const Cache *cache = device->limits.is_precompiled ? &none : &device->cache;
     const Backend *backend = backend_of(device);
     const char *name = key->code->name;
     KernelBuild job = {.key = key};
@@ -37,7 +38,8 @@ static tamis_status build(tamis_device *device, const KernelKey *key, BuiltKerne
         TRY(backend->kernel_create(device->handle, &job));
         tms_kernel_save(device, key, job.binary);
     }
-    tms_log(device, TAMIS_LOG_INFO, "%s kernel %s in %.1f ms", is_cached ? "loaded" : "built", name,
+    tms_log(device, TAMIS_LOG_INFO, "%s kernel %s in %.1f ms",
+            is_cached || device->limits.is_precompiled ? "loaded" : "built", name,
             (double)(tms_now_ns() - start) * 1e-6);
     *kernel = (BuiltKernel){*key, job.kernel, job.max_group_size, job.is_cold,
                             job.is_cold && job.wants_binary};

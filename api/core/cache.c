@@ -41,7 +41,9 @@ uint64_t tms_cache_id(const DeviceFacts *facts, const KernelKey *key)
     uint64_t id = hash_text(UINT64_C(0xcbf29ce484222325), tamis_version());
     id = hash_text(hash_text(hash_text(id, facts->name), facts->driver), facts->build);
     id = hash(hash(id, settings, sizeof settings), key->constants, sizeof key->constants);
-    return hash(hash_text(id, key->code->opencl_source), key->code->spirv, key->code->spirv_bytes);
+    for (const char *const *piece = key->code->text->pieces; *piece; piece++)
+        id = hash_text(id, *piece);
+    return hash(id, key->code->spirv, key->code->spirv_bytes);
 }
 
 tamis_status tms_cache_init(Cache *cache, const tamis_device_desc *desc)

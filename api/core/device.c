@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LEAST_BINDING_BYTES = 4096 };
+enum { LEAST_BINDING_BYTES = 4096, MOST_THREADS = 1024 };
 
 void tms_retain(tamis_device *device, int *references)
 {
@@ -76,7 +76,7 @@ tamis_status tms_require_backend(const tamis_device *device, const Backend *back
 
 static Limits lower_limits(Limits limits, const tamis_device_desc *desc)
 {
-    if (desc->flags & TAMIS_DEVICE_GPU_FAMILY)
+    if (desc->flags & TAMIS_DEVICE_GPU_FAMILY && !limits.is_precompiled)
         limits.family = TAMIS_FAMILY_GPU;
     if (desc->flags & TAMIS_DEVICE_MINIMUM_LIMITS) {
         limits.has_subgroups = limits.has_f64 = false;
@@ -107,6 +107,9 @@ static tamis_status import_desc(tamis_device_desc *desc, const tamis_device_desc
     if (desc->max_binding_bytes && desc->max_binding_bytes < LEAST_BINDING_BYTES)
         return INVALID("max_binding_bytes is %" PRIu32 ", but must be at least %d",
                        desc->max_binding_bytes, LEAST_BINDING_BYTES);
+    if (desc->threads > MOST_THREADS)
+        return INVALID("threads is %" PRIu64 ", but must be at most %d", desc->threads,
+                       MOST_THREADS);
     return TAMIS_OK;
 }
 
@@ -130,10 +133,16 @@ static tamis_status start(tamis_device *device, const tamis_device_desc *given)
     device->interrupt_user = desc.interrupt_user;
 
     DeviceFacts *facts = &device->described.facts;
+    if (desc.threads && is_in_process(device))
+        facts->limits.threads = (int64_t)desc.threads;
+    facts->parallel_for = desc.parallel_for;
+    facts->parallel_for_user = desc.parallel_for_user;
     device->limits = lower_limits(facts->limits, &desc);
     if (desc.flags & TAMIS_DEVICE_MINIMUM_LIMITS)
         facts->binding_alignment = MAX_ALIGNMENT;
     facts->forces_staging = desc.flags & TAMIS_DEVICE_STAGING;
+    facts->imports_memory &= !facts->forces_staging;
+    device->described.info.works_in_place = facts->imports_memory;
     facts->is_timed = desc.flags & TAMIS_DEVICE_TIMESTAMPS;
     TRY(backend_of(device)->device_open(device->driver.handle, facts, &device->handle));
     tms_log(device, TAMIS_LOG_INFO, "opened %s: %s (%s)", device->described.id, facts->name,
@@ -189,11 +198,12 @@ static void drop_kernels(tamis_device *device)
     free(device->kernels);
 }
 
-void tamis_device_close(tamis_device *device)
+void tms_device_release(tamis_device *device)
 {
-    if (!device || !tms_release(device, &device->references))
+    if (!tms_release(device, &device->references))
         return;
     drop_kernels(device);
+    tms_fork_remove_device(device);
     backend_of(device)->device_close(device->handle);
     free_device(device);
 }

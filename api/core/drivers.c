@@ -11,6 +11,9 @@
 // Where `auto` rates two devices alike, the earlier backend wins.
 static const Backend *const backends[] = {
     &tms_host_backend,
+#ifdef TAMIS_WITH_CPU
+    &tms_cpu_backend,
+#endif
 #ifdef TAMIS_WITH_VULKAN
     &tms_vulkan_backend,
 #endif
@@ -38,7 +41,7 @@ static Mutex start_up_lock = UNLOCKED_MUTEX;
 
 static tamis_status open_driver(const Backend *backend, Survey *survey, int *count)
 {
-    if (backend->is_reference)
+    if (backend->is_in_process)
         return backend->driver_open(&survey->driver.handle, survey->facts, count);
     TRY(tms_require_drivers());
     const fenv_t callers = enter_default_float_mode();
@@ -104,13 +107,13 @@ void tms_describe(const Backend *backend, const DeviceFacts *facts, int index, D
 {
     out->index = index;
     out->facts = *facts;
-    if (facts->type == TAMIS_DEVICE_HOST || index == ADOPTED)
+    if ((backend->is_in_process && index == 0) || index == ADOPTED)
         snprintf(out->id, sizeof out->id, "%s", backend->name);
     else
         snprintf(out->id, sizeof out->id, "%s:%d", backend->name, index);
-    out->info = (tamis_device_info){sizeof out->info,    facts->type,     out->id,
-                                    backend->name,       out->facts.name, out->facts.driver,
-                                    tms_vendor_of(facts)};
+    out->info = (tamis_device_info){sizeof out->info,     facts->type,          out->id,
+                                    backend->name,        out->facts.name,      out->facts.driver,
+                                    tms_vendor_of(facts), facts->imports_memory};
 }
 
 static void describe(const Survey *survey, int index, Described *out)
@@ -156,6 +159,8 @@ static tamis_status select_automatically(const tamis_device_desc *desc, Survey *
 {
     int best_rating = 0;
     for (int i = 0; i < COUNT_OF(backends); i++) {
+        if (!backends[i]->is_in_process && tms_parent_found_no_gpu())
+            continue;
         tamis_status status = survey_backend(backends[i], survey);
         if (hides_devices(status)) {
             tms_driver_close(driver);
@@ -177,6 +182,8 @@ static tamis_status select_automatically(const tamis_device_desc *desc, Survey *
             tms_driver_close(&survey->driver);
         }
     }
+    if (driver->backend->is_in_process)
+        tms_found_no_gpu();
     return TAMIS_OK;
 }
 
@@ -202,13 +209,17 @@ static tamis_status select_by_name(const char *selector, Survey *survey, Driver 
         if (strlen(backends[i]->name) == length && tms_starts_with(selector, backends[i]->name))
             backend = backends[i];
     }
-    if (!backend && length == 6 &&
-        (tms_starts_with(selector, "opencl") || tms_starts_with(selector, "vulkan")))
-        return FAIL(TAMIS_NO_DEVICE, "%.6s: this build of tamis leaves that backend out", selector);
+    static const char *const optional[] = {"cpu", "opencl", "vulkan"};
+    for (int i = 0; !backend && i < COUNT_OF(optional); i++) {
+        if (strlen(optional[i]) == length && tms_starts_with(selector, optional[i]))
+            return FAIL(TAMIS_NO_DEVICE, "%s: this build of tamis leaves that backend out",
+                        optional[i]);
+    }
     if (!backend || (wanted && !wanted[0]))
-        return INVALID("unknown device \"%s\": use auto, host, opencl, vulkan, BACKEND:INDEX or "
-                       "BACKEND:TEXT",
-                       selector);
+        return INVALID(
+            "unknown device \"%s\": use auto, cpu, host, opencl, vulkan, BACKEND:INDEX or "
+            "BACKEND:TEXT",
+            selector);
     TRY(survey_backend(backend, survey));
     int index = best_match(survey, wanted);
     if (index < 0) {
@@ -244,8 +255,10 @@ static tamis_status list_devices(tamis_device_list *list, Survey *survey)
         if (status != TAMIS_OK)
             snprintf(list->notes[list->note_count++], sizeof list->notes[0], "%s",
                      tamis_last_error());
-        for (int index = 0; index < survey->count; index++)
-            describe(survey, index, &list->devices[list->count++]);
+        for (int index = 0; index < survey->count; index++) {
+            if (!survey->facts[index].is_unlisted)
+                describe(survey, index, &list->devices[list->count++]);
+        }
         for (int refused = survey->count; refused < survey->listed; refused++)
             snprintf(list->notes[list->note_count++], sizeof list->notes[0], "%s",
                      explain_refusal(survey, refused));

@@ -37,6 +37,9 @@ void tms_driver_close(Driver *driver);
 // to be none, say so, and a later fork is harmless.
 tamis_status tms_require_drivers(void);
 void tms_found_no_driver(void);
+// Once `auto` has found no GPU, it need ask no driver in the child of a fork.
+void tms_found_no_gpu(void);
+bool tms_parent_found_no_gpu(void);
 
 // NULL, or why a driver that is installed for this backend offers no device.
 const char *tms_hidden_driver(const Backend *backend);

@@ -6,6 +6,7 @@ static Mutex lock = UNLOCKED_MUTEX; // taken before any device's
 static bool is_watching;
 static tamis_device *devices;
 static int drivers_started; // or starting
+static bool has_no_gpu;     // `auto` has asked every driver, and taken none of their devices
 static bool is_forked;      // changes only while the process has one thread
 
 static void before_fork(void)
@@ -25,6 +26,10 @@ static void after_fork(void)
 static void in_child(void)
 {
     is_forked = drivers_started > 0;
+    for (tamis_device *device = devices; device; device = device->next) {
+        if (device->handle && backend_of(device)->device_forked)
+            backend_of(device)->device_forked(device->handle);
+    }
     after_fork();
 }
 
@@ -43,7 +48,7 @@ tamis_status tms_require_drivers(void)
 {
     if (is_forked)
         return UNSUPPORTED("this process was forked after its parent had started a driver, and "
-                           "drivers do not survive a fork: use the host device, or start a new "
+                           "drivers do not survive a fork: use the cpu device, or start a new "
                            "program (in Python, with the start method 'spawn')");
     TRY(lock_and_watch());
     drivers_started += drivers_started < INT32_MAX;
@@ -58,9 +63,21 @@ void tms_found_no_driver(void)
     tms_mutex_unlock(&lock);
 }
 
+void tms_found_no_gpu(void)
+{
+    tms_mutex_lock(&lock);
+    has_no_gpu = true;
+    tms_mutex_unlock(&lock);
+}
+
+bool tms_parent_found_no_gpu(void)
+{
+    return is_forked && has_no_gpu;
+}
+
 bool tms_is_inherited(const tamis_device *device)
 {
-    return is_forked && !is_host(device);
+    return is_forked && !is_in_process(device);
 }
 
 tamis_status tms_fork_add_device(tamis_device *device)

@@ -20,6 +20,19 @@ typedef struct {
     bool is_unsaved; // and it goes to the cache after that
 } BuiltKernel;
 
+enum {
+    KEPT_PLANS = 16,
+    LARGE_BYTES = 64 << 20, // memory above this is not kept for a later call
+};
+
+// What a call on host arrays works with. A device keeps those that are not in use.
+typedef struct Workspace {
+    struct Workspace *next;
+    tamis_stream *stream;
+    tamis_buffer *staging[SLOT_COUNT]; // for tensors that cannot be used in place
+    tamis_buffer *imports;             // room for one for each slot
+} Workspace;
+
 struct tamis_device {
     // Guards the fields up to `driver`, `kernels`, and the counts, mappings and marks of all its
     // objects. No driver is called while it is held.
@@ -31,6 +44,10 @@ struct tamis_device {
     uint64_t flights_started, faults_met;
     int large_plans;
     tamis_buffer *spare_scratch; // for large plans, between their runs
+    // For calls on host arrays. These hold the device, so its caller's closing it lets them go.
+    tamis_plan *kept_plans[KEPT_PLANS]; // the latest first
+    Workspace *workspaces;
+    bool is_closed;
 
     Driver driver;
     Described described;
@@ -73,6 +90,7 @@ struct tamis_plan {
     LaunchList list;
     Dispatch *dispatches; // one for each launch, complete but for its bindings
     void **pages;         // buffers of parameter blocks, and then NULL
+    bool is_reference;    // the host reference runs it, and it has no launches
     bool can_fault;
     bool has_cold_kernels;   // guarded by the device's lock
     bool is_large;           // in its scratch, and counted as such by the device
@@ -133,6 +151,11 @@ static inline bool is_host(const tamis_device *device)
     return backend_of(device)->is_reference;
 }
 
+static inline bool is_in_process(const tamis_device *device)
+{
+    return backend_of(device)->is_in_process;
+}
+
 void tms_retain(tamis_device *device, int *references);
 // True if that was the last reference.
 bool tms_release(tamis_device *device, int *references);
@@ -141,6 +164,8 @@ bool tms_release(tamis_device *device, int *references);
 // backend has made from the application's handles; it takes that driver over, even if it fails.
 tamis_status tms_device_create(Driver driver, const DeviceFacts *facts,
                                const tamis_device_desc *desc, tamis_device **device);
+// Drops an object's reference.
+void tms_device_release(tamis_device *device);
 // TAMIS_INVALID unless the device is there and is this backend's.
 tamis_status tms_require_backend(const tamis_device *device, const Backend *backend);
 
@@ -205,6 +230,16 @@ tamis_status tms_run_accept_extra(Run *run, int slot, const tamis_tensor *tensor
                                   const tamis_layout *wanted, const char *name);
 // Gives a dispatch for each launch, once every slot that the plan uses is filled.
 void tms_run_resolve(const Run *run, Dispatch *dispatches);
+// As tamis_plan_run_and_wait, once the tensors are in their slots.
+tamis_status tms_run_to_end(Run *run, tamis_stream *stream);
+
+// NULL, or a plan for this problem that the caller destroys.
+tamis_plan *tms_find_kept_plan(tamis_device *device, const Problem *problem);
+void tms_keep_plan(tamis_plan *plan);
+// Lets go of the kept plans, and of the workspaces that are not in use.
+void tms_drop_kept(tamis_device *device);
+tamis_status tms_take_workspace(tamis_device *device, Workspace **workspace);
+void tms_return_workspace(tamis_device *device, Workspace *workspace);
 
 void tms_flight_retain(const Flight *flight);
 void tms_flight_release(const Flight *flight);
@@ -219,6 +254,8 @@ tamis_status tms_stream_drain(tamis_stream *stream, uint64_t timeout_ns);
 tamis_status tms_stream_land_oldest(tamis_stream *stream, uint64_t timeout_ns);
 // The same, with the stream's lock held.
 tamis_status tms_stream_land(tamis_stream *stream, uint64_t timeout_ns);
+// Likewise for every flight. False if some work cannot be seen to end.
+bool tms_stream_land_all(tamis_stream *stream);
 // A submission is: get a free flight, which locks the stream; have the backend start it; then say
 // what it touches, or NULL if nothing has started.
 tamis_status tms_stream_begin_flight(tamis_stream *stream, int *index);

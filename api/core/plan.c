@@ -13,7 +13,7 @@ void tamis_plan_destroy(tamis_plan *plan)
         free(plan->pages);
         free(plan->dispatches);
         free(plan->list.launches);
-        tamis_device_close(plan->device);
+        tms_device_release(plan->device);
         free(plan);
         plan = twin;
     }

@@ -141,19 +141,32 @@ static tamis_status prepare_launches(tamis_plan *plan, const tamis_plan_desc *de
     return upload_params(plan);
 }
 
+// Kernels count in 32 bits. On the cpu device, the reference takes what is past that.
+static tamis_status prepare_work(tamis_plan *plan, const tamis_plan_desc *desc)
+{
+    plan->is_reference = is_host(plan->device);
+    if (plan->is_reference)
+        return desc->variant ? UNSUPPORTED("the host device has no variants") : TAMIS_OK;
+    tamis_status status = prepare_launches(plan, desc);
+    if (status != TAMIS_UNSUPPORTED || desc->variant || !is_in_process(plan->device))
+        return status;
+    tms_log(plan->device, TAMIS_LOG_INFO, "the reference runs this, as for the kernels %s",
+            tamis_last_error());
+    free(plan->list.launches);
+    plan->list = (LaunchList){0};
+    plan->is_reference = true;
+    return TAMIS_OK;
+}
+
 static tamis_status prepare(tamis_plan *plan, const tamis_plan_desc *desc)
 {
     TRY(tms_device_check(plan->device));
-    if (!is_host(plan->device))
-        TRY(prepare_launches(plan, desc));
-    else if (desc->variant)
-        return UNSUPPORTED("the host device has no variants");
-
+    TRY(prepare_work(plan, desc));
     plan->info = (tamis_plan_info){
         .struct_size = sizeof plan->info,
         .launches = (uint32_t)plan->list.count,
         .scratch_bytes = (uint64_t)plan->list.scratch_bytes,
-        .variant = is_host(plan->device) ? "reference" : plan->list.variant,
+        .variant = plan->is_reference ? "reference" : plan->list.variant,
         .outputs = plan->outputs,
         .shape_class = plan->shape_class,
     };

@@ -112,8 +112,10 @@ void tms_apply_quirks(DeviceFacts *facts)
     if (strstr(facts->name, "Oclgrind"))
         facts->emulated = facts->stores_by_call = facts->keeps_buffers = true;
 
-    if (facts->emulated)
+    if (facts->emulated) {
         limits->family = TAMIS_FAMILY_GPU;
+        facts->imports_memory = false;
+    }
     limits->batch_steps = choose_batch_steps(facts);
 }
 

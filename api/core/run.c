@@ -144,6 +144,36 @@ static tamis_status submit_all(Run *run, tamis_stream *stream, bool is_paced)
     return TAMIS_OK;
 }
 
+// On a device that is in the process. An interrupt ends it between launches.
+static tamis_status execute_all(Run *run, tamis_stream *stream)
+{
+    enum { POLL_NS = 20000000 };
+    const tamis_plan *plan = run->flight.plan;
+    tamis_device *device = plan->device;
+    uint32_t fault = 0;
+    tamis_buffer word;
+    word.handle = &fault;
+    run->flight.buffers[SLOT_FAULT] = &word;
+    bool is_timed = device->described.facts.is_timed,
+         polls = device->interrupt && plan->list.count > 1;
+    uint64_t start = is_timed || polls ? tms_now_ns() : 0, polled = start;
+    tamis_status status = TAMIS_OK;
+    for (int i = 0; i < plan->list.count && status == TAMIS_OK; i++) {
+        Dispatch dispatch;
+        resolve(run, i, 1, &dispatch);
+        backend_of(device)->execute(device->handle, &dispatch);
+        if (polls && tms_now_ns() - polled > POLL_NS) {
+            status = tms_device_poll(device);
+            polled = tms_now_ns();
+        }
+    }
+    run->flight.buffers[SLOT_FAULT] = NULL;
+    stream->device_ns += is_timed ? tms_now_ns() - start : 0;
+    tms_lineage_start(run);
+    tms_lineage_end(run, stream, fault != 0);
+    return status;
+}
+
 static tamis_status run_launches(Run *run, tamis_stream *stream, bool is_paced)
 {
     const tamis_plan *plan = run->flight.plan;
@@ -157,31 +187,47 @@ static tamis_status run_launches(Run *run, tamis_stream *stream, bool is_paced)
         TRY(tms_poison_scratch(stream, plan));
     run->flight.buffers[SLOT_SCRATCH] = stream->scratch;
     run->flight.buffers[SLOT_UNUSED] = stream->stand_in;
-    TRY(submit_all(run, stream, is_paced));
+    TRY(is_in_process(plan->device) ? execute_all(run, stream) : submit_all(run, stream, is_paced));
     return is_checked ? tms_check_scratch(stream, plan) : TAMIS_OK;
 }
 
 static tamis_status start(Run *run, tamis_stream *stream, bool is_paced)
 {
-    TRY(tms_wait_for_others(stream->device, stream, run));
+    if (!is_in_process(stream->device))
+        TRY(tms_wait_for_others(stream->device, stream, run));
     tms_lineage_move_on(stream);
     tms_lineage_choose_plan(run);
     const fenv_t callers = enter_default_float_mode();
-    return leave_float_mode(&callers, is_host(stream->device)
+    return leave_float_mode(&callers, run->flight.plan->is_reference
                                           ? run_reference(run, stream)
                                           : run_launches(run, stream, is_paced));
 }
 
-static tamis_status check_and_start(Run *run, tamis_stream *stream, const tamis_tensor *inputs,
-                                    size_t input_count, const tamis_tensor *outputs,
-                                    size_t output_count, bool is_paced)
+static tamis_status blame(const Run *run, tamis_status status)
 {
-    const tamis_plan *plan = run->flight.plan;
-    tamis_status status = stream->device == plan->device
-                              ? tms_run_accept(run, inputs, input_count, outputs, output_count)
-                              : INVALID("the plan and the stream belong to different devices");
-    return tms_blame(plan->problem.operation->info.name,
-                     status == TAMIS_OK ? start(run, stream, is_paced) : status);
+    return tms_blame(run->flight.plan->problem.operation->info.name, status);
+}
+
+tamis_status tms_run_to_end(Run *run, tamis_stream *stream)
+{
+    TRY(blame(run, start(run, stream, stream->device->interrupt != NULL)));
+    TRY(tms_stream_drain(stream, TAMIS_FOREVER));
+    tamis_status status = TAMIS_OK;
+    for (int slot = SLOT_OUTPUT; slot < SLOT_COUNT && status == TAMIS_OK; slot++) {
+        if (run->flight.buffers[slot])
+            status = tms_lineage_read(run->flight.buffers[slot], stream,
+                                      (Range){run->offsets[slot], run->sizes[slot]});
+    }
+    tms_lineage_move_on(stream);
+    return status;
+}
+
+static tamis_status accept_run(Run *run, const tamis_stream *stream, const tamis_tensor *inputs,
+                               size_t input_count, const tamis_tensor *outputs, size_t output_count)
+{
+    return blame(run, stream->device == run->flight.plan->device
+                          ? tms_run_accept(run, inputs, input_count, outputs, output_count)
+                          : INVALID("the plan and the stream belong to different devices"));
 }
 
 tamis_status tamis_plan_run(tamis_plan *plan, tamis_stream *stream, const tamis_tensor *inputs,
@@ -190,7 +236,8 @@ tamis_status tamis_plan_run(tamis_plan *plan, tamis_stream *stream, const tamis_
     REQUIRE_ARGUMENT(plan);
     REQUIRE_ARGUMENT(stream);
     Run run = {.flight.plan = plan};
-    return check_and_start(&run, stream, inputs, input_count, outputs, output_count, false);
+    TRY(accept_run(&run, stream, inputs, input_count, outputs, output_count));
+    return blame(&run, start(&run, stream, false));
 }
 
 tamis_status tamis_plan_run_and_wait(tamis_plan *plan, tamis_stream *stream,
@@ -200,15 +247,6 @@ tamis_status tamis_plan_run_and_wait(tamis_plan *plan, tamis_stream *stream,
     REQUIRE_ARGUMENT(plan);
     REQUIRE_ARGUMENT(stream);
     Run run = {.flight.plan = plan};
-    TRY(check_and_start(&run, stream, inputs, input_count, outputs, output_count,
-                        plan->device->interrupt != NULL));
-    TRY(tms_stream_drain(stream, TAMIS_FOREVER));
-    tamis_status status = TAMIS_OK;
-    for (int slot = SLOT_OUTPUT; slot < SLOT_COUNT && status == TAMIS_OK; slot++) {
-        if (run.flight.buffers[slot])
-            status = tms_lineage_read(run.flight.buffers[slot], stream,
-                                      (Range){run.offsets[slot], run.sizes[slot]});
-    }
-    tms_lineage_move_on(stream);
-    return status;
+    TRY(accept_run(&run, stream, inputs, input_count, outputs, output_count));
+    return tms_run_to_end(&run, stream);
 }

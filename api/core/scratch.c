@@ -2,8 +2,6 @@
 // device between runs, and is freed with the first plan to go that could have needed it.
 #include "api/core/objects.h"
 
-enum { LARGE_SCRATCH_BYTES = 64 << 20 };
-
 static tamis_buffer *exchange_spare(tamis_device *device, tamis_buffer *replacement)
 {
     tms_mutex_lock(&device->lock);
@@ -23,7 +21,7 @@ static bool holds(const tamis_buffer *scratch, uint64_t bytes)
 
 tamis_status tms_scratch_reserve(tamis_stream *stream, uint64_t bytes)
 {
-    if (!holds(stream->scratch, bytes) && bytes > LARGE_SCRATCH_BYTES) {
+    if (!holds(stream->scratch, bytes) && bytes > LARGE_BYTES) {
         tamis_buffer_destroy(stream->scratch);
         stream->scratch = exchange_spare(stream->device, NULL);
     }
@@ -36,8 +34,7 @@ tamis_status tms_scratch_reserve(tamis_stream *stream, uint64_t bytes)
 void tms_scratch_put_away(tamis_stream *stream)
 {
     // A check of the scratch waits for the stream in the middle of a run.
-    if (!stream->scratch || stream->scratch->bytes <= LARGE_SCRATCH_BYTES ||
-        stream->device->checks_scratch)
+    if (!stream->scratch || stream->scratch->bytes <= LARGE_BYTES || stream->device->checks_scratch)
         return;
     tamis_buffer_destroy(exchange_spare(stream->device, stream->scratch));
     stream->scratch = NULL;
@@ -52,7 +49,7 @@ static void count_large_plans(tamis_device *device, int change)
 
 void tms_scratch_add_plan(tamis_plan *plan)
 {
-    plan->is_large = plan->info.scratch_bytes > LARGE_SCRATCH_BYTES;
+    plan->is_large = plan->info.scratch_bytes > LARGE_BYTES;
     if (plan->is_large)
         count_large_plans(plan->device, 1);
 }

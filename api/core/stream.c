@@ -150,7 +150,7 @@ tamis_status tms_stream_land_until(tamis_stream *stream, int most_left, uint64_t
     tamis_device *device = stream->device;
     if (tms_is_inherited(device))
         return tms_device_check(device);
-    uint64_t start = tms_now_ns();
+    uint64_t start = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns();
     while (count_flights(stream) > most_left) {
         uint64_t spent = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns() - start;
         uint64_t left = timeout_ns > spent ? timeout_ns - spent : 0;
@@ -196,12 +196,21 @@ tamis_status tamis_stream_wait(tamis_stream *stream, uint64_t timeout_ns)
     return tms_lineage_report(stream);
 }
 
-// False if some work cannot be seen to end. The stream leaves the device's list either way.
-static bool retire(tamis_stream *stream)
+bool tms_stream_land_all(tamis_stream *stream)
 {
     tms_mutex_lock(&stream->lock);
     for (int left = stream->in_flight; left > 0 && stream->in_flight == left; left--)
         tms_stream_land(stream, TAMIS_FOREVER);
+    bool is_idle = stream->in_flight == 0;
+    tms_mutex_unlock(&stream->lock);
+    return is_idle;
+}
+
+// As tms_stream_land_all(). The stream leaves the device's list either way.
+static bool retire(tamis_stream *stream)
+{
+    tms_stream_land_all(stream);
+    tms_mutex_lock(&stream->lock);
     tms_mutex_lock(&stream->device->lock);
     tamis_stream **link = &stream->device->streams;
     while (*link != stream)

@@ -63,6 +63,15 @@ int64_t tamis_running_topk_count(const tamis_running_topk *running)
     return running ? min64(running->desc.k, running->fed) : 0;
 }
 
+// For a tensor that has its buffer to itself: one copy is faster than one for each row.
+static tamis_status upload_with_gaps(const tamis_tensor *tensor, tamis_stream *stream,
+                                     const void *data)
+{
+    uint64_t bytes;
+    TRY(tamis_layout_bytes(&tensor->layout, &bytes));
+    return tamis_buffer_write(tensor->buffer, stream, 0, data, (size_t)bytes);
+}
+
 // Until an element has been fed, each piece sets the type and shape anew.
 static tamis_status check_piece(tamis_running_topk *running, const tamis_layout *piece)
 {
@@ -153,14 +162,25 @@ tamis_status tamis_running_topk_feed(tamis_running_topk *running, const tamis_ar
     REQUIRE_ARGUMENT(piece);
     uint64_t bytes;
     TRY(tamis_layout_bytes(&piece->layout, &bytes));
+    tamis_device *device = running->stream->device;
+    size_t element_bytes = tamis_dtype_size(piece->layout.dtype);
+    if (is_in_process(device) && piece->data && (uintptr_t)piece->data % element_bytes == 0) {
+        size_t skipped = (uintptr_t)piece->data % IMPORT_ALIGNMENT;
+        tamis_buffer callers = {.references = 1,
+                                .device = device,
+                                .bytes = skipped + bytes,
+                                .handle = (char *)piece->data - skipped};
+        return tamis_running_topk_feed_tensor(
+            running, &(tamis_tensor){piece->layout, skipped / element_bytes, &callers});
+    }
     if (!running->upload || running->upload->bytes < bytes) {
         // The last piece goes before the next comes, so that there is never more than one.
         TRY(tms_stream_drain(running->stream, TAMIS_FOREVER));
         tamis_buffer_destroy(running->upload);
-        TRY(tamis_buffer_create(running->stream->device, bytes, &running->upload));
+        TRY(tamis_buffer_create(device, bytes, &running->upload));
     }
     const tamis_tensor tensor = {piece->layout, 0, running->upload};
-    TRY(tms_upload_with_gaps(&tensor, running->stream, piece->data));
+    TRY(upload_with_gaps(&tensor, running->stream, piece->data));
     return tamis_running_topk_feed_tensor(running, &tensor);
 }
 

@@ -7,6 +7,7 @@ const Backend tms_opencl_backend = {
     .device_open = tms_cl_device_open,
     .device_close = tms_cl_device_close,
     .buffer_create = tms_cl_buffer_create,
+    .buffer_import = tms_cl_buffer_import,
     .buffer_destroy = tms_cl_buffer_destroy,
     .kernel_create = tms_cl_kernel_create,
     .kernel_export = tms_cl_kernel_export,

@@ -49,6 +49,17 @@ tamis_status tms_cl_buffer_create(void *device, MemoryUse use, uint64_t bytes, c
     return tms_cl_check(code, "clCreateBuffer");
 }
 
+tamis_status tms_cl_buffer_import(void *device, void *memory, size_t bytes, bool is_written,
+                                  void **buffer)
+{
+    const ClDevice *owner = device;
+    cl_int code;
+    *buffer = owner->cl->clCreateBuffer(
+        owner->context, CL_MEM_USE_HOST_PTR | (is_written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY),
+        bytes, memory, &code);
+    return tms_cl_check(code, "creating a buffer on the caller's memory");
+}
+
 void tms_cl_buffer_destroy(void *device, void *buffer)
 {
     const ClDevice *owner = device;

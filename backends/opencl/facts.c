@@ -94,6 +94,7 @@ static tamis_status ask_kind(const cl_icd_dispatch *cl, cl_device_id device, Dev
     // Such as an FPGA emulator: it can be chosen by name, but `auto` passes it over.
     facts->emulated = !(type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU));
     facts->discrete = facts->type == TAMIS_DEVICE_GPU && !unified;
+    facts->imports_memory = !facts->discrete;
     facts->limits.truncates = !(floats & CL_FP_ROUND_TO_NEAREST); // the embedded profile allows it
     // The cpu family compares floats as floats, which is exact only with all of IEEE's values.
     const cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN;

@@ -71,20 +71,23 @@ static tamis_status ask_limits(const ClDevice *device, cl_kernel kernel, KernelB
 static tamis_status create_handle(const ClDevice *device, KernelBuild *job, ClKernel *kernel)
 {
     const cl_icd_dispatch *cl = device->cl;
-    const char *source = job->key->code->opencl_source;
+    const char **pieces = (const char **)job->key->code->text->pieces;
+    cl_uint count = 0;
+    while (pieces[count])
+        count++;
     const unsigned char *binary = job->cached.data;
     cl_int code;
     cl_program program =
         binary ? cl->clCreateProgramWithBinary(device->context, 1, &device->id, &job->cached.size,
                                                &binary, NULL, &code)
-               : cl->clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
+               : cl->clCreateProgramWithSource(device->context, count, pieces, NULL, &code);
     TRY(tms_cl_check(code, "creating a program"));
     tamis_status status = build(device, program, job->key, &kernel->handle);
     if (status == TAMIS_OK)
         status = ask_limits(device, kernel->handle, job);
     // A kernel with barriers has no way out: see shaders/dialect/opencl/main.h.
-    job->is_cold =
-        job->warms_up && (job->key->code->has_barriers || job->max_group_size < kernel->group_size);
+    job->is_cold = job->warms_up &&
+                   (job->key->code->text->has_barriers || job->max_group_size < kernel->group_size);
     if (status == TAMIS_OK && job->warms_up && !job->is_cold)
         status = tms_cl_launch_idle(device, kernel);
     if (status == TAMIS_OK && job->wants_binary && !job->is_cold)

@@ -71,6 +71,8 @@ void tms_cl_device_close(void *device);
 
 tamis_status tms_cl_buffer_create(void *device, MemoryUse use, uint64_t bytes, const void *contents,
                                   void **buffer);
+tamis_status tms_cl_buffer_import(void *device, void *memory, size_t bytes, bool is_written,
+                                  void **buffer);
 void tms_cl_buffer_destroy(void *device, void *buffer);
 tamis_status tms_cl_write(void *queue, void *buffer, Rows rows, const void *data);
 tamis_status tms_cl_read(void *queue, void *buffer, Rows rows, void *data);

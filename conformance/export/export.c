@@ -157,7 +157,8 @@ static int print_kernel(const Exporter *exporter, int number, bool is_vulkan)
         draft_print(out, "}, NULL, NULL, spirv%d, sizeof spirv%d};\n\n", number, number);
     } else {
         draft_add(out, "},\n    ");
-        print_string(out, key->code->opencl_source);
+        for (const char *const *piece = key->code->text->pieces; *piece; piece++)
+            print_string(out, *piece);
         draft_print(out, ",\n    \"%s\", NULL, 0};\n\n",
                     cl_build_options(&plan->device->described.facts, key).text);
     }
@@ -220,7 +221,9 @@ static bool require_kernels(const tamis_plan *plan, Failure *failure)
         if (plan->list.launches[i].kind != LAUNCH_KERNEL)
             return REJECT(failure, "the kernels of %s are not ours to export", plan->info.variant);
     }
-    return !is_host(plan->device) || REJECT(failure, "the host device has no launches to export");
+    return !is_in_process(plan->device) ||
+           REJECT(failure, "only a driver's launches can be exported, and %s has none",
+                  plan->device->described.id);
 }
 
 char *export_case(const Case *c, tamis_plan *plan, Failure *failure)

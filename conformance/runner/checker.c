@@ -253,11 +253,13 @@ static CheckStatus refuse(Checker *checker, const char *reason)
     return status;
 }
 
-static bool would_compare_host_with_itself(const Session *session, const json_t *described)
+// The suite is for drivers, so it must not pass by default where none has loaded.
+static bool has_missed_the_drivers(const Session *session, const json_t *described)
 {
     const char *selector = session->device.selector;
+    const char *backend = text_in(json_object_get(described, "device"), "backend");
     return (!selector || strcmp(selector, "auto") == 0) && !session->selection->entries[0].file &&
-           strcmp(text_in(json_object_get(described, "device"), "type"), "host") == 0;
+           has_status(described, "pass") && !is_driver(backend);
 }
 
 CheckStatus check_device(Checker *checker)
@@ -265,14 +267,22 @@ CheckStatus check_device(Checker *checker)
     Session *session = &checker->session;
     restart_deadline(checker);
     json_t *described = session_describe(session);
+    bool has_no_gpu = has_missed_the_drivers(session, described);
+    if (has_no_gpu) {
+        json_decref(worker_stop(&session->worker));
+        json_decref(described);
+        session->device.selector = "opencl";
+        described = session_describe(session);
+    }
     CheckStatus status;
-    if (!has_status(described, "pass")) {
+    if (has_no_gpu && !has_status(described, "pass")) {
+        status =
+            refuse(checker, "auto finds no GPU and no OpenCL driver to check: name a --device, "
+                            "such as cpu");
+    } else if (!has_status(described, "pass")) {
         print_line(stderr, "tamis: %s", text_in(described, "message"));
         status =
             has_status(described, "invalid") ? CHECK_INVALID : record_unopened(checker, described);
-    } else if (would_compare_host_with_itself(session, described)) {
-        status = refuse(checker, "auto finds only the host, which the suite would compare with "
-                                 "itself: name a --device");
     } else {
         status = claim_and_run_on(checker, described);
     }
@@ -287,8 +297,7 @@ CheckStatus check_every_device(Checker *checker)
     json_t *listed = session_list_devices(&checker->session), *ids = json_object_get(listed, "ids");
     CheckStatus status = CHECK_RAN;
     if (json_array_size(ids) == 0)
-        status =
-            refuse(checker, ids ? "there is no device but the host" : text_in(listed, "message"));
+        status = refuse(checker, ids ? "no driver offers a device" : text_in(listed, "message"));
     else if (checker->console.speaks_deqp)
         console_say("devices: %zu", json_array_size(ids)); // ends the silence
     for (size_t i = 0; i < json_array_size(ids); i++) {

@@ -186,7 +186,7 @@ static void probe_special_values(Prober *prober)
 json_t *run_probes(const Target *target)
 {
     json_t *findings = json_array();
-    if (is_host(target->device))
+    if (is_in_process(target->device)) // there is no driver to ask
         return findings;
     Prober *prober = allocate(sizeof *prober);
     prober->target = target;

@@ -34,7 +34,7 @@ static json_t *list_devices(void)
         return answer_with("fail", &failure);
     json_t *ids = json_array();
     for (size_t i = 0; tamis_device_list_get(list, i); i++) {
-        if (tamis_device_list_get(list, i)->type != TAMIS_DEVICE_HOST)
+        if (is_driver(tamis_device_list_get(list, i)->backend))
             json_array_append_new(ids, json_string(tamis_device_list_get(list, i)->id));
     }
     tamis_device_list_destroy(list);

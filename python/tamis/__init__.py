@@ -1,13 +1,13 @@
-"""Pooling, top-k, non-maximum suppression and gather on any OpenCL or Vulkan device.
+"""Pooling, top-k, non-maximum suppression and gather on any CPU, OpenCL or Vulkan device.
 
-    >>> values, indices = tamis.topk(scores, 5, device="vulkan")
+    >>> values, indices = tamis.topk(scores, 5)
 
 Inputs are NumPy arrays or DLPack tensors on the CPU, and results are NumPy arrays. After
 `to_device`, results stay on the device. Every device gives the same answer. `out` takes arrays or
 PyTorch tensors to write the outputs to.
 
-`device` is "auto", "host", "opencl", "vulkan", "BACKEND:INDEX", "BACKEND:TEXT" with a part of a
-device's name, or a `Device`. It defaults to that of the inputs, or else the default device.
+`device` is "auto", "cpu", "host", "opencl", "vulkan", "BACKEND:INDEX", "BACKEND:TEXT" with a part
+of a device's name, or a `Device`. It defaults to where the inputs are: "cpu", for host arrays.
 """
 
 from . import _c

@@ -34,6 +34,10 @@ def code_of(dtype: np.dtype[Any]) -> int:
     return code
 
 
+def name_of(dtype: np.dtype[Any]) -> str:
+    return _NAMES[code_of(dtype) - 1]
+
+
 class Layout:
     """A type, a shape, and strides in elements. `packed` is the same as a tamis_layout."""
 
@@ -93,7 +97,8 @@ class PaddedIndices(np.ndarray[Any, np.dtype[Any]]):
 
 def with_padding_marked(indices: Array) -> Array:
     # A copy owns its data, so a plain view of it can be traced back.
-    return indices.view(PaddedIndices).copy() if indices.min(initial=0) < 0 else indices
+    has_padding = indices.size and (indices.item(-1) < 0 or indices.item(indices.argmin()) < 0)
+    return indices.view(PaddedIndices).copy() if has_padding else indices
 
 
 def is_padded(array: object) -> bool:
@@ -110,11 +115,18 @@ def marked_like(original: Array, copy: Array) -> Array:
     return copy.view(PaddedIndices) if is_padded(original) else copy
 
 
-def ready_to_upload(array: Array) -> Array:
-    """The array itself, unless the library cannot take its strides, or its span is mostly gaps."""
+def with_legal_strides(array: Array) -> Array:
+    """The array itself, unless the library cannot take its strides or its byte order."""
     if not array.dtype.isnative:
         return array.astype(array.dtype.newbyteorder("="), order="C")
-    is_legal = all(stride >= 0 and stride % (array.itemsize or 1) == 0 for stride in array.strides)
-    if is_legal and layout_of(array).span_bytes <= 2 * array.nbytes:
+    if all(stride >= 0 and stride % (array.itemsize or 1) == 0 for stride in array.strides):
+        return array
+    return marked_like(array, array.copy(order="C"))
+
+
+def ready_to_upload(array: Array) -> Array:
+    """Likewise, or its span is mostly gaps."""
+    array = with_legal_strides(array)
+    if layout_of(array).span_bytes <= 2 * array.nbytes:
         return array
     return marked_like(array, array.copy(order="C"))

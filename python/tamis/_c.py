@@ -11,7 +11,7 @@ from itertools import count, takewhile
 from typing import Any
 
 from ._errors import BY_STATUS, Error, InvalidError
-from ._threads import local
+from ._threads import local, process
 
 MAX_RANK = 8
 LAYOUT_STRIDED = 1
@@ -75,6 +75,7 @@ class DeviceInfo(ctypes.Structure):
         ("struct_size", c_uint32),
         ("type", c_int32),
         *((name, c_char_p) for name in ("id", "backend", "name", "driver", "vendor")),
+        ("works_in_place", c_uint64),
     )
 
 
@@ -94,6 +95,7 @@ class DeviceDesc(ctypes.Structure):
         ("tuning_file", c_char_p),
         ("interrupt", c_void_p),
         ("interrupt_user", c_void_p),
+        ("threads", c_uint64),
     )
 
 
@@ -126,7 +128,7 @@ _library = ctypes.CDLL(str(files(__package__) / f"libtamis.{_SUFFIX}"))
 
 def _bind(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
     function = _library[f"tamis_{name}"]
-    function.restype, function.argtypes = result, arguments
+    function.restype, function.argtypes = result, arguments or None
     return function
 
 
@@ -138,7 +140,7 @@ def _bind_checked(name: str, *arguments: Any) -> Callable[..., None]:
         if caller.watch.gi_running:  # type: ignore[attr-defined]
             raise InvalidError("a signal handler cannot call tamis in the middle of another call")
         with caller.busy:
-            if caller.must_end():
+            if process.exiting_thread is not None and caller.must_end():
                 raise SystemExit
             if status := function(*values):
                 name, message = status_name(status).decode(), last_error().decode(errors="replace")
@@ -202,6 +204,7 @@ plan_destroy = _bind("plan_destroy", None, _P)
 plan_get_info = _bind("plan_get_info", ctypes.POINTER(PlanInfo), _P)
 plan_run = _bind_checked("plan_run", _P, _P, _P, c_size_t, _P, c_size_t)
 plan_run_and_wait = _bind_checked("plan_run_and_wait", _P, _P, _P, c_size_t, _P, c_size_t)
+plan_compute = _bind_checked("plan_compute")  # quicker with no conversions: give it C's types
 
 running_topk_create = _bind_checked("running_topk_create", _P, _P, _P)
 running_topk_destroy = _bind("running_topk_destroy", None, _P)

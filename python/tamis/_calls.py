@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _c
-from ._arrays import Array, is_padded, ready_to_upload
+from ._arrays import Array, is_padded, with_legal_strides
 from ._conversions import converted, is_taken, is_untyped, narrowed, view_on_host
 from ._descriptions import Operation
 from ._devices import Device, DeviceInfo
@@ -36,10 +36,10 @@ def _as_operand(operation: Operation, input: _c.TensorInfo, value: Any) -> tuple
     array, is_list = view_on_host(value), is_untyped(value)
     if is_list and operation.narrows_lists and input.role == _c.ROLE_NUMBERS:
         array = narrowed(array)
-    array = ready_to_upload(array)
+    array = with_legal_strides(array)
     if is_taken(array.dtype, input):
         return array, is_list
-    return ready_to_upload(converted(array, input)), True
+    return with_legal_strides(converted(array, input)), True
 
 
 def as_operands(operation: Operation, values: Sequence[Any]) -> tuple[list[Operand], list[bool]]:

@@ -4,6 +4,7 @@ import math
 import struct
 from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -94,7 +95,8 @@ class Operation:
 
     `narrows_lists`: Python's own numbers become f32, where that holds them.
     `most_kept`: from the attributes and the inputs' shapes, a cap that cuts nothing.
-    `present`: makes the function's result from the outputs.
+    `present`: makes the function's result from the outputs, and leaves their padding out.
+    `pads_only_with`: an output without which no index is padding.
     """
 
     def __init__(
@@ -104,9 +106,10 @@ class Operation:
         narrows_lists: bool = False,
         most_kept: Callable[[dict[str, Any], list[tuple[int, ...]]], int] | None = None,
         present: Callable[[Any], Any] | None = None,
+        pads_only_with: str | None = None,
     ) -> None:
         self.name, self.narrows_lists = name, narrows_lists
-        self.most_kept, self.present = most_kept, present
+        self.most_kept, self.present, self.pads_only_with = most_kept, present, pads_only_with
         self.code = _c.names(_c.op_name, 1).index(name) + 1
         self.inputs, self.outputs = (
             {each.name.decode(): each for each in _c.entries(partial(tensor_at, self.code))}
@@ -114,6 +117,7 @@ class Operation:
         )
         attributes = map(Attribute, _c.entries(partial(_c.op_attribute, self.code)))
         self.attributes = {attribute.name: attribute for attribute in attributes}
+        self.settings_in = itemgetter(*self.attributes)
         size = _c.op_get_info(self.code).contents.desc_size
         self._blank = struct.pack("=I", size).ljust(size, b"\0")
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import BFLOAT16, Array, Layout, PaddedIndices
-from ._dlpack import from_dlpack, is_pytorchs
+from ._arrays import BFLOAT16, Array, Layout, PaddedIndices, with_padding_marked
+from ._dlpack import from_dlpack, is_pytorchs, to_dlpack
 from ._errors import InvalidError
-from ._tensors import Tensor
 
 
 def _is_bfloat16(dtype: np.dtype[Any]) -> bool:
@@ -66,15 +65,26 @@ def destinations(out: Any, layouts: dict[str, Layout]) -> list[Any]:
     return given
 
 
-def deliver(output: Tensor, destination: Any) -> Any:
+def memory_of(destination: Any, layout: Layout) -> Array | None:
+    """A view of the destination, if the library can write the output straight to it."""
+    view = from_dlpack(destination) if is_pytorchs(destination) else destination
+    if view is None or not view.flags.c_contiguous:
+        return None
+    if is_pytorchs(destination) and destination.is_neg():  # of which the view is a copy
+        return None
+    return view if view.dtype == layout.dtype or _is_bfloat16(layout.dtype) else None
+
+
+def deliver(output: Array, destination: Any, is_written: bool, may_be_padded: bool) -> Any:
     if destination is None:
-        return output.numpy()
+        return with_padding_marked(output) if may_be_padded else output
     if is_pytorchs(destination):
-        return destination.copy_(sys.modules["torch"].from_dlpack(output))
-    is_same_type = destination.dtype == output.dtype or _is_bfloat16(output.dtype)
-    if is_same_type and destination.flags.c_contiguous:
-        output._download(destination)
-    else:
-        destination[...] = output.numpy().view(destination.dtype if is_same_type else output.dtype)
-    is_padded = output._is_padded and destination.min(initial=0) < 0
+        torch = sys.modules["torch"]
+        if not is_written:
+            return destination.copy_(torch.from_dlpack(to_dlpack(output)))
+        torch.autograd.graph.increment_version(destination)
+        return destination
+    if not is_written:
+        destination[...] = output.view(destination.dtype) if _is_bfloat16(output.dtype) else output
+    is_padded = may_be_padded and destination.min(initial=0) < 0
     return destination.view(PaddedIndices) if is_padded else destination

@@ -12,6 +12,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,6 +20,7 @@ from . import _c
 from ._errors import (
     Error,
     InvalidError,
+    NoDeviceError,
     OutOfDeviceMemoryError,
     OutOfHostMemoryError,
     WaitTimeoutError,
@@ -153,10 +155,13 @@ class Device(Owner):
         tuning: "str | os.PathLike[str] | None" = None,
         family: Literal["gpu"] | None = None,
         limits: Literal["minimum"] | None = None,
+        threads: int | None = None,
     ) -> None:
         self._handle, self._stream = ctypes.c_void_p(), ctypes.c_void_p()
         if family not in (None, "gpu") or limits not in (None, "minimum"):
             raise InvalidError('family can only be "gpu", and limits only "minimum"')
+        if threads is not None and not (isinstance(threads, Integral) and 1 <= threads < 1 << 63):
+            raise InvalidError(f"threads is {threads!r}, but must be a whole number from 1")
         desc = _c.DeviceDesc(
             ctypes.sizeof(_c.DeviceDesc),
             (_c.DEVICE_GPU_FAMILY if family else 0) | (_c.DEVICE_MINIMUM_LIMITS if limits else 0),
@@ -167,13 +172,15 @@ class Device(Owner):
             log_user=id(_c.messages),
             interrupt=ctypes.cast(interrupt, ctypes.c_void_p),
             interrupt_user=INTERRUPT_USER,
+            threads=int(threads or 0),
         )
         _c.device_open(ctypes.byref(desc), ctypes.byref(self._handle))
         _c.pass_on_warning()
         if cache is not None:
             _create_cache(cache)
         _c.stream_create(self._handle, ctypes.byref(self._stream))
-        self.info = _read_info(_c.device_get_info(self._handle).contents)
+        info = _c.device_get_info(self._handle).contents
+        self.info, self._works_in_place = _read_info(info), bool(info.works_in_place)
         self._lock = threading.RLock()  # a stream belongs to one thread at a time
         self._buffers = BufferPool(self._handle)
         self._plans: OrderedDict[Hashable, Any] = OrderedDict()  # the least recently used first
@@ -214,7 +221,7 @@ class Device(Owner):
 
 _opened: dict[str, Device] = {}  # by selector, and by id
 _opening = threading.Lock()
-_default: str | Device = "auto"
+_default: Device | None = None
 _all: weakref.WeakSet[Device] = weakref.WeakSet()
 
 
@@ -232,7 +239,7 @@ if hasattr(os, "register_at_fork"):
 
 def get_device(device: str | Device | DeviceInfo | None = None) -> Device:
     """The device that `device=` means. Selectors of the same device give the same object."""
-    device = _default if device is None else device
+    device = (_default or "auto") if device is None else device
     if isinstance(device, Device):
         return device
     if isinstance(device, DeviceInfo):
@@ -246,7 +253,26 @@ def get_device(device: str | Device | DeviceInfo | None = None) -> Device:
     return _opened[device]
 
 
-def set_default_device(device: str | Device) -> None:
-    """Sets the device of calls that name none, for all threads. At first it is "auto"."""
+def device_for_arrays(named: str | Device | DeviceInfo | None) -> Device:
+    """As get_device, for work on host arrays. That stays where they are, and opens no driver."""
+    if named is not None:
+        return get_device(named)
+    try:
+        return _default or _opened.get("cpu") or get_device("cpu")
+    except NoDeviceError:
+        warnings.warn(
+            'tamis was built with no cpu device, so calls on arrays run on "auto": install Clang, '
+            "and then tamis again",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+        return get_device()
+
+
+def set_default_device(device: str | Device | None) -> None:
+    """Sets the device of calls that name none, for all threads.
+
+    With None, as at first, calls on host arrays run on "cpu", and `to_device` takes "auto".
+    """
     global _default
-    _default = get_device(device)
+    _default = None if device is None else get_device(device)

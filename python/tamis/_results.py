@@ -1,26 +1,36 @@
 """What a call returns where it has several outputs."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 
-def listed(outputs: object) -> str:
-    return ", ".join(f"{name}={value!r}" for name, value in vars(outputs).items())
+def listed(names: Iterable[str], outputs: Iterable[Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in zip(names, outputs, strict=True))
 
 
 class Outputs(tuple[Any, ...]):
     """The outputs of an operation in the manual's order, which are also attributes by name."""
 
-    @classmethod
-    def _named(cls, names: Iterable[str], values: Iterable[Any]) -> "Outputs":
-        outputs = cls(values)
-        outputs.__dict__.update(zip(names, outputs, strict=True))
-        return outputs
+    _names: tuple[str, ...] = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._names:
+            raise AttributeError(f"{name} is none of the outputs: {', '.join(self._names)}")
+        return self[self._names.index(name)]
+
+    @property
+    def count(self) -> Any:  # type: ignore[override]
+        """The output, where there is one, and not the tuple's method."""
+        return self.__getattr__("count") if "count" in self._names else super().count
+
+    def __dir__(self) -> Iterable[str]:
+        return [*super().__dir__(), *self._names]
 
     def __repr__(self) -> str:
-        return f"Outputs({listed(self)})"
+        return f"Outputs({listed(self._names, self)})"
 
-    if TYPE_CHECKING:
-        count: Any  # the output, where there is one, and not the tuple's method
 
-        def __getattr__(self, name: str) -> Any: ...
+def named(names: tuple[str, ...], values: Iterable[Any]) -> Outputs:
+    outputs = Outputs(values)
+    outputs._names = names
+    return outputs

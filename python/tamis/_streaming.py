@@ -9,10 +9,10 @@ from numpy.typing import DTypeLike
 from . import _c
 from ._arrays import Array, as_struct, dense_layout, dtype_named, ready_to_upload
 from ._conversions import is_untyped, view_on_host
-from ._devices import get_device
+from ._devices import Device, device_for_arrays
 from ._errors import InvalidError
 from ._operations import TOPK, Input, Where
-from ._results import Outputs
+from ._results import Outputs, named
 from ._tensors import Tensor
 from ._threads import Owner
 
@@ -45,8 +45,14 @@ class RunningTopK(Owner):
         self._index_dtype = dtype_named(str(TOPK.attributes["index_dtype"].as_json(index_dtype)))
         self._axis = axis
         self._piece: tuple[np.dtype[Any], tuple[int, ...]] | None = None
-        self.device = get_device(device)
-        _c.running_topk_create(self.device._stream, self._description, ctypes.byref(self._handle))
+        self._follows_tensors = device is None
+        self._start_on(device_for_arrays(device))
+
+    def _start_on(self, device: Device) -> None:
+        created = ctypes.c_void_p()
+        _c.running_topk_create(device._stream, self._description, ctypes.byref(created))
+        _c.running_topk_destroy(self._handle)
+        self.device, self._handle = device, created
 
     def _typed(self, piece: Input) -> Array:
         """A list takes the type of the pieces before it, if that holds its values."""
@@ -62,6 +68,11 @@ class RunningTopK(Owner):
 
     def feed(self, piece: Input) -> None:
         """Takes the next piece. If that fails, the result so far stays as it was."""
+        if self._follows_tensors and isinstance(piece, Tensor) and piece.device is not self.device:
+            if self._piece:
+                piece = piece.numpy()
+            else:
+                self._start_on(piece.device)
         with self.device._lock:
             if isinstance(piece, Tensor):
                 piece._require_sound()
@@ -80,7 +91,7 @@ class RunningTopK(Owner):
             shape[self._axis] = _c.running_topk_count(self._handle)
             arrays = np.empty(shape, dtype), np.empty(shape, self._index_dtype)
             _c.running_topk_read(self._handle, *[ctypes.byref(as_struct(each)) for each in arrays])
-        return Outputs._named(("values", "indices"), arrays)
+        return named(("values", "indices"), arrays)
 
     def _free(self) -> None:
         _c.running_topk_destroy(self._handle)
@@ -126,7 +137,7 @@ def streaming_topk(
             cut = max(others, key=rows.strides.__getitem__)
             halves = [select(half) for half in np.array_split(rows, 2, cut)]
             joined = [np.concatenate(parts, cut) for parts in zip(*halves, strict=True)]
-            return Outputs._named(("values", "indices"), joined)
+            return named(("values", "indices"), joined)
         best, step = start(), max(piece_bytes // max(slice_bytes, 1), k, 1)
         for first in range(0, max(length, 1), step):
             best.feed(rows[(slice(None),) * axis + (slice(first, first + step),)])

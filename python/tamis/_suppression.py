@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 
 from ._arrays import Array
 from ._errors import InvalidError
-from ._results import Outputs, listed
+from ._results import Outputs, listed, named
 from ._tensors import Tensor
 
 
@@ -36,7 +36,7 @@ class Kept:
     """
 
     def __init__(self, outputs: Outputs) -> None:
-        self.__dict__.update(vars(outputs))
+        self.__dict__.update(zip(outputs._names, outputs, strict=True))
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -57,20 +57,22 @@ class Kept:
         return np.array(self.indices[: int(self.count)].numpy(), dtype)
 
     def __repr__(self) -> str:
-        return f"Kept({listed(self)})"
+        return f"Kept({listed(vars(self), self)})"
 
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any: ...
 
 
-def _without_padding(outputs: Outputs) -> Any:
-    indices, count, *scores = outputs
+def _without_padding(indices: Array, count: Any, scores: Array | None = None) -> Any:
     if count.ndim > 0:
-        return [_without_padding(Outputs(image)) for image in zip(*outputs, strict=True)]
-    kept = [np.array(output[:count]) for output in (indices, *scores)]
-    return Outputs._named(("indices", "scores"), kept) if scores else kept[0]
+        outputs = (indices, count) if scores is None else (indices, count, scores)
+        return list(map(_without_padding, *outputs))
+    end = int(count)
+    if scores is None:
+        return np.array(indices[:end])
+    return named(("indices", "scores"), (np.array(indices[:end]), np.array(scores[:end])))
 
 
 def as_kept(outputs: Outputs) -> Any:
-    return Kept(outputs) if isinstance(outputs.count, Tensor) else _without_padding(outputs)
+    return Kept(outputs) if type(outputs[0]) is Tensor else _without_padding(*outputs)

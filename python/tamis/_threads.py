@@ -26,11 +26,11 @@ class Caller:
         self.thread = threading.get_ident()
         self._error: BaseException | None = None
         self.watch = self._start_watching()
-        with _process.lock:
-            _process.callers.add(self)
+        with process.lock:
+            process.callers.add(self)
 
     def must_end(self) -> bool:
-        return _process.exiting_thread not in (None, self.thread)
+        return process.exiting_thread not in (None, self.thread)
 
     def _start_watching(self) -> Generator[int, None, None]:
         watch = _watch(weakref.proxy(self))
@@ -60,7 +60,7 @@ class _Local(threading.local):
         self.caller = Caller()
 
 
-_process = _Process()
+process = _Process()
 local = _Local()
 
 # A tamis_interrupt_callback that steps this thread's watch, with no Python function on the way.
@@ -76,7 +76,7 @@ class Owner:
     queued work, and the package's globals may be gone."""
 
     __slots__ = ()
-    _process = _process
+    _process = process
 
     def _free(self) -> None:
         raise NotImplementedError
@@ -90,16 +90,16 @@ class Owner:
 @atexit.register
 def _end_calls() -> None:
     """A driver's compiler crashes if the process exits under it, so daemon threads must be out."""
-    _process.exiting_thread = threading.get_ident()
-    with _process.lock:
-        callers = list(_process.callers)
+    process.exiting_thread = threading.get_ident()
+    with process.lock:
+        callers = list(process.callers)
     for caller in callers:
         with caller.busy:
             pass
 
 
 def _forget_other_threads() -> None:
-    _process.lock, _process.callers = threading.RLock(), weakref.WeakSet()
+    process.lock, process.callers = threading.RLock(), weakref.WeakSet()
     local.caller = Caller()
 
 

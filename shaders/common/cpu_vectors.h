@@ -1,5 +1,8 @@
 // Vector helpers. For the cpu family only.
 
+// For a loop that is seldom hot, of which the compiler would make several copies.
+#define NO_UNROLL _Pragma("clang loop unroll(disable) vectorize(disable)")
+
 #define LANE_NUMBERS ((uint8)(0, 1, 2, 3, 4, 5, 6, 7))
 
 // vload8 and vstore8 are often library code that moves an element at a time.
@@ -39,11 +42,24 @@ FUNCTION uint8 load8_elements(const global uchar *from, uint bytes)
                       : convert_uint8(*(const global LooseBytes *)from);
 }
 
+FUNCTION void store8_elements(global uchar *to, uint bytes, uint8 elements)
+{
+    if (bytes == 4)
+        store8(to, elements);
+    else if (bytes == 2)
+        *(global LooseHalves *)to = convert_ushort8(elements);
+    else
+        *(global LooseBytes *)to = convert_uchar8(elements);
+}
+
 // A bit for each lane of a comparison. any() is often a chain of branches.
 FUNCTION uint lanes_of(int8 mask)
 {
 #if defined(__clang__) && defined(__AVX__)
     return __builtin_ia32_movmskps256(as_float8(mask));
+#elif defined(__clang__) && defined(__SSE2__)
+    return __builtin_ia32_movmskps(as_float4(mask.lo)) | __builtin_ia32_movmskps(as_float4(mask.hi))
+                                                             << 4;
 #else
     return sum_of(as_uint8(mask) & (uint8)(1, 2, 4, 8, 16, 32, 64, 128));
 #endif
@@ -52,4 +68,9 @@ FUNCTION uint lanes_of(int8 mask)
 FUNCTION bool any_of(int8 mask)
 {
     return lanes_of(mask) != 0;
+}
+
+FUNCTION uint lowest_lane(ulong lanes)
+{
+    return popcount((lanes - 1) & ~lanes);
 }

@@ -1,4 +1,6 @@
 // Sets params.count words to one value. An invocation owns four of them.
+//
+// Built ahead.
 #include "prelude.h"
 
 #include "common/params.h"

@@ -1,12 +1,15 @@
 // Gather on a CPU. A work-item owns params.per_work_item items, each up to params.chunk units of a
 // line, which it copies as one run or looks up one by one. Indices that are simply in range take a
 // short path; look_up() deals with the rest.
+//
+// Built ahead: SPEC_UNIT_BYTES=1,2,4
 #include "prelude.h"
 
 #include "gather/lookup.h"
 
 #include "common/cpu_vectors.h"
 
+#define LONG_RUN 1024    // bytes, which the C library knows best how to copy on this processor
 #define BATCH 128        // runs looked up before any is copied
 #define BYTES_AHEAD 2048 // of runs that are on their way from memory while one is copied
 
@@ -18,20 +21,37 @@ FUNCTION ulong read_index(ENV, size_t at, bool is_wide)
     return is_wide ? POINTER(long, indices)[at] : POINTER(int, indices)[at];
 }
 
+// Most allocators align to 16 bytes and no more.
+FUNCTION void stream8(global uchar *to, uint8 words)
+{
+    store_streaming((global uint4 *)to, words.lo);
+    store_streaming((global uint4 *)to + 1, words.hi);
+}
+
 // `ahead` is a later run, which the processor could not predict.
 FUNCTION void copy_bytes(global uchar *to, const global uchar *from, const global uchar *ahead,
                          size_t bytes, bool streams)
 {
     size_t at = 0;
-    if (streams && ((size_t)to & 63) == 0) {
+    // Runs follow each other, so together they fill the lines that each fills a part of.
+    if (streams && bytes >= 64 && (((size_t)to | bytes) & 15) == 0) {
         for (; at + 64 <= bytes; at += 64) {
             uint8 low = *(const global Bytes32 *)(from + at),
                   high = *(const global Bytes32 *)(from + at + 32);
             touch(ahead + at);
-            store_streaming((global uint8 *)(to + at), low);
-            store_streaming((global uint8 *)(to + at + 32), high);
+            stream8(to + at, low);
+            stream8(to + at + 32, high);
         }
+        for (; at < bytes; at += 16)
+            store_streaming((global uint4 *)(to + at), *(const global Bytes16 *)(from + at));
+        touch(ahead + bytes - 1);
     }
+#ifdef HAS_C_LIBRARY
+    if (bytes - at >= LONG_RUN) {
+        __builtin_memcpy((void *)(size_t)to, (const void *)(size_t)from, bytes);
+        return;
+    }
+#endif
     for (; at + 32 <= bytes; at += 32) {
         touch(ahead + at);
         *(global Bytes32 *)(to + at) = *(const global Bytes32 *)(from + at);
@@ -114,7 +134,7 @@ FUNCTION uint copy_plain_elements(ENV, uint4 at, size_t x_step, size_t x_stride,
     const ulong last_start = params.components[0].last_start;
     const global uchar *x = POINTER(uchar, x) + (size_t)at.x * SPEC_UNIT_BYTES;
     global uchar *y = POINTER(uchar, y) + (size_t)at.z * SPEC_UNIT_BYTES;
-    const bool streams = params.streams && SPEC_UNIT_BYTES == 4 && ((size_t)y & 31) == 0;
+    const bool streams = params.streams && SPEC_UNIT_BYTES == 4 && ((size_t)y & 15) == 0;
     // The next line's part of x, spread over this line's steps.
     const global uchar *ahead = x + (size_t)params.walk[0].stride_x * SPEC_UNIT_BYTES;
     const size_t ahead_step =
@@ -133,7 +153,7 @@ FUNCTION uint copy_plain_elements(ENV, uint4 at, size_t x_step, size_t x_stride,
                 x + ((done + i) * x_step + start * x_stride) * SPEC_UNIT_BYTES, SPEC_UNIT_BYTES);
         }
         if (streams) {
-            store_streaming((global uint8 *)(y + done * 4), load8_private(elements));
+            stream8(y + done * 4, load8_private(elements));
             continue;
         }
         UNROLL

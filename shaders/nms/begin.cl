@@ -1,5 +1,7 @@
 // Fills in the header of each image, from the description or from the inputs that stand in for it.
 // An invocation owns an image.
+//
+// Built ahead.
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) READ(0, valid_count) READ(1, thresholds) WRITE(2, work)

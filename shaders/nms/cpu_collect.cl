@@ -1,15 +1,18 @@
 // collect.cl on a CPU. A work-item owns params.boxes_per_item boxes. It sieves their scores eight
 // at a time, along whichever axis is inner, and judges one by one only those that get through.
+//
+// Built ahead: SPEC_SCORE_BYTES=1,2,4
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) READ(0, scores) READ(1, objectness) WRITE(2, work) WRITE(3, list)
 #include "nms/work.h"
 
+#include "common/cpu_halves.h"
 #include "common/cpu_vectors.h"
 #include "nms/candidate.h"
 
 #define BASKET 512 // candidates that go to the list with one atomic
-#define RUN 32     // scores that share one branch
+#define RUN 64     // scores that share one branch
 
 STRUCT(Sieve)
 {
@@ -24,7 +27,7 @@ STRUCT(Sieve)
     float bounds[CPU_COLLECT_BOXES + 8]; // the least that gets through
     uint best_scores[CPU_COLLECT_BOXES];
     uint best_classes[CPU_COLLECT_BOXES];
-    uint2 basket[BASKET];
+    uint2 basket[BASKET + RUN];
     uint in_basket;
 };
 
@@ -36,12 +39,7 @@ FUNCTION float8 decode_eight(NmsInput form, uint8 elements)
         int8 whole = form.kind == NUMBER_SIGNED ? as_int8(elements << 24) >> 24 : as_int8(elements);
         return convert_float8(whole - form.zero_point) * form.scale;
     }
-    if (form.kind == NUMBER_BF16)
-        return as_float8(elements << 16);
-    int8 magnitude = as_int8(elements & 0x7fffu);
-    int8 normal = (magnitude << 13) + (magnitude >= 0x7c00 ? (int8)0x70000000 : (int8)0x38000000);
-    int8 tiny = as_int8(convert_float8(magnitude) * 0x1p-24f);
-    return as_float8(as_uint8(magnitude >= 0x0400 ? normal : tiny) | (elements & 0x8000u) << 16);
+    return as_float8(form.kind == NUMBER_BF16 ? elements << 16 : widen_f16(elements));
 }
 
 // Past `count`, the last is repeated.
@@ -80,16 +78,15 @@ FUNCTION float bound_for(const Sieve *sieve, int lowest)
 }
 
 // The lanes are boxes from `box` on, or else classes. A box's classes come in rising order.
-FUNCTION void judge_lanes(ENV, Sieve *sieve, float8 scores, uint lanes, uint box, uint class_number,
-                          bool lanes_are_boxes)
+FUNCTION void judge_lanes(ENV, Sieve *sieve, const float *scores, ulong lanes, uint box,
+                          uint class_number, bool lanes_are_boxes)
 {
-    uint bits[8];
-    store8_private(bits, as_uint8(scores));
     for (; lanes != 0; lanes &= lanes - 1) {
-        uint i = lowest_bit(lanes);
+        uint i = lowest_lane(lanes);
         uint own_box = box + (lanes_are_boxes ? i : 0),
              own_class = class_number + (lanes_are_boxes ? 0 : i);
-        uint score = judge_score(env, sieve->lowest, bits[i], as_uint(sieve->objectness[own_box]));
+        uint score = judge_score(env, sieve->lowest, as_uint(scores[i]),
+                                 as_uint(sieve->objectness[own_box]));
         if (is_nan(score) || own_class == params.background_class)
             continue;
         if (!params.best_class_only) {
@@ -109,20 +106,37 @@ FUNCTION int8 get_through(const Sieve *sieve, bool multiplies, float8 scores, si
     return seen >= as_float8(load8_private(sieve->bounds + box));
 }
 
-// Moves `box` past runs of adjacent scores of which none gets through, as most do not.
-FUNCTION size_t skip_quiet_runs(const Sieve *sieve, NmsInput form, bool multiplies,
-                                const global uchar *row, size_t box, size_t boxes)
+// A bit for each of `count` boxes from `box` on that gets through. Their scores go to `scores`.
+FUNCTION ulong sieve_run(const Sieve *sieve, NmsInput form, bool multiplies,
+                         const global uchar *row, size_t box, uint count, float *scores)
+{
+    ulong lanes = 0;
+    UNROLL
+    for (size_t i = 0; i < RUN; i += 8) {
+        if (i >= count)
+            break;
+        const global uchar *from = row + (box + i) * form.box_stride * SPEC_SCORE_BYTES;
+        if (i * SPEC_SCORE_BYTES % 64 == 0)
+            touch(from + form.class_stride * SPEC_SCORE_BYTES);
+        float8 eight = read_eight(form, from, form.box_stride, count - i);
+        store8_private(scores + i, as_uint8(eight));
+        lanes |= (ulong)lanes_of(get_through(sieve, multiplies, eight, box + i)) << i;
+    }
+    return count < RUN ? lanes & ((1ul << count) - 1) : lanes;
+}
+
+// Moves `box` past runs of adjacent scores that are all below the bound, as most are.
+FUNCTION size_t skip_quiet_runs(NmsInput form, const global uchar *row, size_t box, size_t boxes,
+                                float bound)
 {
     for (; box + RUN <= boxes; box += RUN) {
+        const global uchar *from = row + box * SPEC_SCORE_BYTES;
         int8 through = 0;
         UNROLL
-        for (size_t i = 0; i < RUN; i += 8) {
-            const global uchar *from = row + (box + i) * SPEC_SCORE_BYTES;
-            if (i * SPEC_SCORE_BYTES % 64 == 0)
-                touch(from + form.class_stride * SPEC_SCORE_BYTES);
-            through |=
-                get_through(sieve, multiplies,
-                            decode_eight(form, load8_elements(from, SPEC_SCORE_BYTES)), box + i);
+        for (size_t at = 0; at < RUN * SPEC_SCORE_BYTES; at += 8 * SPEC_SCORE_BYTES) {
+            if (at % 64 == 0)
+                touch(from + at + form.class_stride * SPEC_SCORE_BYTES);
+            through |= decode_eight(form, load8_elements(from + at, SPEC_SCORE_BYTES)) >= bound;
         }
         if (any_of(through))
             break;
@@ -130,24 +144,49 @@ FUNCTION size_t skip_quiet_runs(const Sieve *sieve, NmsInput form, bool multipli
     return box;
 }
 
+// With no objectness, what gets through has passed.
+FUNCTION void put_run_in_basket(ENV, Sieve *sieve, const float *scores, ulong lanes, uint box,
+                                uint class_number)
+{
+    uint2 *next = sieve->basket + sieve->in_basket;
+    sieve->in_basket += popcount(lanes);
+    for (; lanes != 0; lanes &= lanes - 1) {
+        uint i = lowest_lane(lanes);
+        *next++ = make_candidate(env, as_uint(scores[i]), sieve->first_box + box + i, class_number);
+    }
+    if (sieve->in_basket >= BASKET)
+        empty_basket(env, sieve);
+}
+
 FUNCTION void sieve_across_boxes(ENV, Sieve *sieve)
 {
     const NmsInput form = sieve->form;
+    NmsInput adjacent = form;
+    adjacent.box_stride = 1;
     const bool multiplies = sieve->multiplies;
+    const bool takes_all = params.objectness.bytes == 0 && !params.best_class_only;
+    const bool may_skip = form.box_stride == 1 && !multiplies;
+    const float bound = bound_for(sieve, sieve->lowest.logit);
+    bool was_quiet = true; // or nearly
     for (uint number = 0, boxes = sieve->boxes; number < params.classes.value; number++) {
         const global uchar *row =
             sieve->scores + (size_t)number * form.class_stride * SPEC_SCORE_BYTES;
-        for (size_t box = 0; box < boxes;) {
-            if (form.box_stride == 1)
-                box = skip_quiet_runs(sieve, form, multiplies, row, box, boxes);
-            for (size_t end = min(box + RUN, (size_t)boxes); box < end; box += 8) {
-                float8 scores = read_eight(form, row + box * form.box_stride * SPEC_SCORE_BYTES,
-                                           form.box_stride, boxes - box);
-                uint lanes = lanes_of(get_through(sieve, multiplies, scores, box));
-                if (lanes != 0)
-                    judge_lanes(env, sieve, scores, lanes & low_bits(boxes - box), box, number,
-                                true);
-            }
+        for (uint box = 0; box < boxes && number != params.background_class; box += RUN) {
+            if (may_skip && was_quiet)
+                box = skip_quiet_runs(form, row, box, boxes, bound);
+            if (box >= boxes)
+                break;
+            float scores[RUN];
+            ulong lanes = form.box_stride != 1 || box + RUN > boxes
+                              ? sieve_run(sieve, form, multiplies, row, box,
+                                          min(boxes - box, (uint)RUN), scores)
+                          : multiplies ? sieve_run(sieve, adjacent, true, row, box, RUN, scores)
+                                       : sieve_run(sieve, adjacent, false, row, box, RUN, scores);
+            was_quiet = (lanes & (lanes - 1)) == 0;
+            if (lanes != 0 && takes_all)
+                put_run_in_basket(env, sieve, scores, lanes, box, number);
+            else if (lanes != 0)
+                judge_lanes(env, sieve, scores, lanes, box, number, true);
         }
     }
 }
@@ -163,8 +202,8 @@ FUNCTION void sieve_across_classes(ENV, Sieve *sieve)
                                        form.class_stride, classes - number);
             uint lanes = lanes_of(scores * factor >= sieve->bounds[box]);
             if (lanes != 0)
-                judge_lanes(env, sieve, scores, lanes & low_bits(classes - number), box, number,
-                            false);
+                judge_lanes(env, sieve, (const float *)&scores, lanes & low_bits(classes - number),
+                            box, number, false);
         }
     }
 }

@@ -1,6 +1,8 @@
-// Greedy NMS on a CPU. A work-item owns an image. It files the boxes in a grid by their centres;
-// then each box that is kept strikes out, eight at a time, the boxes in the cells around it.
-// The grid only chooses which pairs are tested, so it cannot change the result.
+// Greedy NMS on a CPU. A work-item owns an image. It files the boxes in a grid; then each box that
+// is kept strikes out, eight at a time, the boxes in the cells around it. The grid only chooses
+// which pairs are tested, so it cannot change the result.
+//
+// Built ahead: SPEC_GROUPED=0,1 SPEC_ROTATED=0,1
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) WRITE(0, work)
@@ -9,198 +11,202 @@
 #include "common/cpu_vectors.h"
 #include "nms/box.h"
 
-#define SAMPLES 64
+#include "nms/cpu_grid.h"
 
-// The boxes again, cell by cell and row by row, each array with a vector of padding.
-STRUCT(Grid)
+// A box that has been kept, as it goes through the grid.
+STRUCT(Strike)
 {
-    global float *x1, *y1, *x2, *y2;
-    global uint *group_low, *group_high, *struck;
-    global uint *place_of; // each slot, in order of score
-    global uint *slot_of;  // each box, in order of score
-    global uint *cell_start;
-    float2 origin, cells_per_unit, last_cell, largest_box;
-    uint columns, rows;
+    Box box;
     uint image;
     Bits iou_limit;
-    float rough_limit; // for the tests of corners alone
-    bool compares_groups;
+    float rough_limit; // the corners of a box that it suppresses have a higher IoU with its own
+    uint vectors;      // tested so far
 };
 
-FUNCTION float2 centre_of(float4 box)
+// Bounds in f32 are hardly larger than an upright box, unless that is tiny for its place.
+FUNCTION float rough_limit_for(ENV, uint image, float4 box)
 {
-    return 0.5f * box.lo + 0.5f * box.hi;
+    float limit = limit_as_float(WORK_WORD(image, header, IOU_LIMIT));
+    if (!HAS_BOUNDS)
+        return limit;
+    float2 far = fmax(fabs(box.lo), fabs(box.hi));
+    int2 is_tight = (2e-6f * far + 2e-15f < 1e-3f * limit * (box.hi - box.lo)) & (far < 1e15f);
+    return !SPEC_ROTATED && limit > 0.05f && is_tight.x && is_tight.y ? 0.98f * limit : 0.0f;
 }
 
-// Never decreases as the point moves up, whatever overflows. The outer cells have no outer edge.
-FUNCTION uint2 cell_at(const Grid *grid, float2 point)
+// How far from a box's centre that of a box it suppresses can be, as a share of its side. An IoU
+// above t needs an overlap on each axis of t times the longer side.
+FUNCTION float share_reached(float t)
 {
-    float2 cell = (point - grid->origin) * grid->cells_per_unit;
-    cell = cell > 0.0f ? cell : 0.0f;
-    cell = cell < grid->last_cell ? cell : grid->last_cell;
-    return UINT2((int)cell.x, (int)cell.y);
+    return (1.0f - t) * GREATER(1.0f, 0.5f / t);
 }
 
-// Spans a sample of the centres but for its extremes, so that a stray box cannot stretch the grid.
-FUNCTION void place_grid(Grid *grid, const global float4 *boxes, uint count, float2 cells)
+// Tests the slots eight at a time, and so a few past the end, which does no harm. The exact test is
+// left for the few that this cannot decide, and for boxes whose bounds meet.
+FUNCTION void strike_run(ENV, const Grid *grid, Strike *strike, size_t slot, size_t end)
 {
-    float2 lowest = INFINITY, low = INFINITY, highest = -INFINITY, high = -INFINITY;
-    for (uint i = 0; i < count; i += divide_up(count, SAMPLES)) {
-        float2 centre = centre_of(boxes[i]);
-        low = fmin(low, fmax(lowest, centre));
-        lowest = fmin(lowest, centre);
-        high = fmax(high, fmin(highest, centre));
-        highest = fmax(highest, centre);
-    }
-    grid->origin = count > 1 ? low : 0.0f;
-    grid->cells_per_unit = cells / clamp(high - low, 1e-20f, 1e20f);
-    grid->last_cell = cells - 1.0f;
-}
+    const Box kept = strike->box;
+    const float4 box = kept.corners;
+    strike->vectors += (end - slot) / 8;
+    for (; slot < end; slot += 8) {
+        float8 x1 = as_float8(load8(grid->x1 + slot)), y1 = as_float8(load8(grid->y1 + slot));
+        float8 x2 = as_float8(load8(grid->x2 + slot)), y2 = as_float8(load8(grid->y2 + slot));
+        float8 width = LESSER(x2, (float8)box.z) - GREATER(x1, (float8)box.x);
+        float8 height = LESSER(y2, (float8)box.w) - GREATER(y1, (float8)box.y);
+        float8 intersection = width * height;
+        float8 needed =
+            strike->rough_limit * ((area_of(box) + (x2 - x1) * (y2 - y1)) - intersection);
 
-FUNCTION Grid open_grid(ENV, uint image, const global float4 *boxes, uint count)
-{
-    global uint *arrays = &WORK_WORD(image, rest, 0);
-    uint pitch = count + 8;
-    Grid grid = {(global float *)arrays,
-                 (global float *)arrays + pitch,
-                 (global float *)arrays + 2 * pitch,
-                 (global float *)arrays + 3 * pitch,
-                 arrays + 4 * pitch,
-                 arrays + 5 * pitch,
-                 arrays + 6 * pitch,
-                 arrays + 7 * pitch,
-                 arrays + 8 * pitch,
-                 arrays + 9 * pitch};
-    for (uint array = 0; array < 7; array++)
-        store8(arrays + array * pitch + count, (uint8)0);
-    // A row of cells is searched as one range, so cells are narrow and rows are few.
-    grid.columns = max((uint)sqrt((float)count), 1u);
-    grid.rows = divide_up(grid.columns, 4);
-    grid.image = image;
-    grid.iou_limit = READ_IOU_LIMIT(image);
-    grid.rough_limit = HAS_BOUNDS ? 0.0f : limit_as_float(WORK_WORD(image, header, IOU_LIMIT));
-    grid.compares_groups = SPEC_GROUPED && !params.is_agnostic;
-    place_grid(&grid, boxes, count, (float2)(grid.columns, grid.rows));
-    return grid;
-}
+        int8 meeting = LESSER(LESSER(width, height), intersection) > FLT_MIN;
+        if (SPEC_GROUPED && grid->compares_groups)
+            meeting &= (load8(grid->group_low + slot) == kept.group_low) &
+                       (load8(grid->group_high + slot) == kept.group_high);
+        int8 trusted = needed > SMALLEST_TRUSTED;
+        int8 above = HAS_BOUNDS ? 0 : trusted & (intersection > needed * SURELY_ABOVE);
+        int8 below = trusted & (intersection < needed * SURELY_BELOW);
+        int8 struck = as_int8(load8(grid->struck + slot)) | (meeting & above);
+        if (!HAS_BOUNDS)
+            store8(grid->struck + slot, as_uint8(struck));
 
-// A counting sort by cell.
-FUNCTION void file_boxes(Grid *grid, uint cells, const global float4 *boxes,
-                         const global uint2 *groups, uint count)
-{
-    for (uint cell = 0; cell <= cells; cell++)
-        grid->cell_start[cell] = 0;
-    float2 largest = 0.0f;
-    for (uint i = 0; i < count; i++) {
-        uint2 cell = cell_at(grid, centre_of(boxes[i]));
-        float2 size = boxes[i].hi - boxes[i].lo;
-        largest = size > largest ? size : largest;
-        grid->slot_of[i] = cell.y * grid->columns + cell.x;
-        grid->cell_start[cell.y * grid->columns + cell.x]++;
-    }
-    grid->largest_box = largest;
-    for (uint cell = 1; cell <= cells; cell++)
-        grid->cell_start[cell] += grid->cell_start[cell - 1];
-    for (uint i = 0; i < count; i++) {
-        uint slot = --grid->cell_start[grid->slot_of[i]];
-        float4 box = boxes[i];
-        grid->slot_of[i] = slot;
-        grid->x1[slot] = box.x;
-        grid->y1[slot] = box.y;
-        grid->x2[slot] = box.z;
-        grid->y2[slot] = box.w;
-        grid->struck[slot] = 0;
-        grid->place_of[slot] = i;
-        if (SPEC_GROUPED) {
-            grid->group_low[slot] = groups[i].x;
-            grid->group_high[slot] = groups[i].y;
+        for (uint close = lanes_of(meeting & ~(struck | below)); __builtin_expect(close != 0, 0);
+             close &= close - 1) {
+            size_t at = slot + lowest_bit(close);
+            Box other = read_box(env, strike->image, grid->place_in[at]);
+            if (other.place > kept.place &&
+                iou_exceeds(shared_areas(env, strike->image, kept, other), strike->iou_limit))
+                grid->struck[at] = ~0u;
         }
     }
 }
 
-// How far from this box's centre that of a box it suppresses can be. An IoU above t needs an
-// overlap on each axis of t times the longer side, which puts the centres within (1 - t) * max(1, 1
-// / 2t) of this box's side. The rest is slack for rounding.
-FUNCTION float2 reach_of(const Grid *grid, float4 box, float limit)
+// The rest of the reach is slack for rounding.
+FUNCTION void strike_level(ENV, const Grid *grid, uint number, Strike *strike, float2 reach)
 {
-    float2 size = box.hi - box.lo;
-    float2 reach = 0.5f * size + 0.5f * grid->largest_box;
-    float t = limit * 0.999f;
-    if (t > 0.001f && area_of(box) > SMALLEST_TRUSTED)
-        reach = fmin(reach, size * ((1.0f - t) * fmax(1.0f, 0.5f / t)));
-    return reach * 1.001f + 1e-6f * fabs(box.lo) + 1e-6f * fabs(box.hi) + 1e-37f;
-}
-
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define GREATER(a, b) ((a) > (b) ? (a) : (b))
-
-// Tests the eight boxes from `slot` on. The exact test is left for the few that this cannot decide,
-// and for boxes whose bounds meet.
-FUNCTION void strike_eight(ENV, const Grid *grid, Box kept, uint slot, uint end)
-{
-    float4 box = kept.corners;
-    float8 x1 = as_float8(load8(grid->x1 + slot)), y1 = as_float8(load8(grid->y1 + slot));
-    float8 x2 = as_float8(load8(grid->x2 + slot)), y2 = as_float8(load8(grid->y2 + slot));
-    float8 width = LESSER(x2, (float8)box.z) - GREATER(x1, (float8)box.x);
-    float8 height = LESSER(y2, (float8)box.w) - GREATER(y1, (float8)box.y);
-    float8 intersection = width * height;
-    float8 needed = grid->rough_limit * ((area_of(box) + (x2 - x1) * (y2 - y1)) - intersection);
-
-    int8 meeting = (LESSER(width, height) > FLT_MIN) & (intersection > FLT_MIN);
+    const Level *level = &grid->levels[number];
+    const global uint *starts = grid->starts + level->first_bucket;
+    const float4 box = strike->box.corners;
+    reach = LESSER(reach, 0.5f * (box.hi - box.lo) + 0.5f * level->largest_box);
+    reach = reach * 1.001f + 1e-6f * fabs(box.lo) + 1e-6f * fabs(box.hi) + 1e-37f;
+    const float4 searched = (float4)(centre_of(box) - reach, centre_of(box) + reach);
+    const uint4 cells = as_uint4(convert_int4(
+        CELL_AT(searched, as_float(PER_SCALE_BITS(number)), grid->per_typical_cell.xyxy)));
+    uint columns = cells.z - cells.x + 1, rows = cells.w - cells.y + 1, hash = ROW_HASH(cells.y);
     if (SPEC_GROUPED && grid->compares_groups)
-        meeting &= (load8(grid->group_low + slot) == kept.group_low) &
-                   (load8(grid->group_high + slot) == kept.group_high);
-    int8 trusted = HAS_BOUNDS ? 0 : needed > SMALLEST_TRUSTED;
-    int8 above = trusted & (intersection > needed * SURELY_ABOVE);
-    int8 below = trusted & (intersection < needed * SURELY_BELOW);
-    store8(grid->struck + slot, load8(grid->struck + slot) | as_uint8(meeting & above));
-
-    for (uint close = lanes_of(meeting & ~(above | below)); close != 0; close &= close - 1) {
-        uint at = slot + lowest_bit(close);
-        if (at < end && !grid->struck[at] && grid->place_of[at] > kept.place) {
-            Box other = read_box(env, grid->image, grid->place_of[at]);
-            grid->struck[at] =
-                iou_exceeds(shared_areas(env, grid->image, kept, other), grid->iou_limit);
-        }
+        hash += GROUP_HASH(strike->box.group_low, strike->box.group_high);
+    bool takes_all = rows * (columns + 8ul) >= level->buckets;
+    uint bucket = takes_all ? 0 : bucket_of(level, hash, cells.x);
+    // A row's buckets may wrap round, and then they are two runs.
+    for (uint left = takes_all ? level->buckets : columns;;) {
+        uint end = min(bucket + left, level->buckets);
+        strike_run(env, grid, strike, starts[bucket], starts[end]);
+        left -= end - bucket;
+        bucket = 0;
+        if (left > 0)
+            continue;
+        if (takes_all || --rows == 0)
+            return;
+        hash += ROW_HASH(1u);
+        bucket = bucket_of(level, hash, cells.x);
+        left = columns;
     }
 }
 
-// Striking out a box that has had its turn, or this box itself, does no harm.
-FUNCTION void strike_around(ENV, const Grid *grid, Box kept)
+// Returns how many vectors it tested. Striking out a box that has had its turn does no harm.
+FUNCTION uint strike_around(ENV, const Grid *grid, uint image, uint place)
 {
-    float2 reach = reach_of(grid, kept.corners, grid->rough_limit);
-    uint2 low = cell_at(grid, centre_of(kept.corners) - reach);
-    uint2 high = cell_at(grid, centre_of(kept.corners) + reach);
-    for (uint row = low.y; row <= high.y; row++) {
-        const global uint *cells = grid->cell_start + row * grid->columns;
-        for (uint slot = cells[low.x], end = cells[high.x + 1]; slot < end; slot += 8)
-            strike_eight(env, grid, kept, slot, end);
+    Strike strike = {read_box(env, image, place), image, READ_IOU_LIMIT(image)};
+    const float4 box = strike.box.corners;
+    if (!(area_of(box) > 0.0f))
+        return 0;
+    strike.rough_limit = rough_limit_for(env, image, box);
+    float t = strike.rough_limit * 0.999f, size = RELATIVE_SIZE(grid, box.z - box.x, box.w - box.y);
+    ulong levels = grid->levels_in_use & ~(1ul << NO_LEVEL);
+    float2 reach = INFINITY;
+    if (t > 0.001f && area_of(box) > SMALLEST_TRUSTED) {
+        levels &= (2ul << LEVEL_AT(as_uint(size / t))) - (1ul << LEVEL_AT(as_uint(size * t)));
+        reach = (box.hi - box.lo) * share_reached(t);
     }
+    for (; levels != 0; levels &= levels - 1)
+        strike_level(env, grid, lowest_lane(levels), &strike, reach);
+    return strike.vectors;
 }
 
+STRUCT(Sweep)
+{
+    uint image;
+    uint kept;
+    uint striking; // of those, how many have been through the grid as it is
+    global uint *kept_of_class;
+    bool suppresses;
+};
+
+FUNCTION uint count_unstruck(const Grid *grid, uint first, uint end)
+{
+    uint left = 0;
+    for (uint i = first; i < end; i++)
+        left += grid->struck[grid->slot_of[i]] == 0;
+    return left;
+}
+
+// Gives the filed boxes their turns. In a crowd, most of the work soon goes on boxes that are
+// struck already. Then it stops, and returns how many are left waiting, to be filed again.
+FUNCTION uint take_turns(ENV, Grid *grid, Sweep *sweep, uint count)
+{
+    enum { USUAL_VECTORS = 6 };
+    uint i = 0;
+    for (long budget = count;;) {
+        for (; sweep->striking < sweep->kept && sweep->suppresses; sweep->striking++)
+            budget -= sub_sat(strike_around(env, grid, sweep->image,
+                                            WORK_WORD(sweep->image, kept, sweep->striking)),
+                              (uint)USUAL_VECTORS);
+        if (budget < 0 && count_unstruck(grid, i, count) <= count / 2)
+            break;
+        budget = budget < 0 ? count / 2 : budget;
+        while (i < count && grid->struck[grid->slot_of[i]])
+            i++;
+        if (i == count)
+            return 0;
+        uint place = grid->waiting[i++];
+        if (params.max_per_class != STRUCK &&
+            sweep->kept_of_class[grid->groups[place].x]++ >= params.max_per_class)
+            continue;
+        WORK_WORD(sweep->image, kept, sweep->kept++) = place;
+        if (sweep->kept == params.max_kept)
+            return 0;
+    }
+    uint left = 0;
+    for (; i < count; i++) {
+        grid->waiting[left] = grid->waiting[i];
+        left += grid->struck[grid->slot_of[i]] == 0;
+    }
+    return left;
+}
+
+// Under a cap the best few usually fill the output. So candidates come in batches that grow, and
+// the boxes kept before a batch strike it first.
 FUNCTION void run(ENV, uint image, uint lane)
 {
-    const global float4 *boxes = (const global float4 *)&WORK_QUAD(image, corners, 0);
-    const global uint2 *groups = &WORK_PAIR(image, groups, 0);
-    uint count = taking_part(env, image);
-    Grid grid = open_grid(env, image, boxes, count);
-    file_boxes(&grid, grid.rows * grid.columns, boxes, groups, count);
-
-    bool is_capped = params.max_per_class != STRUCK;
-    global uint *kept_of_class = grid.cell_start + grid.rows * grid.columns + 1;
-    for (uint i = 0; is_capped && i < count; i++)
-        kept_of_class[groups[i].x] = 0;
-
-    uint kept = 0;
-    for (uint i = 0; i < count && kept < params.max_kept; i++) {
-        if (grid.struck[grid.slot_of[i]] ||
-            (is_capped && kept_of_class[groups[i].x]++ >= params.max_per_class))
-            continue;
-        WORK_WORD(image, kept, kept++) = i;
-        if (area_of(boxes[i]) > 0.0f)
-            strike_around(env, &grid, read_box(env, image, i));
+    const uint count = taking_part(env, image);
+    const float limit = limit_as_float(WORK_WORD(image, header, IOU_LIMIT));
+    Grid grid;
+    open_grid(env, &grid, image, count,
+              SPEC_ROTATED ? 2.0f : WITHIN(2.0f * share_reached(limit), 0.125f, 2.0f));
+    Sweep sweep = {.image = image,
+                   .kept_of_class = grid.starts + count + 8,
+                   .suppresses = iou_exceeds(REAL2(1.0f, 1.0f), READ_IOU_LIMIT(image))};
+    for (uint i = 0; params.max_per_class != STRUCK && i < count; i++)
+        sweep.kept_of_class[grid.groups[i].x] = 0;
+    for (uint first = 0, end; first < count && sweep.kept < params.max_kept; first = end) {
+        end = min(4ul * max(first, max(params.max_kept, 64u)), (ulong)count);
+        for (uint place = first; place < end; place++)
+            grid.waiting[place - first] = place;
+        sweep.striking = 0;
+        for (uint waiting = end - first; waiting > 0;) {
+            file_boxes(&grid, waiting);
+            waiting = take_turns(env, &grid, &sweep, waiting);
+        }
     }
-    WORK_WORD(image, kept_before, 1) = kept;
+    WORK_WORD(image, kept_before, 1) = sweep.kept;
 }
 
 #include "main.h"

@@ -1,4 +1,6 @@
 // finish.cl for the other three outputs of multiclass NMS, as a kernel has only four bindings.
+//
+// Built ahead: SPEC_ROTATED=0,1 SPEC_WIDE=0,1
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) READ(0, work) WRITE(1, classes) WRITE(2, boxes) WRITE(3, truncated)

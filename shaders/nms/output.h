@@ -14,7 +14,7 @@ STRUCT(Output)
 FUNCTION Output find_output(ENV, uint item)
 {
     Output slot;
-    slot.row = min(item / params.ranks, params.images);
+    slot.row = item < params.ranks ? 0u : min(item / params.ranks, params.images);
     slot.image = params.first_image + min(slot.row, params.images - 1u);
     uint column = item - slot.row * params.ranks;
     slot.at = slot.row * params.max_output + column;

@@ -1,6 +1,8 @@
 // Soft-NMS. Each pick changes the scores that decide the next, so a group owns an image and makes
 // up to params.round_size picks. An invocation owns every GROUP_SIZE-th candidate: in one pass it
 // lowers their scores for the latest pick and finds the best of them.
+//
+// Built ahead: SPEC_GROUPED=1 SPEC_ROTATED=0,1
 #include "prelude.h"
 
 #ifndef IN_F64

@@ -1,5 +1,7 @@
 // collect.cl for scores of 64 bits. An invocation owns a box. Without f64 arithmetic, the scores
 // are neither logits nor weighted.
+//
+// Built ahead.
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) READ(0, scores) READ(1, objectness) WRITE(2, work) WRITE(3, list)

@@ -1,4 +1,6 @@
 // wide_collect.cl in f64.
+//
+// Built ahead.
 #include "prelude.h"
 
 #include "common/doubles.h"

@@ -7,19 +7,12 @@
 #include "bindings.h"
 
 #include "common/arithmetic.h"
+#include "pool/window.h"
 
 // Coordinates within the launch's box of outputs.
 STRUCT(Output)
 {
     uint at[5];
-};
-
-// The cells of the input that a window covers on one axis.
-STRUCT(Window)
-{
-    uint first;
-    uint count;
-    uint counted; // by an average
 };
 
 // The first output of an item. Items are in the order of the output's memory.
@@ -71,39 +64,9 @@ FUNCTION uint position_in_plane(ENV, uint d, uint h, uint w)
     return (d * params.windows[1].size + h) * params.windows[2].size + w;
 }
 
-// floor(i * size / outputs), where the product may pass 32 bits.
-FUNCTION uint adaptive_edge(PoolWindows windows, uint i)
-{
-    uint fraction = i * windows.ratio_high;
-    uint carry = to_uint(fraction + mul_hi(i, windows.ratio_low) < fraction);
-    return i * windows.ratio_whole + mul_hi(i, windows.ratio_high) + carry;
-}
-
-FUNCTION uint taps_before(uint limit, uint start, uint taps, uint dilation)
-{
-    if (limit <= start)
-        return 0u;
-    return min(taps, dilation == 1u ? limit - start : (limit - start - 1u) / dilation + 1u);
-}
-
 FUNCTION Window find_window(ENV, int axis, uint coordinate)
 {
-    PoolWindows windows = params.windows[axis - DEPTH];
-    uint i = params.axes[axis].origin + coordinate;
-    uint start = i * windows.stride;
-    uint taps = windows.taps;
-    if (taps == 0u) {
-        uint next = adaptive_edge(windows, i + 1u);
-        start = adaptive_edge(windows, i);
-        taps = next - start + to_uint(next * windows.stride != (i + 1u) * windows.size);
-    }
-    uint skipped = taps_before(windows.read_begin, start, taps, windows.dilation);
-    Window window;
-    window.first = start + skipped * windows.dilation - windows.pad;
-    window.count = taps_before(windows.read_end, start, taps, windows.dilation) - skipped;
-    window.counted = taps_before(windows.counted_end, start, taps, windows.dilation) -
-                     taps_before(windows.counted_begin, start, taps, windows.dilation);
-    return window;
+    return nth_window(params.windows[axis - DEPTH], params.axes[axis].origin + coordinate);
 }
 
 // The offset in x, and the position, of a cell of a window. They count in row-major order.
@@ -136,13 +99,9 @@ FUNCTION uint index_in(ENV, uint plane_index, uint position)
 {
     if (position == NO_INDEX)
         return NO_INDEX;
-    if (params.column_major_width != 0u) {
-        uint row = position / params.column_major_width;
-        uint w = position - row * params.column_major_width;
-        uint d = row / params.column_major_height;
-        uint h = row - d * params.column_major_height;
-        position = (w * params.column_major_height + h) * params.column_major_depth + d;
-    }
+    if (params.column_major_width != 0u)
+        position = to_column_major(position, params.column_major_depth, params.column_major_height,
+                                   params.column_major_width);
     return plane_index + position * params.index_cell_stride;
 }
 

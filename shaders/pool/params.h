@@ -1,7 +1,7 @@
 #ifndef TMS_SHADERS_POOL_PARAMS_H
 #define TMS_SHADERS_POOL_PARAMS_H
 
-CONSTANT(0, SPEC_CELL_BYTES)
+CONSTANT(0, SPEC_CELL_BYTES) // for the cpu family, see cpu_cells.h
 CONSTANT(1, SPEC_MODE)
 CONSTANT(2, SPEC_FORM)
 // Of the windows, where a kernel is built for them.
@@ -15,7 +15,6 @@ CONSTANT(5, SPEC_PAD)
 #define FORM_FROM_PARTIALS 2u
 #define FORM_MENDING 3u
 #define FORM_IN_BLOCKS 4u
-#define FORM_ADAPTIVE 5u
 
 #define MODE_AVERAGE 0u
 #define MODE_MAX 1u
@@ -42,6 +41,18 @@ CONSTANT(5, SPEC_PAD)
 #define CPU_PITCH(cells) (((cells) + 23u) / 8u * 8u)
 
 #define CPU_CHAIN 480u // additions in a block of a large window, and blocks in such a window
+
+// Of pool_cpu_global: the cells in a piece of a row, the pieces in a block, and the most blocks.
+#define CPU_PIECE 2048u
+#define CPU_PIECES 256u
+
+// How the cpu family makes a cell into a lane of f32.
+#define CELLS_F32 0u
+#define CELLS_F16 1u
+#define CELLS_SHORTS 2u // integers, or bf16
+#define CELLS_BYTES 3u
+
+#define SLIDE_TAIL_BYTES 192u // the most that pool_cpu_sliding keeps for a window of eight lines
 
 // One axis of the box of outputs that a launch covers.
 STRUCT(PoolAxis)
@@ -108,6 +119,39 @@ STRUCT(PoolParams)
     uint input_quads;   // likewise
 
     uint per_work_item; // cpu family
+    uint cell_kind;     // likewise: CELLS_*
+    uint cell_flip;     // likewise: see cpu_cells.h
+};
+
+// A pass of pool_cpu_sliding. A line is the cells along its axis.
+STRUCT(SlideParams)
+{
+    WalkAxis walk[MAX_DIMS]; // over lines: offsets in x and y, and the index of the plane
+    PoolWindows windows;
+    KeyFormat key;
+    uint walk_rank;
+    uint lines;
+    uint outputs; // in a line
+    uint x_step;
+    uint y_step;
+    uint x_bytes;
+    uint y_bytes;
+    uint is_bf16;
+
+    uint phases; // every so many windows share cells
+    uint chunk;  // windows of one phase in an item
+    uint room;   // tails that a work-item has in `work`
+    uint items;
+    uint per_work_item;
+
+    uint position_step;
+    uint earlier_at; // where in `work` the positions of x's cells are; 0 in the first pass
+    uint first_index;
+    uint index_words;
+    uint index_cell_stride;
+    uint column_major_depth;
+    uint column_major_height;
+    uint column_major_width;
 };
 
 #endif

@@ -1,5 +1,7 @@
 // Turns y from the maximum of each window into x where that ties with it, and a filler elsewhere.
 // An invocation owns one element.
+//
+// Built ahead: SPEC_ELEMENT_BYTES=1,2,4,8
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) READ(0, x) WRITE(1, y)

@@ -1,5 +1,7 @@
 // Computes block keys for cpu_select.cl, where there are too few rows to keep every core busy.
 // A work-item owns params.per_item blocks of one row.
+//
+// Built ahead: SPEC_ELEMENT_BYTES=1,2,4,8
 #include "prelude.h"
 
 #include "topk/cpu_row.h"

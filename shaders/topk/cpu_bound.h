@@ -47,7 +47,7 @@ STRUCT(Survivors)
 FUNCTION bool add_survivors(Survivors *survivors, const Key *keys, ulong lanes, uint first)
 {
     for (; lanes != 0; lanes &= lanes - 1) {
-        uint i = popcount((lanes - 1) & ~lanes);
+        uint i = lowest_lane(lanes);
         survivors->entries[survivors->count++] = (CpuEntry)(keys[i], first + i);
         survivors->ties_wanted =
             sub_sat(survivors->ties_wanted, (uint)(keys[i] == survivors->bound));

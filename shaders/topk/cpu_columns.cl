@@ -1,8 +1,12 @@
-// lanes.cl on a CPU, for rows that lie side by side in memory. A work-item owns params.per_item
-// such rows, eight to a vector, and streams down them together.
+// lanes.cl on a CPU, for rows that lie side by side in memory or are very short. A work-item owns
+// params.per_item such rows, eight to a vector, and streams down them together.
+//
+// Built ahead: SPEC_ELEMENT_BYTES=1,2,4 SPEC_KEPT=1,2,MAX_KEPT
 #include "prelude.h"
 
 #include "topk/cpu_row.h"
+
+#define TOGETHER (SPEC_KEPT == 1 ? 4 : 1)
 
 STRUCT(Held)
 {
@@ -26,6 +30,35 @@ FUNCTION void insert(Held *best, uint8 keys, uint position)
     }
 }
 
+// Some positions at once, which reads as many streams and stores the best entries once for them
+// all.
+FUNCTION void insert_positions(ENV, Held (*best)[SPEC_KEPT], CpuRow across, uint first,
+                               uint positions)
+{
+    const size_t step = params.step * SPEC_ELEMENT_BYTES;
+    for (size_t at = 0; at + 8 <= across.size; at += 8) {
+        Held held[SPEC_KEPT];
+        UNROLL
+        for (uint rank = 0; rank < SPEC_KEPT; rank++)
+            held[rank] = best[at / 8][rank];
+        CpuRow row = across;
+        UNROLL
+        for (uint i = 0; i < TOGETHER; i++, row.elements += step) {
+            if (i < positions) {
+                touch(row.elements + positions * step + at * SPEC_ELEMENT_BYTES);
+                insert(held, across.step == 1 ? adjacent_keys(row, at) : keys_apart(row, at, 7),
+                       first + i);
+            }
+        }
+        UNROLL
+        for (uint rank = 0; rank < SPEC_KEPT; rank++)
+            best[at / 8][rank] = held[rank];
+    }
+    for (uint i = 0, at = across.size / 8 * 8; at < across.size && i < positions;
+         i++, across.elements += step)
+        insert(best[at / 8], read_keys(across, at), first + i);
+}
+
 FUNCTION void run(ENV, uint group, uint lane)
 {
     uint abreast = params.walk[0].size.value;
@@ -35,26 +68,26 @@ FUNCTION void run(ENV, uint group, uint lane)
     Row row = find_row(env, group / items_abreast * abreast + first);
     CpuRow across = open_row(env, row);
     across.size = count;
-    across.step = 1;
+    across.step = params.walk[0].stride_x;
 
-    Held best[MAX_CPU_COLUMNS / 8][SPEC_KEPT] = {{{0}}};
-    for (uint position = 0; position < params.row_size; position++) {
-        const global uchar *next = across.elements + params.step * SPEC_ELEMENT_BYTES;
-        size_t at = 0;
-        for (; at + 8 <= count; at += 8) {
-            touch(next + at * SPEC_ELEMENT_BYTES);
-            insert(best[at / 8], adjacent_keys(across, at), position);
-        }
-        if (at < count)
-            insert(best[at / 8], read_keys(across, at), position);
-        across.elements = next;
+    Held best[MAX_CPU_COLUMNS / 8][SPEC_KEPT];
+    for (uint i = 0; i < divide_up(count, 8) * SPEC_KEPT; i++)
+        best[i / SPEC_KEPT][i % SPEC_KEPT] = (Held){0};
+    for (uint position = 0, taken; position < params.row_size; position += taken) {
+        taken = position >= SPEC_KEPT && position + TOGETHER <= params.row_size ? TOGETHER : 1;
+        if (taken > 1)
+            insert_positions(env, best, across, max(position, (uint)SPEC_KEPT), TOGETHER);
+        else
+            insert_positions(env, best, across, position, 1);
+        across.elements += (size_t)taken * params.step * SPEC_ELEMENT_BYTES;
     }
 
     uint result_stride = params.walk[0].stride_y;
     for (uint rank = 0; rank < params.k; rank++) {
         for (uint at = 0; at < count; at++) {
             const Held *held = &best[at / 8][rank];
-            const Row column = {row.source_at + at, row.result_at + at * result_stride};
+            const Row column = {row.source_at + at * across.step,
+                                row.result_at + at * result_stride};
             write_result(env, column, rank,
                          make_entry(((const uint *)&held->keys)[at % 8], 0,
                                     ((const uint *)&held->indices)[at % 8]));

@@ -1,6 +1,8 @@
 // Top-k for any k on a CPU. A work-item owns params.per_item rows. For each it finds a bound that k
 // block keys reach, reads again only the blocks that do, and sorts the elements that do. The order
 // of the data hardly changes the work. With fewer than k blocks, this is a stable sort of the row.
+//
+// Built ahead: SPEC_ELEMENT_BYTES=1,2,4,8
 #include "prelude.h"
 
 #include "topk/cpu_row.h"

@@ -1,6 +1,8 @@
 // Top-k of rows whose keys fit the first cache, on a CPU. A work-item owns params.per_item rows. It
 // folds a row onto params.block_size vectors, keeping the least in each lane, which needs no step
 // across lanes. The k-th of those is a bound that few more than k keys reach.
+//
+// Built ahead: SPEC_ELEMENT_BYTES=1,2,4,8
 #include "prelude.h"
 
 #include "topk/cpu_row.h"
@@ -37,6 +39,19 @@ FUNCTION ulong without_late_ties(const Keys *keys, size_t vectors, ulong lanes, 
     return lanes & ~late;
 }
 
+FUNCTION uint find_first_best(const Keys *keys, size_t vectors)
+{
+    Keys least = keys[0];
+    for (size_t v = 1; v < vectors; v++)
+        least = lesser_keys(least, keys[v]);
+    const Key best = least_key(least);
+    uint8 first = NO_INDEX;
+    for (size_t v = vectors; v-- > 0;)
+        first = lanes_where(keys[v] == best) ? 8 * (uint)v + LANE_NUMBERS : first;
+    first.lo = first.lo < first.hi ? first.lo : first.hi;
+    return min(min(first.s0, first.s1), min(first.s2, first.s3));
+}
+
 FUNCTION void select_row(ENV, uint number, global Key *scratch)
 {
     Keys keys[MAX_CPU_SHORT_ROW / 8 + 8];
@@ -48,6 +63,10 @@ FUNCTION void select_row(ENV, uint number, global Key *scratch)
         keys[v] = adjacent_keys(row, 8 * v);
     for (; v < vectors; v++)
         keys[v] = keys_where(LANE_NUMBERS < row.size - 8 * (uint)v, read_keys(row, 8 * v));
+    if (params.k == 1) {
+        write_result(env, place, 0, make_entry(0, 0, find_first_best(keys, vectors)));
+        return;
+    }
     for (size_t onto = 0; onto < folded; onto++) {
         Keys least = keys[onto];
         for (v = onto + folded; v < vectors; v += folded)

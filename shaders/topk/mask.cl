@@ -1,5 +1,7 @@
 // Copies x, with a filler in the places of each row past its valid count. An invocation owns one
 // element.
+//
+// Built ahead: SPEC_ELEMENT_BYTES=1,2,4,8
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) READ(0, x) READ(1, valid_count) WRITE(2, y)

@@ -1,5 +1,7 @@
 // Counts the selected values that take part, and turns the rest into padding. An invocation owns
 // one of them. `count` starts at zero.
+//
+// Built ahead: SPEC_ELEMENT_BYTES=1,2,4,8
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) WRITE(0, values) WRITE(1, indices) READ(2, valid_count) WRITE(3, count)

@@ -1,4 +1,6 @@
 // Divides each index by params.divisor. Padding stays -1 in both results. An invocation owns one.
+//
+// Built ahead.
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) READ(0, indices) WRITE(1, quotients) WRITE(2, remainders)

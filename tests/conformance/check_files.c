@@ -181,7 +181,7 @@ Test(check_files, a_reproducer_s_command_works_with_any_folder)
 // cat ends only when every process that holds the pipe has gone.
 #define KILLED(command, ready)     \
     "{ " command " & until " ready \
-    "; do sleep 0.02; done; sleep 0.1; kill -9 $!; } | timeout 20 cat"
+    " || ! kill -0 $!; do sleep 0.02; done; sleep 0.1; kill -9 $!; } | timeout 20 cat"
 
 Test(check_files, a_killed_check_leaves_its_results_and_no_process)
 {

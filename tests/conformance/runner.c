@@ -87,8 +87,8 @@ Test(conformance, nothing_checked_is_never_a_success)
 {
     const char *no_drivers = "export OCL_ICD_VENDORS=/nonexistent VK_ICD_FILENAMES=/nonexistent; ";
     static const char *const rows[][2] = {
-        {"tamis check --quick", "auto finds only the host"},
-        {"tamis check --device all", "no device but the host"},
+        {"tamis check --quick", "auto finds no GPU and no OpenCL driver"},
+        {"tamis check --device all", "no driver offers a device"},
         {"tamis check --device vulkan", "FAIL device.open: "},
         {"tamis check --device host --include 'none.*'", "no case is selected"},
         {"tamis check --list --exclude '*'", "no case is selected"},

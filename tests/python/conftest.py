@@ -23,7 +23,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", params=["host", "opencl", "vulkan"])
+@pytest.fixture(scope="session", params=["host", "cpu", "opencl", "vulkan"])
 def device(request):
     return request.param
 

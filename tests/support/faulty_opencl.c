@@ -41,11 +41,17 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
                                      const size_t *lengths, cl_int *code)
 {
-    char *source = strdup(strings[0]), *comparison = strstr(source, "a.index < b.index");
+    char *source;
+    size_t size;
+    FILE *joined = open_memstream(&source, &size);
+    for (cl_uint i = 0; i < count; i++)
+        fputs(strings[i], joined);
+    fclose(joined);
+    char *comparison = strstr(source, "a.index < b.index");
     if (comparison && has_fault("ties"))
         *strchr(comparison, '<') = '>';
     cl_program program =
-        REAL(clCreateProgramWithSource)(context, count, (const char **)&source, lengths, code);
+        REAL(clCreateProgramWithSource)(context, 1, (const char **)&source, lengths, code);
     free(source);
     return program;
 }

@@ -56,8 +56,8 @@ long mapped_kilobytes(void)
 
 const char *selector_for(Where where)
 {
-    if (where == ON_HOST)
-        return "host";
+    if (where <= ON_CPU)
+        return where == ON_HOST ? "host" : "cpu";
     const char *chosen = getenv(where == ON_OPENCL ? "TAMIS_TEST_OPENCL" : "TAMIS_TEST_VULKAN");
     return chosen ? chosen : where == ON_OPENCL ? "opencl" : "vulkan";
 }
@@ -84,6 +84,8 @@ bool variant_applies(tamis_op op, const tamis_device_info *device, const char *v
     if (strcmp(variant, "clblast_gemv") == 0 ||
         (op == TAMIS_OP_LOCAL_PEAKS && strcmp(variant, "cpu_global") == 0))
         return false;
+    if (strcmp(device->backend, "cpu") == 0)
+        return strncmp(variant, "cpu_", 4) == 0 || strcmp(variant, "soft") == 0;
     bool is_opencl = strcmp(device->backend, "opencl") == 0;
     if (strncmp(variant, "cpu_", 4) == 0)
         return is_opencl && device->type == TAMIS_DEVICE_CPU && !strstr(device->name, "llvmpipe");

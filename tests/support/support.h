@@ -29,14 +29,15 @@ int setting(const char *name, int otherwise);
 long resident_kilobytes(void);
 long mapped_kilobytes(void);
 
-typedef enum { ON_HOST, ON_OPENCL, ON_VULKAN } Where;
+typedef enum { ON_HOST, ON_CPU, ON_OPENCL, ON_VULKAN } Where;
 
 // TAMIS_TEST_OPENCL and TAMIS_TEST_VULKAN may name other devices. A missing one fails the test.
 const char *selector_for(Where where);
 Target open_on(Where where, tamis_device_desc desc);
 Target open_plain(Where where);
 
-// A test with `where` set: once for each backend with a driver, or for the host too.
+// A test with `where` set: once for each backend with a driver, or for the host and the cpu
+// device too.
 // clang-format off
 #define TEST_ON_EACH_DRIVER(suite, name) \
     static void suite##_##name##_on(Where where); \
@@ -46,6 +47,7 @@ Target open_plain(Where where);
 #define TEST_ON_EACH_DEVICE(suite, name) \
     static void suite##_##name##_on(Where where); \
     Test(suite, name##_on_host) { suite##_##name##_on(ON_HOST); } \
+    Test(suite, name##_on_cpu) { suite##_##name##_on(ON_CPU); } \
     TEST_ON_EACH_DRIVER(suite, name)
 // clang-format on
 

@@ -7,9 +7,9 @@ static bool is_right_status(tamis_status status, const tamis_device *device)
     bool is_wait = strstr(faults.struck, "WaitFor") || strstr(faults.struck, "EventInfo");
     switch (faults.kind) {
     case FAULT_ALLOCATION:
-        // The host device's memory is allocations too.
+        // The memory of the cpu and host devices is allocations too.
         return status == TAMIS_OUT_OF_HOST_MEMORY ||
-               (status == TAMIS_OUT_OF_DEVICE_MEMORY && device && is_host(device)) ||
+               (status == TAMIS_OUT_OF_DEVICE_MEMORY && device && is_in_process(device)) ||
                (status == TAMIS_NO_DEVICE && strstr(tamis_last_error(), "out of memory"));
     case FAULT_HOST_MEMORY:
         return status == TAMIS_OUT_OF_HOST_MEMORY;

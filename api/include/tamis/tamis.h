@@ -1,7 +1,7 @@
-/* tamis: pooling, top-k, non-maximum suppression and gather on OpenCL and Vulkan devices.
+/* tamis: pooling, top-k, non-maximum suppression and gather on CPUs, OpenCL and Vulkan.
  *
  * There are two ways to run an operation:
- *   - one call on host arrays (tamis_topk and its kin), which uploads, runs and downloads;
+ *   - one call on host arrays (tamis_topk and its kin), which works in place where it can;
  *   - a plan, made once for a set of layouts and run on a stream over tensors in device buffers.
  *
  * Ownership.  Each *_create or *_open has a *_destroy or *_close, which accepts NULL. They may be
@@ -11,7 +11,7 @@
  * Threads.  Devices, buffers and plans may be used from any number of threads at once. A stream
  *   or a running top-k belongs to one thread at a time.
  * Fork.  Drivers do not survive one. In the child of a process that has started any, calls that
- *   need a driver return TAMIS_UNSUPPORTED, and the host device works.
+ *   need a driver return TAMIS_UNSUPPORTED, and the cpu and host devices work.
  * Growth.  A struct that starts with struct_size gains fields only at its end, and zero in a new
  *   field means the old behaviour. Every other struct is fixed for good.
  */
@@ -464,11 +464,12 @@ typedef struct tamis_device_info {
     uint32_t struct_size;
     int32_t type;        /* TAMIS_DEVICE_*; a software driver is a CPU */
     const char *id;      /* a selector for this device, such as "vulkan:0" */
-    const char *backend; /* "host", "opencl" or "vulkan" */
+    const char *backend; /* "host", "cpu", "opencl" or "vulkan" */
     const char *name;
     const char *driver;
     const char
         *vendor; /* "amd", "apple", "arm", "imagination", "intel", "nvidia", "qualcomm" or "" */
+    uint64_t works_in_place; /* calls on host arrays use the caller's memory, and copy nothing */
 } tamis_device_info;
 
 /* Finds every device. A missing driver is no error: the host device is always there. */
@@ -509,14 +510,18 @@ typedef void (*tamis_cache_store_callback)(void *user, const char *key, const vo
  * TAMIS_INTERRUPTED, with its outputs undefined. Work that is already queued goes on. */
 typedef int32_t (*tamis_interrupt_callback)(void *user);
 
+/* Calls task(context, i) once for each i below count, on any threads, and returns when all have. */
+typedef void (*tamis_task)(void *context, size_t index);
+typedef void (*tamis_parallel_for)(void *user, tamis_task task, void *context, size_t count);
+
 typedef struct tamis_device_desc {
     uint32_t struct_size;
     uint32_t flags;             /* TAMIS_DEVICE_*; results never change */
     uint32_t max_group_size;    /* 0, or a lower limit than the device's */
     uint32_t max_binding_bytes; /* 0, or a lower limit than the device's, from 4096 */
-    /* "auto" (or NULL), "host", "opencl", "vulkan", "BACKEND:INDEX", or "BACKEND:TEXT" with a part
-     * of the device's or the driver's name, an everyday name such as "pocl", or the vendor.
-     * "auto" takes a real GPU, else a CPU OpenCL device, else the host. */
+    /* "auto" (or NULL), "cpu", "host", "opencl", "vulkan", "BACKEND:INDEX", or "BACKEND:TEXT" with
+     * a part of the device's or the driver's name, an everyday name such as "pocl", or the vendor.
+     * "auto" takes a real GPU, else "cpu". */
     const char *selector;
     tamis_log_callback log; /* NULL is silent */
     void *log_user;
@@ -529,6 +534,11 @@ typedef struct tamis_device_desc {
     const char *tuning_file; /* NULL, or the path (in UTF-8) of a file that `tamis tune` wrote */
     tamis_interrupt_callback interrupt; /* may be NULL */
     void *interrupt_user;
+    /* For the cpu device: how many threads may work on a job, the caller's included. 0 is as many
+     * as the process may use. With 1, or with parallel_for, the library starts none. */
+    uint64_t threads;
+    tamis_parallel_for parallel_for; /* may be NULL */
+    void *parallel_for_user;
 } tamis_device_desc;
 
 /* desc may be NULL, for "auto". */
@@ -538,9 +548,10 @@ TAMIS_API const tamis_device_info *tamis_device_get_info(const tamis_device *dev
 
 /* ---- One call on host arrays ---------------------------------------------------------------- */
 
-/* Each call uploads, runs, waits and downloads. The caller provides the outputs, with the layouts
- * that tamis_infer gives. An output that is NULL (or of type TAMIS_NONE) is not downloaded.
- * Outputs may not overlap each other. They may overlap the inputs, which are copied first.
+/* Each call has finished when it returns. The device keeps its latest plans and its buffers, so a
+ * repeated call neither plans nor allocates. The caller provides the outputs, with the layouts that
+ * tamis_infer gives; one that is NULL (or of type TAMIS_NONE) is not delivered.
+ * Outputs may not overlap each other. One that overlaps an input is written last.
  * After TAMIS_INDEX the outputs are complete, with zeros for the slices out of range.
  * tamis_compute takes every tensor of an operation, and the others take the usual ones. */
 TAMIS_API tamis_status tamis_compute(tamis_device *device, tamis_op op, const void *desc,
@@ -606,10 +617,10 @@ TAMIS_API tamis_status tamis_argmax(tamis_device *device, int32_t axis, const ta
 
 /* ---- Streams, buffers and tensors ----------------------------------------------------------- */
 
-/* Work on one stream runs in order, and apart from the caller. Streams run side by side, but a call
- * that touches bytes which earlier work on another stream writes, or writes what that reads, first
- * waits for that work. The stream owns the scratch that plans use. It holds 16 runs in flight; a
- * further one first waits for the oldest.
+/* Work on one stream runs in order; on the cpu and host devices, within the call that queues it.
+ * Streams run side by side, but a call that touches bytes which earlier work on another stream
+ * writes, or writes what that reads, first waits for that work. The stream owns the scratch that
+ * plans use. It holds 16 runs in flight; a further one first waits for the oldest.
  *
  * A gather that meets an index out of range spoils its output, and the outputs of every run that
  * reads that. Reading or mapping spoilt bytes succeeds, but returns TAMIS_INDEX. */
@@ -711,6 +722,12 @@ TAMIS_API tamis_status tamis_plan_run(tamis_plan *plan, tamis_stream *stream,
 TAMIS_API tamis_status tamis_plan_run_and_wait(tamis_plan *plan, tamis_stream *stream,
                                                const tamis_tensor *inputs, size_t input_count,
                                                const tamis_tensor *outputs, size_t output_count);
+
+/* One call on host arrays, by this plan. Each pointer is to data in the plan's layout for it, or is
+ * NULL for an input that is absent or an output that is not wanted. It needs no stream. */
+TAMIS_API tamis_status tamis_plan_compute(tamis_plan *plan, const void *const *inputs,
+                                          size_t input_count, void *const *outputs,
+                                          size_t output_count);
 
 /* ---- Top-k over data that comes in pieces --------------------------------------------------- */
 

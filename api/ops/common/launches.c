@@ -50,7 +50,8 @@ static tamis_status append(Planner *planner, Launch launch)
         list->launches = larger;
         list->capacity = capacity;
     }
-    int64_t lanes = max64(launch.groups * launch.kernel.group_size, BUSY_LANES);
+    int64_t lanes =
+        max64(launch.groups * launch.kernel.group_size, is_on_cpu(planner) ? 1 : BUSY_LANES);
     int64_t cost = STEPS_TO_LAUNCH + lanes * launch.steps;
     launch.starts_batch = planner->batch_steps_used + cost > planner->limits.batch_steps;
     planner->batch_steps_used = cost + (launch.starts_batch ? 0 : planner->batch_steps_used);

@@ -19,6 +19,8 @@ static Fit fit_of(const Variant *row, const Planner *planner, const void *job)
 {
     if (row->family == TAMIS_FAMILY_CPU && !is_on_cpu(planner))
         return UNFIT;
+    if (row->family != TAMIS_FAMILY_CPU && planner->limits.is_precompiled && !row->is_built_ahead)
+        return UNFIT;
     return row->fit ? row->fit(planner, job) : PREFERRED;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
     int32_t family; // TAMIS_FAMILY_*. A row of the cpu family fits only a device of that family
     Fit (*fit)(const Planner *planner, const void *job); // NULL prefers every job
     void (*plan)(Planner *planner, const void *job);
+    bool is_built_ahead; // of a row of the gpu family: the cpu device has its kernels too
 } Variant;
 
 struct Planner {
@@ -122,6 +123,12 @@ static inline uint32_t tms_group_size(const Planner *planner, int64_t wanted)
 
 // For a kernel of the cpu family: how many of `items`, each of `item_bytes`, one work-item takes.
 int64_t tms_cpu_batch(const Planner *planner, int64_t items, int64_t item_bytes);
+
+// The steps of such a work-item, which say whether its launch is worth sharing among threads.
+static inline int64_t tms_cpu_steps(int64_t bytes)
+{
+    return bytes / 32;
+}
 
 void tms_plan_fill(Planner *planner, Place place, int64_t words, uint32_t word);
 

@@ -113,6 +113,9 @@ static void plan_tiles(Planner *planner, const GatherJob *job, const KernelCode 
             params.per_work_item =
                 (uint)tms_cpu_batch(planner, params.items, min64(chunk, params.line_length) * unit);
             launch.groups = divide_up(params.items, params.per_work_item);
+            int64_t units = min64(chunk, params.line_length);
+            launch.steps = params.per_work_item *
+                           (2 + (lines_are_runs(job) ? tms_cpu_steps(2 * units * unit) : units));
         }
         launch_windows(planner, launch, &params, unit);
     } while (tms_next_tile(planner, &tile));

@@ -123,8 +123,10 @@ static void plan_cpu_collect(Planner *planner, const void *data)
     int64_t boxes = step.job->boxes;
     step.launch.kernel = (KernelKey){&tms_kernel_nms_cpu_collect, 1,
                                      .constants[SPEC_SCORE_BYTES] = step.params.scores.bytes};
-    step.params.boxes_per_item =
-        (uint)round_up(divide_up(boxes, divide_up(boxes, CPU_COLLECT_BOXES)), 32);
+    int64_t items = divide_up(boxes, CPU_COLLECT_BOXES);
+    items = items > 1 ? round_up(items, min64(planner->limits.threads, items)) : 1;
+    step.params.boxes_per_item = (uint)round_up(divide_up(boxes, items), 64);
+    step.launch.steps = tms_cpu_steps(4 * (step.job->classes + 8) * step.params.boxes_per_item);
     add_collection(planner, step, step.params.boxes_per_item);
 }
 
@@ -141,7 +143,8 @@ static void plan_team_collect(Planner *planner, const void *data)
 static void plan_collect(Planner *planner, const Batch *batch)
 {
     static const Variant collectors[] = {
-        {"wide_collect", TAMIS_FAMILY_GPU, .fit = fit_wide_collect, .plan = plan_wide_collect},
+        {"wide_collect", TAMIS_FAMILY_GPU, .fit = fit_wide_collect, .plan = plan_wide_collect,
+         .is_built_ahead = true},
         {"cpu_collect", TAMIS_FAMILY_CPU, .plan = plan_cpu_collect},
         {"collect", TAMIS_FAMILY_GPU, .plan = plan_team_collect},
         {0},
@@ -183,8 +186,10 @@ static void plan_prepare(Planner *planner, const Batch *batch)
     params.groups_per_image =
         (uint)min64(divide_up(params.most_candidates, threads ? CPU_CANDIDATES_EACH : group_size),
                     threads ? threads : ENOUGH_GROUPS);
+    bool is_plain = job->precision == IN_F32 && job->inputs[NMS_BOXES].dtype == TAMIS_F32 &&
+                    !job->kernel.constants[SPEC_ROTATED] && params.anchors.bytes == 0;
     const Launch launch = {
-        .kernel = {NMS_KERNEL(job, prepare),
+        .kernel = {threads && is_plain ? &tms_kernel_nms_cpu_prepare : NMS_KERNEL(job, prepare),
                    group_size,
                    {[SPEC_ROTATED] = job->kernel.constants[SPEC_ROTATED],
                     [SPEC_WIDE] = job->precision != IN_F32}},

@@ -83,15 +83,16 @@ static void add_sweep(Planner *planner, const NmsJob *job, NmsParams params, Lau
 {
     launch.kernel.code = NMS_KERNEL(job, cpu_sweep);
     launch.kernel.group_size = 1;
+    launch.steps = 32 * (int64_t)params.most_candidates;
     tms_add_launch(planner, launch, &params, sizeof params);
 }
 
-// Nine padded arrays, fewer cells than candidates, and a count for each class.
+// Ten padded arrays, as many buckets, and a count for each class.
 static Suppression describe_sweep(const NmsJob *job)
 {
     int64_t padded = job->params.most_candidates + INT64_C(8);
     return (Suppression){.rounds = 1,
-                         .rest_words = 9 * padded + padded / 2 + has_class_cap(job) * job->classes,
+                         .rest_words = 11 * padded + has_class_cap(job) * job->classes,
                          .plan = add_sweep};
 }
 
@@ -249,7 +250,7 @@ static void plan_tiles(Planner *planner, const void *data)
 }
 
 const Variant tms_nms_variants[] = {
-    {"soft", TAMIS_FAMILY_GPU, .fit = fit_soft, .plan = plan_soft},
+    {"soft", TAMIS_FAMILY_GPU, .fit = fit_soft, .plan = plan_soft, .is_built_ahead = true},
     {"cpu_sweep", TAMIS_FAMILY_CPU, .fit = fit_cpu_sweep, .plan = plan_cpu_sweep},
     {"capped", TAMIS_FAMILY_GPU, .fit = fit_capped, .plan = plan_capped},
     {"tiles", TAMIS_FAMILY_GPU, .fit = fit_tiles, .plan = plan_tiles},

@@ -9,6 +9,13 @@ bool tms_is_global(const WindowAxis *axis)
            axis->pad_begin == 0;
 }
 
+bool tms_pools_whole_runs(const PoolJob *job)
+{
+    return tms_is_global(&job->windows[0]) && tms_is_global(&job->windows[1]) &&
+           tms_is_global(&job->windows[2]) && job->windows[0].size * job->windows[1].size == 1 &&
+           job->outputs.dims[WIDTH].strides[POOL_X] == 1;
+}
+
 uint tms_lowest_key(const KeyFormat *format)
 {
     bool is_float = format->negative_mask != 0;
@@ -140,9 +147,38 @@ PoolStep tms_pool_step(const PoolJob *job, const Tiling *tile, const Slab *slab,
     step.launch = (Launch){
         .kernel
             .constants = {[SPEC_CELL_BYTES] = (uint32_t)job->cell_bytes, [SPEC_MODE] = job->mode},
-        .bindings = {{SLOT_INPUT, x_offset * job->cell_bytes, x_span * job->cell_bytes},
+        .bindings = {region_at(place_after(job->x, x_offset * job->cell_bytes),
+                               x_span * job->cell_bytes),
                      tms_tile_region(tile, &y, output_place(0)),
                      tms_tile_region(tile, &indices, output_place(1))},
     };
     return step;
+}
+
+// A CPU's work-item takes many items, and a step there is a vector of cells.
+void tms_pool_plan_chunks(Planner *planner, const PoolJob *job, KernelKey key, Chunk chunk)
+{
+    bool is_cpu_family = planner->family == TAMIS_FAMILY_CPU;
+    const Slab slab = tms_whole_slab(job);
+    int64_t cells = tms_window_cells(job, &slab);
+    key.constants[SPEC_MODE] = job->mode;
+    key.group_size = is_cpu_family ? 1 : tms_group_size(planner, 128);
+    Tiling tile = tms_pool_tiling(planner, job, &slab, 0);
+    do {
+        PoolStep step = tms_pool_step(job, &tile, &slab, chunk);
+        step.launch.kernel = key;
+        int64_t per_group = key.group_size;
+        if (is_cpu_family) {
+            int64_t item_cells = tms_tile_size(&tile) / step.params.items * cells;
+            per_group = tms_cpu_batch(planner, step.params.items, item_cells * job->cell_bytes);
+            step.params.per_work_item = (uint)per_group;
+            step.launch.steps = per_group * tms_cpu_steps(4 * item_cells);
+        } else {
+            // An average may have to be taken again.
+            step.launch.steps = chunk.channels * chunk.rows * chunk.columns * cells *
+                                (job->mode == MODE_AVERAGE ? 2 : 1);
+        }
+        step.launch.groups = divide_up(step.params.items, per_group);
+        tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
+    } while (tms_next_tile(planner, &tile));
 }

@@ -14,7 +14,8 @@ typedef struct {
     int64_t cell_bytes;
     int64_t index_bytes; // 0 without indices
     uint32_t mode;
-    bool is_f32;
+    tamis_dtype dtype;
+    Place x;
     PoolParams params; // all that is the same in every launch
 } PoolJob;
 
@@ -77,6 +78,21 @@ static inline bool tms_pool_is_small(const Planner *planner, const PoolJob *job)
 {
     return job->cell_bytes < 8 && tms_pool_has_at_most(planner, job, LONGEST_CHAIN);
 }
+
+// Global pooling of planes that are each one run of memory.
+bool tms_pools_whole_runs(const PoolJob *job);
+
+// Launches a kernel that takes whole windows. Of the key's constants, this sets the mode.
+void tms_pool_plan_chunks(Planner *planner, const PoolJob *job, KernelKey key, Chunk chunk);
+
+Fit tms_pool_fit_cpu_global(const Planner *planner, const void *data);
+Fit tms_pool_fit_cpu_planes(const Planner *planner, const void *data);
+Fit tms_pool_fit_cpu_channels(const Planner *planner, const void *data);
+Fit tms_pool_fit_cpu_sliding(const Planner *planner, const void *data);
+void tms_pool_plan_cpu_global(Planner *planner, const void *data);
+void tms_pool_plan_cpu_planes(Planner *planner, const void *data);
+void tms_pool_plan_cpu_channels(Planner *planner, const void *data);
+void tms_pool_plan_cpu_sliding(Planner *planner, const void *data);
 
 Fit tms_pool_fit_tiles(const Planner *planner, const void *data);
 void tms_pool_plan_tiles(Planner *planner, const void *data);

@@ -84,7 +84,8 @@ static PoolJob lower(const Problem *problem)
         .mode = problem->op == TAMIS_OP_AVG_POOL ? MODE_AVERAGE
                 : desc->indices                  ? MODE_MAX_INDEXED
                                                  : MODE_MAX,
-        .is_f32 = x->dtype == TAMIS_F32,
+        .dtype = x->dtype,
+        .x = input_place(0),
         .params.key = tms_key_format(x->dtype, true, false),
         .params.channels_last = desc->layout == TAMIS_CHANNELS_LAST,
         .params.is_bf16 = x->dtype == TAMIS_BF16,

@@ -3,130 +3,10 @@
 
 #include "kernels.h"
 
-// `key` has the kernel, and the constants that are its own.
 static void plan_small(Planner *planner, const PoolJob *job, KernelKey key, Chunk chunk)
 {
-    bool is_cpu_family = planner->family == TAMIS_FAMILY_CPU;
-    const Slab slab = tms_whole_slab(job);
-    Tiling tile = tms_pool_tiling(planner, job, &slab, 0);
-    do {
-        PoolStep step = tms_pool_step(job, &tile, &slab, chunk);
-        KernelKey *kernel = &step.launch.kernel;
-        key.constants[SPEC_CELL_BYTES] = kernel->constants[SPEC_CELL_BYTES];
-        key.constants[SPEC_MODE] = kernel->constants[SPEC_MODE];
-        *kernel = key;
-        kernel->group_size = is_cpu_family ? 1 : tms_group_size(planner, 128);
-        int64_t per_group = kernel->group_size;
-        if (is_cpu_family) {
-            int64_t item_bytes = tms_tile_size(&tile) / step.params.items * job->cell_bytes *
-                                 tms_window_cells(job, &slab);
-            per_group = tms_cpu_batch(planner, step.params.items, item_bytes);
-            step.params.per_work_item = (uint)per_group;
-        }
-        step.launch.groups = divide_up(step.params.items, per_group);
-        // An average may have to be taken again.
-        step.launch.steps = chunk.channels * chunk.rows * chunk.columns *
-                            tms_window_cells(job, &slab) * (job->mode == MODE_AVERAGE ? 2 : 1);
-        tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
-    } while (tms_next_tile(planner, &tile));
-}
-
-// ---- The cpu family ----
-
-static bool suits_cpu(const Planner *planner, const PoolJob *job, bool channels_last,
-                      int64_t most_cells)
-{
-    int innermost = channels_last ? CHANNEL : WIDTH;
-    bool is_single = (channels_last ? job->outputs.dims[CHANNEL].size : job->windows[2].size) == 1;
-    return job->is_f32 && job->params.channels_last == channels_last &&
-           tms_pool_has_at_most(planner, job, most_cells) &&
-           (is_single || job->outputs.dims[innermost].strides[POOL_X] == 1);
-}
-
-// Global pooling of f32 planes that are each one run of memory.
-static bool pools_whole_runs(const PoolJob *job)
-{
-    return job->is_f32 && tms_is_global(&job->windows[0]) && tms_is_global(&job->windows[1]) &&
-           tms_is_global(&job->windows[2]) && job->windows[0].size * job->windows[1].size == 1 &&
-           job->outputs.dims[WIDTH].strides[POOL_X] == 1;
-}
-
-static Fit fit_cpu_global(const Planner *planner, const void *data)
-{
-    const PoolJob *job = data;
-    int64_t size = job->windows[2].size,
-            most = min64(32 * (int64_t)CPU_CHAIN * CPU_CHAIN, planner->binding_room / 8);
-    return pools_whole_runs(job) && size <= most ? PREFERRED : UNFIT;
-}
-
-static void plan_cpu_global(Planner *planner, const void *data)
-{
-    enum { ITEM_CELLS = 8192 };
-    // With one output for each plane, the channels are innermost in either layout.
-    PoolJob job = *(const PoolJob *)data;
-    job.params.channels_last = 1;
-    int64_t planes = divide_up(ITEM_CELLS, job.windows[2].size);
-    plan_small(planner, &job, (KernelKey){&tms_kernel_pool_cpu_global},
-               (Chunk){planes > 1 ? round_up(planes, 8) : 1, 1, 1});
-}
-
-// Columns of the line that are left for strides, after one window and the vectors that overrun.
-static int64_t spare_columns(const WindowAxis *width)
-{
-    return CPU_LINE - 32 - ((width->taps - 1) * width->dilation + 1);
-}
-
-static Fit fit_cpu_planes(const Planner *planner, const void *data)
-{
-    const PoolJob *job = data;
-    const WindowAxis *width = &job->windows[2];
-    // It pools down and then across, so a chain of additions is as long as those two together.
-    const WindowAxis *down = &job->windows[1], *deep = &job->windows[0];
-    bool has_short_chains =
-        width->taps > 0 && down->taps > 0 && deep->taps > 0 &&
-        saturating_multiply(down->taps, deep->taps) <= LONGEST_CHAIN - width->taps;
-    bool fits = suits_cpu(planner, job, false, has_short_chains ? INT32_MAX : LONGEST_CHAIN) &&
-                (width->taps > 0 ? spare_columns(width) >= 0
-                                 : max64(width->size, width->outputs) <= CPU_LINE);
-    return fits ? PREFERRED : UNFIT;
-}
-
-static void plan_cpu_planes(Planner *planner, const void *data)
-{
-    const PoolJob *job = data;
-    const WindowAxis *width = &job->windows[2];
-    Chunk band = {1, 1, width->outputs};
-    int64_t cells = width->size;
-    if (width->taps > 0) {
-        band.columns = min64(spare_columns(width) / width->stride + 1, width->outputs);
-        cells = (band.columns - 1) * width->stride + (width->taps - 1) * width->dilation + 1;
-    }
-    band.rows = min64(CPU_BAND / CPU_PITCH(cells), job->windows[1].outputs);
-    band.channels = min64(CPU_BAND / CPU_PITCH(cells) / band.rows, job->outputs.dims[CHANNEL].size);
-    const KernelKey key = {
-        .code = &tms_kernel_pool_cpu_planes,
-        .constants = {[SPEC_FORM] = width->taps == 0 ? FORM_ADAPTIVE : FORM_PLAIN,
-                      [SPEC_STRIDE] =
-                          width->taps > 0 && width->stride <= 2 ? (uint32_t)width->stride : 0},
-    };
-    plan_small(planner, job, key, band);
-}
-
-static Fit fit_cpu_channels(const Planner *planner, const void *job)
-{
-    return suits_cpu(planner, job, true, (int64_t)CPU_CHAIN * CPU_CHAIN) ? PREFERRED : UNFIT;
-}
-
-static void plan_cpu_channels(Planner *planner, const void *data)
-{
-    const PoolJob *job = data;
-    bool is_large = !tms_pool_is_small(planner, job);
-    const KernelKey key = {
-        .code = &tms_kernel_pool_cpu_channels,
-        .constants[SPEC_FORM] = is_large && job->mode == MODE_AVERAGE ? FORM_IN_BLOCKS : FORM_PLAIN,
-    };
-    plan_small(planner, job, key,
-               (Chunk){.channels = is_large ? 32 : 512, .rows = 1, .columns = 1});
+    key.constants[SPEC_CELL_BYTES] = (uint32_t)job->cell_bytes;
+    tms_pool_plan_chunks(planner, job, key, chunk);
 }
 
 // ---- An invocation for a strip of small windows ----
@@ -336,8 +216,8 @@ static Fit fit_gemv(const Planner *planner, const void *data)
     int64_t size = job->windows[2].size;
     bool is_matrix =
         planes.rank == 0 || (planes.rank == 1 && planes.dims[0].strides[POOL_X] >= size);
-    return planner->limits.has_gemv && job->mode == MODE_AVERAGE && pools_whole_runs(job) &&
-                   is_matrix && tms_pool_is_small(planner, job)
+    return planner->limits.has_gemv && job->mode == MODE_AVERAGE && job->dtype == TAMIS_F32 &&
+                   tms_pools_whole_runs(job) && is_matrix && tms_pool_is_small(planner, job)
                ? POSSIBLE
                : UNFIT;
 }
@@ -379,9 +259,14 @@ static void plan_gemv(Planner *planner, const void *data)
 
 const Variant tms_pool_variants[] = {
     {"clblast_gemv", TAMIS_FAMILY_LIBRARY, .fit = fit_gemv, .plan = plan_gemv},
-    {"cpu_global", TAMIS_FAMILY_CPU, .fit = fit_cpu_global, .plan = plan_cpu_global},
-    {"cpu_planes", TAMIS_FAMILY_CPU, .fit = fit_cpu_planes, .plan = plan_cpu_planes},
-    {"cpu_channels", TAMIS_FAMILY_CPU, .fit = fit_cpu_channels, .plan = plan_cpu_channels},
+    {"cpu_global", TAMIS_FAMILY_CPU, .fit = tms_pool_fit_cpu_global,
+     .plan = tms_pool_plan_cpu_global},
+    {"cpu_planes", TAMIS_FAMILY_CPU, .fit = tms_pool_fit_cpu_planes,
+     .plan = tms_pool_plan_cpu_planes},
+    {"cpu_channels", TAMIS_FAMILY_CPU, .fit = tms_pool_fit_cpu_channels,
+     .plan = tms_pool_plan_cpu_channels},
+    {"cpu_sliding", TAMIS_FAMILY_CPU, .fit = tms_pool_fit_cpu_sliding,
+     .plan = tms_pool_plan_cpu_sliding},
     {"strips", TAMIS_FAMILY_GPU, .fit = fit_strips, .plan = plan_strips},
     {"tiles", TAMIS_FAMILY_GPU, .fit = tms_pool_fit_tiles, .plan = tms_pool_plan_tiles},
     {"windows", TAMIS_FAMILY_GPU, .fit = fit_windows, .plan = plan_windows},

@@ -3,11 +3,20 @@
 
 #include "kernels.h"
 
+static int64_t kept_for(int64_t k)
+{
+    return k <= 2 ? k : MAX_KEPT;
+}
+
 Fit tms_topk_fit_cpu_columns(const Planner *planner, const void *data)
 {
+    enum { FEW_STEPS = 160, STEPS_TO_LOAD = 4 };
     const Rows *rows = data;
+    const TopkJob *job = rows->job;
     (void)planner;
-    if (rows->job->element_bytes == 8 || rows->job->k > MAX_KEPT || !rows_are_adjacent(rows))
+    bool is_short =
+        job->rows.rank > 0 && job->row_size * (STEPS_TO_LOAD + kept_for(job->k)) <= FEW_STEPS;
+    if (job->element_bytes == 8 || job->k > MAX_KEPT || !(is_short || rows_are_adjacent(rows)))
         return UNFIT;
     return rows->params.walk[0].size.value >= 8 ? PREFERRED : POSSIBLE;
 }
@@ -18,8 +27,9 @@ void tms_topk_plan_cpu_columns(Planner *planner, const void *data)
     int64_t abreast = step.params.walk[0].size.value;
     int64_t even = round_up(
         tms_cpu_batch(planner, step.rows, step.job->row_size * step.job->element_bytes), 64);
-    step.params.per_item = (uint)min64(even, MAX_CPU_COLUMNS);
-    step.launch.kernel.constants[SPEC_KEPT] = step.job->k == 1 ? 1 : MAX_KEPT;
+    step.params.per_item = (uint)min64(even, rows_are_adjacent(&step) ? MAX_CPU_COLUMNS : 64);
+    step.launch.kernel.constants[SPEC_KEPT] = (uint32_t)kept_for(step.job->k);
+    step.launch.steps = tms_cpu_steps(4 * step.job->row_size * step.params.per_item * step.job->k);
     add_step(planner, step, &tms_kernel_topk_cpu_columns, 1,
              step.rows / abreast * divide_up(abreast, step.params.per_item));
 }
@@ -54,6 +64,7 @@ static int64_t give_scratch(Planner *planner, Rows *step, CpuScratch scratch)
     int64_t work_items = divide_up(step->rows, per_item);
     step->launch.bindings[LIST] = tms_take_region(planner, work_items * bytes);
     step->params.per_item = (uint)per_item;
+    step->launch.steps = per_item * (tms_cpu_steps(4 * job->row_size) + 16 * job->k + 64);
     step->params.block_size = (uint)scratch.block_size;
     step->params.work_pitch = (uint)scratch_pitch(scratch);
     step->params.survivor_room = (uint)scratch.survivor_room;
@@ -112,6 +123,7 @@ void tms_topk_plan_cpu_select(Planner *planner, const void *data)
         Rows blocks = step;
         blocks.params.per_item =
             (uint)tms_cpu_batch(planner, scratch.keys, scratch.block_size * job->element_bytes);
+        blocks.launch.steps = tms_cpu_steps(4 * scratch.block_size * blocks.params.per_item);
         add_step(planner, blocks, &tms_kernel_topk_cpu_blocks, 1,
                  step.rows * divide_up(scratch.keys, blocks.params.per_item));
     }

@@ -52,19 +52,21 @@ Region tms_plan_sort_lists(Planner *planner, const EntryLists *lists)
                          .k = (uint)lists->k,
                          .length_pitch = (uint)lists->length_pitch};
     Launch launch = {
-        .kernel = {&tms_kernel_topk_cpu_list, 1},
+        .kernel = {&tms_kernel_topk_cpu_list,
+                   1,
+                   {[SPEC_ELEMENT_BYTES] = (uint32_t)max64(lists->element_bytes, 4)}},
         .bindings = {lists->entries, lists->lengths, tms_take_region(planner, lists->entries.size)},
     };
-    if (is_on_cpu(planner) && lists->element_bytes < 8) {
+    if (is_on_cpu(planner)) {
+        launch.steps = 8 * lists->k;
         add_pass(planner, lists, &launch, params, 1);
         return lists->entries;
     }
 
     uint32_t group_size = tms_tile_group_size(planner, lists->element_bytes, 256);
     int64_t span = (int64_t)TILE_PER_LANE * group_size;
-    launch.kernel = (KernelKey){&tms_kernel_topk_list_tiles,
-                                group_size,
-                                {[SPEC_ELEMENT_BYTES] = (uint32_t)max64(lists->element_bytes, 4)}};
+    launch.kernel.code = &tms_kernel_topk_list_tiles;
+    launch.kernel.group_size = group_size;
     launch.steps = TILE_PER_LANE + tms_tile_sort_steps(min64(span, lists->room), group_size);
     add_pass(planner, lists, &launch, params, divide_up(lists->room, span));
 

@@ -48,7 +48,8 @@ Test(devices, a_driver_is_found_by_its_everyday_name)
 Test(devices, a_wrong_selector_says_what_there_is)
 {
     char id[32];
-    EXPECT_INVALID(open_by("cuda", id), "unknown device \"cuda\": use auto, host, opencl, vulkan");
+    EXPECT_INVALID(open_by("cuda", id),
+                   "unknown device \"cuda\": use auto, cpu, host, opencl, vulkan");
     EXPECT_INVALID(open_by("vulkan:", id), "unknown device");
     EXPECT_ERROR(open_by("vulkan:31", id), TAMIS_NO_DEVICE, "there is vulkan:0");
     EXPECT_ERROR(open_by("opencl:no such name", id), TAMIS_NO_DEVICE, "there is opencl:0");
@@ -67,28 +68,28 @@ Test(devices, wrong_settings_are_invalid)
         "at least 4096");
 }
 
-Test(devices, without_drivers_the_host_serves_and_the_list_says_why)
+Test(devices, without_drivers_the_cpu_serves_and_the_list_says_why)
 {
     setenv("OCL_ICD_VENDORS", "/nonexistent", 1);
     setenv("VK_ICD_FILENAMES", "/nonexistent", 1);
     char id[32];
     ASSERT_OK(open_by("auto", id));
-    cr_expect_str_eq(id, "host");
+    cr_expect_str_eq(id, "cpu");
     EXPECT_ERROR(open_by("opencl", id), TAMIS_NO_DEVICE, "opencl: no driver");
     EXPECT_ERROR(open_by("vulkan", id), TAMIS_NO_DEVICE, "vulkan: ");
 
     tamis_device_list *list;
     ASSERT_OK(tamis_device_list_create(&list));
-    cr_expect_null(tamis_device_list_get(list, 1));
+    cr_expect_null(tamis_device_list_get(list, 2));
     cr_expect_not_null(tamis_device_list_note(list, 1));
     tamis_device_list_destroy(list);
 }
 
-Test(devices, auto_never_takes_a_software_vulkan_device)
+Test(devices, auto_never_takes_a_software_driver)
 {
-    setenv("OCL_ICD_VENDORS", "/nonexistent", 1);
     tamis_device *device;
     ASSERT_OK(tamis_device_open(NULL, &device));
-    cr_expect_neq(tamis_device_get_info(device)->type, TAMIS_DEVICE_CPU);
+    const tamis_device_info *info = tamis_device_get_info(device);
+    cr_expect(info->type == TAMIS_DEVICE_GPU || strcmp(info->id, "cpu") == 0);
     tamis_device_close(device);
 }

@@ -41,8 +41,10 @@ static tamis_status compute(tamis_device *device, void *user)
         if (got[i].data)
             memset(got[i].data, POISON, array_bytes(&got[i]));
     }
-    TRY(tamis_compute(device, job->c.op, &job->c.desc, job->inputs, MAX_CASE_TENSORS, got,
-                      MAX_CASE_TENSORS));
+    tamis_status status = tamis_compute(device, job->c.op, &job->c.desc, job->inputs,
+                                        MAX_CASE_TENSORS, got, MAX_CASE_TENSORS);
+    tms_drop_kept(device);
+    TRY(status);
     for (int i = 0; i < MAX_CASE_TENSORS; i++) {
         if (got[i].data &&
             memcmp(got[i].data, job->wanted.outputs[i].data, array_bytes(&got[i])) != 0)
@@ -51,10 +53,9 @@ static tamis_status compute(tamis_device *device, void *user)
     return TAMIS_OK;
 }
 
-TEST_ON_EACH_DEVICE(faults, in_a_run_of_every_operation)
+static void sweep_every_operation(Where where, uint32_t flags)
 {
-    Target target = open_on(
-        where, (tamis_device_desc){.flags = TAMIS_DEVICE_STAGING | TAMIS_DEVICE_TIMESTAMPS});
+    Target target = open_on(where, (tamis_device_desc){.flags = flags});
     for (tamis_op op = 1; tamis_op_name(op); op++) {
         Job job = {small_case(op)};
         prepare_job(&target, &job);
@@ -62,6 +63,17 @@ TEST_ON_EACH_DEVICE(faults, in_a_run_of_every_operation)
         free_job(&job);
     }
     target_close(&target);
+}
+
+TEST_ON_EACH_DEVICE(faults, in_a_run_of_every_operation)
+{
+    sweep_every_operation(where, TAMIS_DEVICE_STAGING | TAMIS_DEVICE_TIMESTAMPS);
+}
+
+Test(faults, in_a_run_on_the_callers_memory)
+{
+    sweep_every_operation(ON_CPU, 0);
+    sweep_every_operation(ON_OPENCL, 0);
 }
 
 static tamis_status open_device(tamis_device *none, void *user)

@@ -95,7 +95,11 @@ def test_the_command_repeats_a_saved_call(tmp_path, function, inputs, keywords):
     subprocess.run([PROGRAM, "run", case, "--out", tmp_path, "--device", "host"], check=True)
     wanted = {path.stem: np.load(path) for path in (tmp_path / "f_r_bug_1").iterdir()}
     got = function(*(tamis.to_device(x, "host") for x in inputs), **keywords)
-    got = vars(got) if isinstance(got, tuple) else {"y": got}
+    got = (
+        {name: getattr(got, name) for name in getattr(got, "_names", vars(got))}
+        if isinstance(got, tuple)
+        else {"y": got}
+    )
     assert {name: tensor.numpy().tobytes() for name, tensor in got.items()} == {
         name: array.tobytes() for name, array in wanted.items()
     }

@@ -152,7 +152,7 @@ def test_only_arithmetic_in_f64_needs_a_feature(device):
     assert tamis.nms(np.empty((0, 4)), [], 0.5, device=poor).tolist() == []
     assert tamis.max_pool([[[0.1, 0.2]]], 2, device=poor).item() == 0.2
     assert tamis.nms(FAR_BOXES, [2, 1], 0.7, device=device).tolist() == [0, 1]
-    if device != "host":
+    if device not in ("host", "cpu"):
         with pytest.raises(tamis.UnsupportedError, match="convert it to f32"):
             tamis.nms(FAR_BOXES, [2, 1], 0.7, device=poor)
 

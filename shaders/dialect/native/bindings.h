@@ -1,0 +1,1 @@
+#include "dialect/opencl/bindings.h"
