@@ -102,6 +102,11 @@ typedef struct {
     void *fault; // NULL, or a MEMORY_MAPPED word that the dispatches may set
 } Submission;
 
+// Whether the application wants a call to end. It is cheap to ask, but only on the caller's thread.
+typedef struct Interrupt {
+    bool (*is_wanted)(struct Interrupt *interrupt);
+} Interrupt;
+
 typedef struct {
     const char *name;
     // It has no driver and no flights: its buffers are plain memory, and its work is done within
@@ -146,8 +151,8 @@ typedef struct {
     tamis_status (*map)(void *queue, void *buffer, size_t bytes, void **data);
     tamis_status (*unmap)(void *queue, void *buffer, void **data);
 
-    // In place of the rest, if it is_in_process.
-    void (*execute)(void *device, const Dispatch *dispatch);
+    // In place of the rest, if it is_in_process. `interrupt` may be NULL.
+    void (*execute)(void *device, const Dispatch *dispatch, Interrupt *interrupt);
 
     // Starts dispatches in order. One that fails may have started some. It sets `is_running`, as
     // one that succeeds does, if the flight must be waited for.

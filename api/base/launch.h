@@ -8,12 +8,13 @@
 #include <string.h>
 
 enum {
-    MAX_BINDINGS = 4,     // storage buffers that Vulkan guarantees to a kernel
-    MAX_CONSTANTS = 6,    // compile-time constants of a kernel
-    PARAMS_BYTES = 512,   // a launch's parameter block
-    MAX_ALIGNMENT = 256,  // the coarsest alignment of a binding on any device
-    MAX_SHAPE_CLASS = 96, // bytes in the name of one
-    MAX_TENSORS = 8,      // inputs of an operation, and likewise outputs
+    MAX_BINDINGS = 4,        // storage buffers that Vulkan guarantees to a kernel
+    MAX_CONSTANTS = 6,       // compile-time constants of a kernel
+    PARAMS_BYTES = 512,      // a launch's parameter block
+    GLSL_PARAMS_BYTES = 496, // of those: see shaders/dialect/glsl/bindings.h
+    MAX_ALIGNMENT = 256,     // the coarsest alignment of a binding on any device
+    MAX_SHAPE_CLASS = 96,    // bytes in the name of one
+    MAX_TENSORS = 8,         // inputs of an operation, and likewise outputs
 };
 
 // A step is a load and the arithmetic on it, or some 32 instructions. A slow phone is taken to make

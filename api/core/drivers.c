@@ -161,6 +161,9 @@ static tamis_status select_automatically(const tamis_device_desc *desc, Survey *
     for (int i = 0; i < COUNT_OF(backends); i++) {
         if (!backends[i]->is_in_process && tms_parent_found_no_gpu())
             continue;
+        // The cpu device has no kernels of that family.
+        if (backends[i]->execute && desc->flags & TAMIS_DEVICE_GPU_FAMILY)
+            continue;
         tamis_status status = survey_backend(backends[i], survey);
         if (hides_devices(status)) {
             tms_driver_close(driver);

@@ -144,34 +144,48 @@ static tamis_status submit_all(Run *run, tamis_stream *stream, bool is_paced)
     return TAMIS_OK;
 }
 
-// On a device that is in the process. An interrupt ends it between launches.
-static tamis_status execute_all(Run *run, tamis_stream *stream)
+typedef struct {
+    Interrupt interrupt;
+    const tamis_device *device;
+    uint64_t next_ns; // 0 until it is first asked, so that a short run never reads the clock
+    tamis_status status;
+} Poller;
+
+static bool poll_if_due(Interrupt *interrupt)
 {
     enum { POLL_NS = 20000000 };
+    Poller *poller = (Poller *)interrupt;
+    uint64_t now = tms_now_ns();
+    if (poller->status == TAMIS_OK && now > poller->next_ns) {
+        poller->status = poller->next_ns ? tms_device_poll(poller->device) : TAMIS_OK;
+        poller->next_ns = now + POLL_NS;
+    }
+    return poller->status != TAMIS_OK;
+}
+
+// On a device that is in the process.
+static tamis_status execute_all(Run *run, tamis_stream *stream)
+{
     const tamis_plan *plan = run->flight.plan;
     tamis_device *device = plan->device;
     uint32_t fault = 0;
     tamis_buffer word;
     word.handle = &fault;
     run->flight.buffers[SLOT_FAULT] = &word;
-    bool is_timed = device->described.facts.is_timed,
-         polls = device->interrupt && plan->list.count > 1;
-    uint64_t start = is_timed || polls ? tms_now_ns() : 0, polled = start;
-    tamis_status status = TAMIS_OK;
-    for (int i = 0; i < plan->list.count && status == TAMIS_OK; i++) {
+    bool is_timed = device->described.facts.is_timed;
+    uint64_t start = is_timed ? tms_now_ns() : 0;
+    Poller poller = {{poll_if_due}, device, 0, TAMIS_OK};
+    Interrupt *interrupt = device->interrupt ? &poller.interrupt : NULL;
+    for (int i = 0; i < plan->list.count && !(i > 0 && interrupt && poll_if_due(interrupt)); i++) {
         Dispatch dispatch;
         resolve(run, i, 1, &dispatch);
-        backend_of(device)->execute(device->handle, &dispatch);
-        if (polls && tms_now_ns() - polled > POLL_NS) {
-            status = tms_device_poll(device);
-            polled = tms_now_ns();
-        }
+        backend_of(device)->execute(device->handle, &dispatch, interrupt);
     }
     run->flight.buffers[SLOT_FAULT] = NULL;
     stream->device_ns += is_timed ? tms_now_ns() - start : 0;
     tms_lineage_start(run);
     tms_lineage_end(run, stream, fault != 0);
-    return status;
+    return poller.status;
 }
 
 static tamis_status run_launches(Run *run, tamis_stream *stream, bool is_paced)

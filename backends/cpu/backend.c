@@ -15,6 +15,7 @@ enum {
     STEPS_FOR_A_THREAD =
         1 << 14, // some 10 us, below which sharing a launch costs more than it saves
     TASKS_PER_THREAD = 16,
+    STEPS_IN_A_TASK = 1 << 22, // at most, where an interrupt may come between two
 };
 
 typedef struct {
@@ -104,13 +105,44 @@ typedef struct {
     uint32_t starts[MAX_BINDINGS];
     const void *params;
     int64_t first_group, groups, tasks;
+
+    Interrupt *interrupt; // may be NULL
+    const void *caller;   // that thread's own `work_at_hand`
+    Counter is_interrupted;
 } Work;
+
+static TMS_THREAD_LOCAL Work *work_at_hand;
+
+static bool is_interrupted(Work *work)
+{
+    if (!work->interrupt)
+        return false;
+    if (work->caller == &work_at_hand && work->interrupt->is_wanted(work->interrupt))
+        counter_exchange(&work->is_interrupted, 1);
+    return counter_read(&work->is_interrupted);
+}
+
+static void look_for_interrupt(void *work)
+{
+    is_interrupted(work);
+}
+
+int tms_cpu_is_interrupted(void)
+{
+    Work *work = work_at_hand;
+    bool result = is_interrupted(work);
+    work_at_hand = work; // the application's callback may have run other kernels
+    return result;
+}
 
 static void run_task(void *context, size_t index)
 {
-    const Work *work = context;
+    Work *work = context;
+    if (index >= TASKS_PER_THREAD && is_interrupted(work))
+        return;
     int64_t first = work->groups * (int64_t)index / work->tasks;
     int64_t end = work->groups * ((int64_t)index + 1) / work->tasks;
+    work_at_hand = work;
     work->entry(work->bases[0], work->bases[1], work->bases[2], work->bases[3], work->starts,
                 work->params, (uint32_t)(work->first_group + first),
                 (uint32_t)(work->first_group + end));
@@ -124,29 +156,36 @@ static void run_lent_task(void *context, size_t index)
     leave_float_mode(&callers, TAMIS_OK);
 }
 
-static void execute(void *device, const Dispatch *dispatch)
+static void execute(void *device, const Dispatch *dispatch, Interrupt *interrupt)
 {
     const CpuDevice *self = device;
     const DeviceFacts *facts = self->facts;
     const NativeForm *form = dispatch->kernel;
     const Launch *launch = dispatch->launch;
-    int64_t threads = min64(min64(launch->groups, facts->limits.threads),
-                            launch->groups * launch->steps / STEPS_FOR_A_THREAD);
+    int64_t steps = launch->groups * launch->steps;
+    int64_t threads =
+        min64(min64(launch->groups, facts->limits.threads), steps / STEPS_FOR_A_THREAD);
+    int64_t tasks = max64(threads > 1 ? threads * TASKS_PER_THREAD : 1, steps / STEPS_IN_A_TASK);
     Work work = {.entry = form->entries[form->entries[self->set] ? self->set : 0],
                  .params = (const char *)dispatch->params + dispatch->params_offset,
                  .first_group = launch->first_group,
                  .groups = launch->groups,
-                 .tasks = threads > 1 ? min64(launch->groups, threads * TASKS_PER_THREAD) : 1};
+                 .tasks = min64(launch->groups, tasks),
+                 .interrupt = interrupt,
+                 .caller = &work_at_hand};
     for (int i = 0; i < MAX_BINDINGS; i++) {
         work.bases[i] = (char *)dispatch->bindings[i].buffer + dispatch->bindings[i].offset;
         work.starts[i] = dispatch->bindings[i].remainder;
     }
-    if (threads <= 1)
-        run_task(&work, 0);
-    else if (facts->parallel_for)
+    if (threads <= 1) {
+        for (int64_t index = 0; index < work.tasks; index++)
+            run_task(&work, (size_t)index);
+    } else if (facts->parallel_for) {
         facts->parallel_for(facts->parallel_for_user, run_lent_task, &work, (size_t)work.tasks);
-    else
-        tms_team_run(self->team, (int)threads - 1, run_task, &work, (int)work.tasks);
+    } else {
+        const Loop loop = {run_task, &work, (int)work.tasks, look_for_interrupt};
+        tms_team_run(self->team, (int)threads - 1, &loop);
+    }
 }
 
 const Backend tms_cpu_backend = {

@@ -16,6 +16,9 @@ typedef struct {
     NativeEntry *entries[MAX_INSTRUCTION_SETS]; // by instruction set; the first serves for a NULL
 } NativeForm;
 
+// For a kernel with a loop that may be very long. Its results are dropped once this is not 0.
+int tms_cpu_is_interrupted(void);
+
 // It ends with a row of zeros.
 extern const NativeForm tms_native_forms[];
 

@@ -34,7 +34,7 @@ void tms_leave_core(int core);
 #include <intrin.h>
 typedef volatile long Counter;
 #define counter_add(counter, amount) _InterlockedExchangeAdd(counter, amount)
-#define counter_read(counter) _InterlockedOr(counter, 0)
+#define counter_read(counter) _InterlockedOr((Counter *)(counter), 0)
 #define counter_exchange(counter, value) _InterlockedExchange(counter, value)
 #else
 typedef int32_t Counter;

@@ -7,13 +7,12 @@
 
 // Waking a thread takes about as long, so the launches of a run and the runs of a loop find it
 // awake.
-enum { SPIN_NS = 100000, CACHE_LINE = 64 };
+enum { SPIN_NS = 100000, NAP_NS = 10000000, CACHE_LINE = 64 };
 
 struct Team {
     // The leader's to write, while no loop is open and no helper is inside.
-    tamis_task task;
-    void *context;
-    int count, leaders_core;
+    Loop loop;
+    int leaders_core;
     int most_helpers, started;
 
     Counter has_leader;
@@ -30,12 +29,12 @@ struct Team {
 
 static void take_tasks(Team *team)
 {
-    for (int index; (index = counter_add(&team->next, 1)) < team->count;)
-        team->task(team->context, (size_t)index);
+    for (int index; (index = counter_add(&team->next, 1)) < team->loop.count;)
+        team->loop.task(team->loop.context, (size_t)index);
 }
 
 // Returns whether the counter came to be, or not to be, that value within a short time.
-static bool spin_until(Counter *counter, bool equals, int32_t value)
+static bool spin_until(const Counter *counter, bool equals, int32_t value)
 {
     for (uint64_t end = 0; (counter_read(counter) == value) != equals; tms_thread_yield()) {
         uint64_t now = tms_now_ns();
@@ -46,19 +45,33 @@ static bool spin_until(Counter *counter, bool equals, int32_t value)
     return true;
 }
 
-// `sleepers` is raised before the counter is read again, and whoever changes the counter reads
-// `sleepers` after that. So one of the two sees the other.
-static void wait_until(Team *team, Counter *counter, bool equals, int32_t value, Condition *change,
-                       Counter *sleepers)
+// A sleeper is counted before it reads what it waits for again, and whoever changes that reads the
+// count afterwards. So one of the two sees the other.
+static void wait_for_next_turn(Team *team, int32_t seen)
 {
-    if (spin_until(counter, equals, value))
+    if (spin_until(&team->turn, false, seen))
         return;
     tms_mutex_lock(&team->lock);
-    counter_add(sleepers, 1);
-    while ((counter_read(counter) == value) != equals)
-        tms_condition_sleep(change, &team->lock);
-    counter_add(sleepers, -1);
+    counter_add(&team->sleepers, 1);
+    while (counter_read(&team->turn) == seen)
+        tms_condition_sleep(&team->has_loop, &team->lock);
+    counter_add(&team->sleepers, -1);
     tms_mutex_unlock(&team->lock);
+}
+
+static void wait_for_helpers(Team *team)
+{
+    if (spin_until(&team->inside, true, 0))
+        return;
+    counter_add(&team->leader_sleeps, 1);
+    while (counter_read(&team->inside) != 0) {
+        team->loop.while_waiting(team->loop.context);
+        tms_mutex_lock(&team->lock);
+        if (counter_read(&team->inside) != 0)
+            tms_condition_wait(&team->has_emptied, &team->lock, NAP_NS);
+        tms_mutex_unlock(&team->lock);
+    }
+    counter_add(&team->leader_sleeps, -1);
 }
 
 static void wake(Team *team, Condition *change, int sleepers)
@@ -86,7 +99,7 @@ static void help(void *data)
         if (counter_add(&team->inside, -1) == 1)
             wake(team, &team->has_emptied, counter_read(&team->leader_sleeps));
         if (!counter_read(&team->is_ending))
-            wait_until(team, &team->turn, false, seen, &team->has_loop, &team->sleepers);
+            wait_for_next_turn(team, seen);
     }
 }
 
@@ -133,16 +146,14 @@ static void start_helpers(Team *team, int wanted)
     }
 }
 
-void tms_team_run(Team *team, int helpers, tamis_task task, void *context, int count)
+void tms_team_run(Team *team, int helpers, const Loop *loop)
 {
     if (counter_exchange(&team->has_leader, 1)) {
-        for (int index = 0; index < count; index++)
-            task(context, (size_t)index);
+        for (int index = 0; index < loop->count; index++)
+            loop->task(loop->context, (size_t)index);
         return;
     }
-    team->task = task;
-    team->context = context;
-    team->count = count;
+    team->loop = *loop;
     team->leaders_core = tms_current_core();
     counter_exchange(&team->next, 0);
     counter_add(&team->turn, 1);
@@ -152,6 +163,6 @@ void tms_team_run(Team *team, int helpers, tamis_task task, void *context, int c
 
     take_tasks(team);
     counter_add(&team->turn, 1);
-    wait_until(team, &team->inside, true, 0, &team->has_emptied, &team->leader_sleeps);
+    wait_for_helpers(team);
     counter_exchange(&team->has_leader, 0);
 }

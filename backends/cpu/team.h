@@ -13,7 +13,14 @@ void tms_team_destroy(Team *team);
 // In the child of a fork, where the helpers are gone.
 void tms_team_forget_helpers(Team *team);
 
+typedef struct {
+    tamis_task task;
+    void *context;
+    int count;
+    void (*while_waiting)(void *context); // called now and then, once the caller has no task left
+} Loop;
+
 // As a tamis_parallel_for. A caller that finds the team busy works alone.
-void tms_team_run(Team *team, int helpers, tamis_task task, void *context, int count);
+void tms_team_run(Team *team, int helpers, const Loop *loop);
 
 #endif

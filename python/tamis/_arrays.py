@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _c
-from ._errors import InvalidError
+from ._errors import InvalidError, OutOfHostMemoryError
 
 Array = NDArray[Any]
 
@@ -109,6 +109,13 @@ def is_padded(array: object) -> bool:
 
 def dense(array: Array) -> Array:
     return marked_like(array, np.asarray(array, order="C"))
+
+
+def new_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    try:
+        return np.empty(shape, dtype)
+    except MemoryError as error:
+        raise OutOfHostMemoryError(str(error)) from None
 
 
 def marked_like(original: Array, copy: Array) -> Array:

@@ -18,6 +18,7 @@ from ._arrays import (
     dense_layout,
     is_padded,
     layout_of,
+    new_array,
     with_padding_marked,
 )
 from ._calls import Call, Operand, has_padding, padding_rule
@@ -172,7 +173,7 @@ class Launches(Owner):
         if self._is_gather:
             handle, copies_padding = self._handle_for(device, arrays), is_padded(arrays[0])
         if out is None:
-            outputs = [*starmap(np.empty, self._forms)]
+            outputs = [*starmap(new_array, self._forms)]
             self._compute(handle, arrays, outputs)
             for place in (0,) if copies_padding else self._padded_places:
                 outputs[place] = with_padding_marked(outputs[place])
@@ -184,7 +185,7 @@ class Launches(Owner):
             for target, layout in zip(targets, self.outputs.values(), strict=True)
         ]
         outputs = [
-            np.empty(*form) if view is None else view
+            new_array(*form) if view is None else view
             for view, form in zip(own, self._forms, strict=True)
         ]
         self._compute(handle, arrays, outputs)
@@ -208,6 +209,6 @@ class Launches(Owner):
 
 def _download(output: Tensor, destination: Any) -> Any:
     own = memory_of(destination, output._layout)
-    array = np.empty(output.shape, output.dtype) if own is None else own
+    array = new_array(output.shape, output.dtype) if own is None else own
     output._download(array)
     return deliver(array, destination, array is own, output._is_padded)

@@ -16,7 +16,7 @@ from ._errors import InvalidError
 from ._launches import Launches, dtype_of, pack_layouts
 from ._tensors import Tensor
 
-MOST_CACHED_PLANS = 256
+MOST_CACHED_PLANS = 256  # and as many shortcuts to them
 
 
 def _find_device(call: Call) -> Device:
@@ -39,7 +39,7 @@ def _remember(device: Device, key: Hashable, launches: Launches) -> None:
         return
     with device._lock:
         device._plans[key] = launches
-        if len(device._plans) > MOST_CACHED_PLANS:
+        if len(device._plans) > 2 * MOST_CACHED_PLANS:
             device._plans.popitem(last=False)
 
 
@@ -73,6 +73,16 @@ def _is_constant(value: object) -> bool:
     )
 
 
+def _has_plain_tuples(settings: tuple[Any, ...]) -> bool:
+    """A key cannot tell (2, 2) from (2.0, 2.0), of which only one may be valid."""
+    for setting in settings:
+        if type(setting) is tuple:
+            for item in setting:
+                if type(item) is not int:
+                    return False
+    return True
+
+
 def _run_afresh(operation: Operation, arguments: dict[str, Any], shortcut: Any = None) -> Any:
     call = make_call(operation, arguments)
     if _is_capturing.get():
@@ -94,7 +104,8 @@ def run(operation: Operation, arguments: dict[str, Any]) -> Any:
     """
     settings = operation.settings_in(arguments)
     # The types tell 1 from 1.0, of which only one may be valid.
-    shortcut: list[Any] = [operation, settings, *map(type, settings)]
+    types = [*map(type, settings)]
+    shortcut: list[Any] = [operation, settings, *types]
     operands, kind = [], None
     for name in operation.inputs:
         operand = arguments[name]
@@ -121,7 +132,7 @@ def run(operation: Operation, arguments: dict[str, Any]) -> Any:
     except TypeError:  # an attribute is a list or an array
         shortcut[1] = tuple([tuple(each) if type(each) is list else each for each in settings])
         launches = all(map(_is_constant, shortcut[1])) and device._plans.get(tuple(shortcut))
-    if not launches:
+    if not launches or (tuple in types and not _has_plain_tuples(settings)):
         return _run_afresh(operation, arguments, shortcut)
     if kind is ndarray:
         return launches.compute(device, operands, out)

@@ -18,6 +18,7 @@ from ._arrays import (
     dense_layout,
     is_padded,
     layout_of,
+    new_array,
     ready_to_upload,
     with_padding_marked,
 )
@@ -99,7 +100,7 @@ class Tensor:
 
         Raises `OutOfRangeError` if it stems from a gather that met a bad index.
         """
-        array = np.empty(self.shape, self.dtype)
+        array = new_array(self.shape, self.dtype)
         self._download(array)
         return with_padding_marked(array) if self._is_padded else array
 

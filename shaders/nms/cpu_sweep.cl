@@ -152,13 +152,18 @@ FUNCTION uint count_unstruck(const Grid *grid, uint first, uint end)
 // struck already. Then it stops, and returns how many are left waiting, to be filed again.
 FUNCTION uint take_turns(ENV, Grid *grid, Sweep *sweep, uint count)
 {
-    enum { USUAL_VECTORS = 6 };
+    enum { USUAL_VECTORS = 6, WATCHED_VECTORS = 2048 };
     uint i = 0;
-    for (long budget = count;;) {
-        for (; sweep->striking < sweep->kept && sweep->suppresses; sweep->striking++)
-            budget -= sub_sat(strike_around(env, grid, sweep->image,
-                                            WORK_WORD(sweep->image, kept, sweep->striking)),
-                              (uint)USUAL_VECTORS);
+    for (long budget = count, unwatched = 0;;) {
+        for (; sweep->striking < sweep->kept && sweep->suppresses; sweep->striking++) {
+            uint vectors = strike_around(env, grid, sweep->image,
+                                         WORK_WORD(sweep->image, kept, sweep->striking));
+            budget -= sub_sat(vectors, (uint)USUAL_VECTORS);
+            unwatched += vectors + USUAL_VECTORS;
+            if (unwatched > WATCHED_VECTORS && is_interrupted())
+                return 0;
+            unwatched = unwatched > WATCHED_VECTORS ? 0 : unwatched;
+        }
         if (budget < 0 && count_unstruck(grid, i, count) <= count / 2)
             break;
         budget = budget < 0 ? count / 2 : budget;

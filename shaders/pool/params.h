@@ -118,9 +118,11 @@ STRUCT(PoolParams)
     uint channel_shift; // pool_tiles: log2 of the quads of channels in a cell
     uint input_quads;   // likewise
 
-    uint per_work_item; // cpu family
-    uint cell_kind;     // likewise: CELLS_*
-    uint cell_flip;     // likewise: see cpu_cells.h
+#ifndef VULKAN // the rest is for the cpu family, which has no SPIR-V
+    uint per_work_item;
+    uint cell_kind; // CELLS_*
+    uint cell_flip; // see cpu_cells.h
+#endif
 };
 
 // A pass of pool_cpu_sliding. A line is the cells along its axis.

@@ -35,6 +35,7 @@ FUNCTION void sort_by_counting(uint word, const global CpuEntry *entries, global
 
 #define MOST_DIGITS 3
 #define MOST_DIGIT_BITS 11
+#define LONG_LIST 100000
 
 STRUCT(Lists)
 {
@@ -61,6 +62,8 @@ FUNCTION Lists sort_by_digits(uint word, Lists lists, uint count, Key least, uin
         }
     }
     for (uint digit = 0; digit < digits; digit++, lowest += width) {
+        if (count > LONG_LIST && is_interrupted())
+            break;
         uint *start = starts[digit];
         for (uint value = 0, sum = 0; value <= mask; value++) {
             uint size = start[value];

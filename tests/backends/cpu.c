@@ -237,3 +237,13 @@ Test(cpu, a_containers_quota_is_the_tightest_above_its_group, .init = enter_scra
     cr_expect_eq(tms_read_quota("groups", "."), 1);
     cr_expect_eq(tms_read_quota("missing", "."), INT_MAX);
 }
+
+Test(cpu, is_passed_over_where_the_kernels_of_a_gpu_are_asked_for)
+{
+    tamis_device *device;
+    ASSERT_OK(tamis_device_open(
+        &(tamis_device_desc)TAMIS_DESC(tamis_device_desc, .flags = TAMIS_DEVICE_GPU_FAMILY),
+        &device));
+    cr_expect_str_neq(tamis_device_get_info(device)->id, "cpu");
+    tamis_device_close(device);
+}

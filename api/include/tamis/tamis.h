@@ -482,7 +482,7 @@ TAMIS_API const tamis_device_info *tamis_device_list_get(const tamis_device_list
 TAMIS_API const char *tamis_device_list_note(const tamis_device_list *list, size_t index);
 
 enum {
-    TAMIS_DEVICE_GPU_FAMILY = 1,     /* for testing: use the kernels that a GPU would get */
+    TAMIS_DEVICE_GPU_FAMILY = 1,     /* for testing: a driver takes the kernels of a GPU */
     TAMIS_DEVICE_MINIMUM_LIMITS = 2, /* for testing: keep within what Vulkan 1.1 guarantees */
     TAMIS_DEVICE_STAGING = 4,        /* for testing: treat memory as a discrete GPU's */
     TAMIS_DEVICE_TIMESTAMPS = 8,     /* measure runs, for tamis_stream_device_time */

@@ -24,9 +24,9 @@ typedef enum {
 typedef struct {
     const char *name;
     int32_t family; // TAMIS_FAMILY_*. A row of the cpu family fits only a device of that family
+    bool is_built_ahead; // of a row of the gpu family: the cpu device has its kernels too
     Fit (*fit)(const Planner *planner, const void *job); // NULL prefers every job
     void (*plan)(Planner *planner, const void *job);
-    bool is_built_ahead; // of a row of the gpu family: the cpu device has its kernels too
 } Variant;
 
 struct Planner {

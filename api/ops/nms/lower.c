@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-_Static_assert(sizeof(NmsParams) <= PARAMS_BYTES, "the block must fit its slot");
+_Static_assert(sizeof(NmsParams) <= GLSL_PARAMS_BYTES, "the block must fit its slot");
 
 tamis_multiclass_nms_desc tms_nms_settings(const Problem *problem)
 {

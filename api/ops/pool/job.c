@@ -2,6 +2,7 @@
 #include "api/ops/pool/job.h"
 
 _Static_assert(sizeof(PoolParams) <= PARAMS_BYTES, "the block must fit its slot");
+_Static_assert(offsetof(PoolParams, per_work_item) <= GLSL_PARAMS_BYTES, "likewise");
 
 bool tms_is_global(const WindowAxis *axis)
 {

@@ -3,7 +3,7 @@
 
 #include "kernels.h"
 
-_Static_assert(sizeof(TopkParams) <= PARAMS_BYTES, "the block must fit its slot");
+_Static_assert(sizeof(TopkParams) <= GLSL_PARAMS_BYTES, "the block must fit its slot");
 
 static Region take_entries(Planner *planner, const Rows *rows, int64_t per_row)
 {

@@ -6,3 +6,8 @@
 #include "dialect/opencl/prelude.h"
 
 #define HAS_C_LIBRARY
+
+// See backends/cpu/forms.h.
+int tms_cpu_is_interrupted(void);
+#undef is_interrupted
+#define is_interrupted() (tms_cpu_is_interrupted() != 0)

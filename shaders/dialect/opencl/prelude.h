@@ -59,5 +59,8 @@ __attribute__((noinline)) static float4 FLOAT4(float x, float y, float z, float 
 #define atomic_and_with(word, value) atomic_and(&(word), value)
 #define atomic_or_with(word, value) atomic_or(&(word), value)
 
+// For the cpu family: whether a long loop may give up, as its results will be dropped.
+#define is_interrupted() false
+
 // Orders shared memory only.
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)

@@ -139,3 +139,30 @@ TEST_ON_EACH_DRIVER(waiting, a_bad_index_in_an_early_part_of_a_run_is_not_forgot
     tamis_buffer_destroy(y.buffer);
     target_close(&target);
 }
+
+// Every pair of these meets and none is suppressed, so the one launch would take minutes. A helper
+// may get the long image, while the caller has nothing left to do.
+Test(waiting, the_cpu_device_can_be_interrupted_within_a_launch)
+{
+    enum { BOXES = 40000 };
+    static float boxes[2][BOXES][5], scores[2][BOXES];
+    const tamis_nms_desc nms =
+        TAMIS_DESC(tamis_nms_desc, .iou_threshold = 0.999f, .box_format = TAMIS_BOX_ROTATED);
+    const tamis_array inputs[] = {{TAMIS_LAYOUT(TAMIS_F32, 2, BOXES, 5), boxes},
+                                  {TAMIS_LAYOUT(TAMIS_F32, 2, BOXES), scores}};
+    Target target = open_interruptible(ON_CPU);
+    for (int image = 0; image < 2; image++) {
+        memset(boxes, 0, sizeof boxes);
+        for (int i = 0; i < BOXES; i++)
+            memcpy(boxes[image][i],
+                   (float[]){(float)(i % 200), (float)i / 200, 500, 500, (float)i / 8},
+                   sizeof boxes[0][0]);
+        polls_left = 3;
+        EXPECT_ERROR(
+            tamis_compute(target.device, TAMIS_OP_NMS, &nms, inputs, 2, &(tamis_array){0}, 1),
+            TAMIS_INTERRUPTED, "interrupted");
+    }
+    Case c = small_case(TAMIS_OP_NMS);
+    expect_case_passes(&target, &c);
+    target_close(&target);
+}

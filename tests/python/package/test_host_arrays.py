@@ -88,3 +88,17 @@ def test_they_work_in_a_forked_child():
 def test_a_senseless_number_of_threads_is_named(threads):
     with pytest.raises(tamis.InvalidError, match="threads is"):
         tamis.Device("cpu", threads=threads)
+
+
+def test_an_output_too_large_for_memory_is_an_error_of_tamis():
+    wide = np.broadcast_to(np.float32(0), (1, 1 << 25))
+    with pytest.raises(tamis.OutOfHostMemoryError):
+        tamis.gather(wide, np.broadcast_to(np.int32(0), 1 << 25))
+
+
+def test_a_call_that_was_made_before_does_not_excuse_a_wrong_one():
+    x = np.zeros((1, 1, 4, 4), "f")
+    for _ in range(2):
+        tamis.max_pool(x, (2, 2))
+    with pytest.raises(tamis.InvalidError):
+        tamis.max_pool(x, (2.0, 2.0))
