@@ -55,6 +55,7 @@ typedef enum {
 
 typedef struct {
     void *buffer;
+    uint64_t serial;    // no other buffer of the device has had it, though its handle may recur
     uint64_t offset;    // a multiple of binding_alignment
     uint64_t size;      // a multiple of 4, not 0
     uint32_t remainder; // bytes from offset to the data, for the kernel to add
@@ -87,6 +88,7 @@ typedef struct {
     Binding bindings[MAX_BINDINGS];
     void *params;
     uint32_t params_offset;
+    uint64_t plan_serial;
     bool ends_batch; // hand what is queued to the driver: it times each submission on its own
 } Dispatch;
 
@@ -96,10 +98,33 @@ typedef struct {
     size_t row_bytes, rows, pitch, host_pitch;
 } Rows;
 
+// Memory of the host that a queue can copy to while the host goes on.
 typedef struct {
+    void *data;
+    void *handle; // NULL unless the backend has made it
+} Landing;
+
+typedef struct {
+    void *buffer;
+    uint64_t offset;
+    size_t bytes;
+    Landing to;
+} Download;
+
+// Two submissions with the same identity give the driver the same commands.
+typedef struct {
+    uint64_t serial;     // of the plan, or of where a download lands
+    uint64_t first, end; // of its launches, or of the bytes
+    uint64_t buffers[SLOT_COUNT], offsets[SLOT_COUNT];
+} Identity;
+
+typedef struct {
+    const Identity *identity;
     const Dispatch *dispatches;
     int count;
-    void *fault; // NULL, or a MEMORY_MAPPED word that the dispatches may set
+    const Download *download; // in place of any dispatches
+    void *fault;              // NULL, or a MEMORY_MAPPED word that the dispatches may set
+    bool is_held; // it is one batch, and waits for the next that is not held, a flush, or a wait
 } Submission;
 
 // Whether the application wants a call to end. It is cheap to ask, but only on the caller's thread.
@@ -132,6 +157,9 @@ typedef struct {
     tamis_status (*buffer_import)(void *device, void *memory, size_t bytes, bool is_written,
                                   void **buffer);
 
+    // NULL where any memory of the host will do.
+    tamis_status (*landing_create)(void *device, size_t bytes, Landing *landing);
+
     tamis_status (*kernel_create)(void *device, KernelBuild *build);
     // The binary as it is now. Needed only for a kernel that was left cold.
     Blob (*kernel_export)(void *device, void *kernel);
@@ -157,6 +185,8 @@ typedef struct {
     // Starts dispatches in order. One that fails may have started some. It sets `is_running`, as
     // one that succeeds does, if the flight must be waited for.
     tamis_status (*submit)(void *queue, int flight, const Submission *work, bool *is_running);
+    // Hands over what is held. If it fails, that is still held.
+    tamis_status (*flush)(void *queue);
     // The work has ended after TAMIS_OK or TAMIS_DEVICE_LOST, and only then is the flight reused.
     // Any other failure but TAMIS_TIMEOUT means that the driver will not say.
     tamis_status (*wait)(void *queue, int flight, uint64_t timeout_ns);
@@ -189,6 +219,13 @@ static inline bool keeps_trying(uint64_t *since)
     *since = *since ? *since : tms_now_ns();
     tms_sleep_briefly();
     return tms_now_ns() - *since < 1000000000;
+}
+
+// A thread that sleeps takes longer to wake than most runs take on a large GPU. Elsewhere, to spin
+// would cost a battery's charge, or the cores that do the work.
+static inline uint64_t spin_ns(const DeviceFacts *facts)
+{
+    return facts->discrete ? 200000 : 0;
 }
 
 static inline bool is_out_of_memory(tamis_status status)

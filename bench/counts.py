@@ -18,7 +18,7 @@ import numpy as np
 from gpu_workloads import GPU_NEIGHBOURS, GPU_SCALABLE
 from warps.machine import Launched, Machine
 from warps.model import limits_us, modelled_us
-from workloads import WORKLOADS, Inputs, Workload, write_case
+from workloads import WORKLOADS, Array, Inputs, Workload, write_case
 
 CEILINGS = Path(__file__).with_name("ceilings.json")
 MOST_GROWTH = 15
@@ -26,14 +26,14 @@ POISON = 0xA5
 COLUMNS = "launches | instructions, M | chain | barriers | bytes a load | modelled µs"
 
 
-def fill_slot(slot: dict[str, Any], inputs: Inputs) -> Any:
+def fill_slot(slot: dict[str, Any], inputs: Inputs) -> Array:
     if "input" not in slot:
         return np.full(slot.get("bytes", 0), POISON, np.uint8)
     array = inputs["head" if "head" in inputs else slot["input"]]
     return array.ravel()[slot["offset"] :].view(np.uint8).copy()
 
 
-def is_right(workload: Workload, got: Any, wanted: Any) -> bool:
+def is_right(workload: Workload, got: Array, wanted: Array) -> bool:
     got = got.view(wanted.dtype).reshape(wanted.shape)
     if workload.op == "avg_pool":
         return bool(np.allclose(got, wanted, 2 * np.finfo(got.dtype).eps, 1e-5))

@@ -1,15 +1,19 @@
-# Writes GENERATED/NAME.c, with a kernel's KernelCode and its SPIR-V.
+# Writes GENERATED/NAME.c, with a kernel's KernelCode and its SPIR-V, packed as api/base/spirv.h says.
 cmake_minimum_required(VERSION 3.21)
 include("${CMAKE_CURRENT_LIST_DIR}/NothingFused.cmake")
 
 set(code "#include \"kernels.h\"\n")
-set(spirv_fields "NULL, 0")
+set(spirv_fields "{NULL, 0, 0}")
 if(SPIRV)
     file(READ "${SPIRV}" words HEX)
     string(REGEX REPLACE "(..)(..)(..)(..)" "0x\\4\\3\\2\\1," words "${words}")
     tamis_require_nothing_fused("${KERNEL}" "${words}")
-    string(APPEND code "static const uint32_t spirv[] = {${words}};\n")
-    set(spirv_fields "spirv, sizeof spirv")
+    string(REGEX REPLACE "0x0000([0-9a-e][0-9a-f][0-9a-f][0-9a-f])," "0X\\1," words "${words}")
+    string(REGEX REPLACE "0x000([1-9a-e])00(..)," "0Xf\\1\\2," words "${words}")
+    string(REGEX REPLACE "0x(....)(....)," "0Xffff,0X\\1,0X\\2," words "${words}")
+    file(SIZE "${SPIRV}" bytes)
+    string(APPEND code "static const uint16_t spirv[] = {${words}};\n")
+    set(spirv_fields "{spirv, sizeof spirv, ${bytes}}")
 endif()
 string(APPEND code "const KernelCode tms_kernel_${NAME} = {\"${NAME}\", &tms_text_${NAME}, "
                    "${spirv_fields}};\n")

@@ -58,6 +58,9 @@ function(tamis_build_forms shaders triple folder clang)
     set(flags -x cl -cl-std=CL1.2 -cl-no-stdinc --target=${triple} -O2 -w -fno-strict-aliasing
               -fno-stack-protector -ffp-contract=off -fvisibility=hidden -DGROUP_SIZE=1u
               -I "${shaders}/dialect/native" -I "${shaders}")
+    if(processor STREQUAL "aarch64")
+        list(APPEND flags -Xclang -cl-ext=+all) # which Clang implies only for x86
+    endif()
     if(NOT triple MATCHES "windows")
         list(APPEND flags -fPIC)
     endif()

@@ -2,19 +2,21 @@
 #ifndef TMS_BASE_LAUNCH_H
 #define TMS_BASE_LAUNCH_H
 
+#include "api/base/spirv.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
 enum {
-    MAX_BINDINGS = 4,        // storage buffers that Vulkan guarantees to a kernel
-    MAX_CONSTANTS = 6,       // compile-time constants of a kernel
-    PARAMS_BYTES = 512,      // a launch's parameter block
-    GLSL_PARAMS_BYTES = 496, // of those: see shaders/dialect/glsl/bindings.h
-    MAX_ALIGNMENT = 256,     // the coarsest alignment of a binding on any device
-    MAX_SHAPE_CLASS = 96,    // bytes in the name of one
-    MAX_TENSORS = 8,         // inputs of an operation, and likewise outputs
+    MAX_BINDINGS = 4,     // storage buffers that Vulkan guarantees to a kernel
+    MAX_CONSTANTS = 6,    // compile-time constants of a kernel
+    PARAMS_BYTES = 768,   // a launch's parameter block
+    PARAMS_ROOM = 752,    // of those, for a kernel's own: see shaders/dialect/glsl/bindings.h
+    MAX_ALIGNMENT = 256,  // the coarsest alignment of a binding on any device
+    MAX_SHAPE_CLASS = 96, // bytes in the name of one
+    MAX_TENSORS = 8,      // inputs of an operation, and likewise outputs
 };
 
 // A step is a load and the arithmetic on it, or some 32 instructions. A slow phone is taken to make
@@ -28,10 +30,12 @@ typedef struct {
     int64_t shared_bytes;
     int64_t group_size;
     int64_t groups_per_axis;
-    int64_t loop_budget; // passes that one invocation may make through all its loops together
-    int64_t threads;     // of a CPU
-    int32_t family;      // TAMIS_FAMILY_CPU if it takes those kernels, beside the gpu family's
-    bool is_precompiled; // and it has only the kernels that were built ahead, in groups of one
+    int64_t loop_budget;   // passes that one invocation may make through all its loops together
+    int64_t subgroup_size; // 0 if the driver does not say. Only speed may depend on it
+    int64_t threads;       // of a CPU
+    int32_t family;        // TAMIS_FAMILY_CPU if it takes those kernels, beside the gpu family's
+    bool is_precompiled;   // and it has only the kernels that were built ahead, in groups of one
+    bool is_wide;        // it has so many units that work in parallel is cheaper than more launches
     bool has_subgroups;  // kernels may use subgroup arithmetic
     bool has_f64;        // and arithmetic in f64
     bool has_gemv;       // the backend can try to run a LAUNCH_GEMV
@@ -48,8 +52,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const KernelText *text;
-    const uint32_t *spirv;
-    size_t spirv_bytes;
+    PackedSpirv spirv;
 } KernelCode;
 
 // All that decides what a driver compiles.
@@ -98,6 +101,7 @@ typedef struct {
     KernelKey kernel;
     int64_t groups;
     int64_t steps; // of its longest invocation on any data, if more than a few; on a CPU, the usual
+    int64_t mean_steps; // on the worst data, if not all invocations can take that many together
     Region bindings[MAX_BINDINGS];
     int64_t first_group; // not 0 where a long launch has been cut into several
     LaunchKind kind;
@@ -110,6 +114,7 @@ typedef struct {
     int count;
     int capacity;
     int64_t scratch_bytes;
+    int64_t steps; // in all its batches
     const char *variant;
     char shape[MAX_SHAPE_CLASS / 2]; // what of the problem decides which variant is fastest
 } LaunchList;

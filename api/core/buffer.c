@@ -11,7 +11,7 @@ tamis_status tms_buffer_wrap(tamis_device *device, void *handle, uint64_t wrappe
         backend_of(device)->buffer_destroy(device->handle, handle);
         return OUT_OF_MEMORY();
     }
-    *created = (tamis_buffer){1, device, bytes, handle, wrapped};
+    *created = (tamis_buffer){1, device, bytes, handle, wrapped, .serial = tms_new_serial(device)};
     tms_retain(device, &device->references);
     *buffer = created;
     return TAMIS_OK;

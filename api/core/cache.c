@@ -43,7 +43,7 @@ uint64_t tms_cache_id(const DeviceFacts *facts, const KernelKey *key)
     id = hash(hash(id, settings, sizeof settings), key->constants, sizeof key->constants);
     for (const char *const *piece = key->code->text->pieces; *piece; piece++)
         id = hash_text(id, *piece);
-    return hash(id, key->code->spirv, key->code->spirv_bytes);
+    return hash(id, key->code->spirv.packed, key->code->spirv.packed_bytes);
 }
 
 tamis_status tms_cache_init(Cache *cache, const tamis_device_desc *desc)

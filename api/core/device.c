@@ -16,6 +16,14 @@ void tms_retain(tamis_device *device, int *references)
     tms_mutex_unlock(&device->lock);
 }
 
+uint64_t tms_new_serial(tamis_device *device)
+{
+    tms_mutex_lock(&device->lock);
+    uint64_t serial = ++device->serials_given;
+    tms_mutex_unlock(&device->lock);
+    return serial;
+}
+
 bool tms_release(tamis_device *device, int *references)
 {
     if (tms_is_inherited(device))
@@ -141,6 +149,7 @@ static tamis_status start(tamis_device *device, const tamis_device_desc *given)
     if (desc.flags & TAMIS_DEVICE_MINIMUM_LIMITS)
         facts->binding_alignment = MAX_ALIGNMENT;
     facts->forces_staging = desc.flags & TAMIS_DEVICE_STAGING;
+    device->limits.is_wide |= facts->forces_staging;
     facts->imports_memory &= !facts->forces_staging;
     device->described.info.works_in_place = facts->imports_memory;
     facts->is_timed = desc.flags & TAMIS_DEVICE_TIMESTAMPS;

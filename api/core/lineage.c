@@ -86,6 +86,25 @@ tamis_status tms_lineage_read(const tamis_buffer *buffer, tamis_stream *stream, 
     return verdict(faults);
 }
 
+void tms_lineage_land(const Run *download, const tamis_stream *stream)
+{
+    tamis_ticket *ticket = download->flight.ticket;
+    tms_mutex_lock(&ticket->device->lock);
+    ticket->faults =
+        faults_in(download->flight.buffers[SLOT_INPUT], stream, range_of(download, SLOT_INPUT));
+    tms_mutex_unlock(&ticket->device->lock);
+}
+
+tamis_status tms_lineage_deliver(const tamis_ticket *ticket)
+{
+    tms_mutex_lock(&ticket->device->lock);
+    uint64_t faults = ticket->faults;
+    for (tamis_stream *stream = ticket->device->streams; stream; stream = stream->next)
+        stream->told |= faults & stream->unreported;
+    tms_mutex_unlock(&ticket->device->lock);
+    return verdict(faults);
+}
+
 tamis_status tms_lineage_report(tamis_stream *stream)
 {
     tms_mutex_lock(&stream->device->lock);

@@ -41,7 +41,7 @@ struct tamis_device {
     bool lost;
     bool follows_application; // its work may be waiting for the application's events
     tamis_stream *streams;
-    uint64_t flights_started, faults_met;
+    uint64_t flights_started, faults_met, serials_given;
     int large_plans;
     tamis_buffer *spare_scratch; // for large plans, between their runs
     // For calls on host arrays. These hold the device, so its caller's closing it lets them go.
@@ -76,6 +76,7 @@ struct tamis_buffer {
     void *handle;
     uint64_t wrapped; // the application's own handle to the memory, or 0
     uint64_t wrapped_offset;
+    uint64_t serial;
     bool is_read_only;
     void *mapping;
     // What runs have left in it: see lineage.c.
@@ -86,6 +87,7 @@ struct tamis_buffer {
 struct tamis_plan {
     int references;
     tamis_device *device;
+    uint64_t serial;
     Problem problem;
     LaunchList list;
     Dispatch *dispatches; // one for each launch, complete but for its bindings
@@ -100,10 +102,21 @@ struct tamis_plan {
     tamis_plan_info info;
 };
 
-// What a run in flight keeps alive.
+struct tamis_ticket {
+    int references;
+    tamis_device *device;
+    Landing landing;
+    size_t capacity;
+    uint64_t serial; // of the landing
+    bool has_download;
+    uint64_t faults; // that have spoilt what it holds; under the device's lock
+};
+
+// What a run or a download keeps alive while it is in flight.
 typedef struct {
     tamis_plan *plan;
     tamis_buffer *buffers[SLOT_COUNT];
+    tamis_ticket *ticket; // for a download of the first input
 } Flight;
 
 // What stands behind each slot in one run.
@@ -113,6 +126,7 @@ typedef struct {
     uint64_t sizes[SLOT_COUNT];
     uint64_t number;              // among the device's flights
     int first_launch, end_launch; // a run may be several flights
+    int fault_word;               // of the stream's
     bool has_verdict;             // its fault word says whether it met a bad index
 } Run;
 
@@ -127,13 +141,17 @@ struct tamis_stream {
     Mutex lock;
     Run flights[MAX_FLIGHTS];
     int oldest, in_flight;
-    tamis_buffer *fault_words[MAX_FLIGHTS]; // each is zero when its flight starts
-    uint64_t device_ns;                     // of finished runs, until it is read
-    bool lost_time;                         // a finished run could not be timed
+    tamis_buffer *fault_words[MAX_FLIGHTS]; // each is zero when a flight takes it
+    bool is_word_taken[MAX_FLIGHTS];
+    uint64_t device_ns; // of finished runs, until it is read
+    bool lost_time;     // a finished run could not be timed
 
     // Sets of faults, under the device's lock: those that the next wait reports, and those of them
     // that a read has reported.
     uint64_t unreported, told;
+
+    bool is_holding;
+    int64_t held_steps; // at most, in the batch that it holds
 
     tamis_buffer *scratch;
     tamis_buffer *stand_in; // for a binding that a launch never touches
@@ -159,6 +177,9 @@ static inline bool is_in_process(const tamis_device *device)
 void tms_retain(tamis_device *device, int *references);
 // True if that was the last reference.
 bool tms_release(tamis_device *device, int *references);
+
+// A number that it has given to nothing else, and not 0.
+uint64_t tms_new_serial(tamis_device *device);
 
 // With no driver and no facts, selects a device. Otherwise opens the one device of a driver that a
 // backend has made from the application's handles; it takes that driver over, even if it fails.
@@ -241,6 +262,9 @@ void tms_drop_kept(tamis_device *device);
 tamis_status tms_take_workspace(tamis_device *device, Workspace **workspace);
 void tms_return_workspace(tamis_device *device, Workspace *workspace);
 
+// For a ticket with nothing in flight.
+tamis_status tms_ticket_reserve(tamis_ticket *ticket, size_t bytes);
+
 void tms_flight_retain(const Flight *flight);
 void tms_flight_release(const Flight *flight);
 
@@ -260,10 +284,14 @@ bool tms_stream_land_all(tamis_stream *stream);
 // what it touches, or NULL if nothing has started.
 tamis_status tms_stream_begin_flight(tamis_stream *stream, int *index);
 void tms_stream_end_flight(tamis_stream *stream, const Run *run);
+// Has the backend start it, or hold it back if it is one batch of so many steps.
+tamis_status tms_stream_submit(tamis_stream *stream, int flight, Submission work, int64_t steps,
+                               bool *is_running);
 
 // Waits for the flights of other streams that conflict with a run; or with NULL, for all flights.
 tamis_status tms_wait_for_others(tamis_device *device, const tamis_stream *own, const Run *run);
-// Ends that for good, as such a wait could now be for the caller itself.
+tamis_status tms_wait_for_ticket(const tamis_ticket *ticket, uint64_t timeout_ns);
+// Ends the waits for other streams for good, as one could now be for the caller itself.
 void tms_device_follow_application(tamis_device *device);
 
 // Swaps in the plan that suits a run's inputs.
@@ -273,6 +301,9 @@ void tms_lineage_start(const Run *run);
 void tms_lineage_end(const Run *run, tamis_stream *stream, bool met_bad_index);
 // TAMIS_INDEX if any of these bytes are spoilt.
 tamis_status tms_lineage_read(const tamis_buffer *buffer, tamis_stream *stream, Range bytes);
+// For a download that has finished, and for the wait that delivers it.
+void tms_lineage_land(const Run *download, const tamis_stream *stream);
+tamis_status tms_lineage_deliver(const tamis_ticket *ticket);
 void tms_lineage_write(tamis_buffer *buffer, Rows rows);
 void tms_lineage_map(tamis_buffer *buffer, const void *data);
 void tms_lineage_unmap(tamis_buffer *buffer, const void *data);

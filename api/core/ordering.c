@@ -32,16 +32,30 @@ static bool conflict(const Run *earlier, const Run *run)
     return false;
 }
 
-// The device's lock is held. Only flights with a number below `end` count.
-static tamis_stream *find_obstacle(const tamis_device *device, const tamis_stream *own,
-                                   const Run *run, uint64_t end)
+// The flights to wait for: that of a ticket, or else those of other streams that conflict with a
+// run. Only those with a number below `end` count.
+typedef struct {
+    const tamis_ticket *ticket;
+    const tamis_stream *own;
+    const Run *run;
+    uint64_t end;
+} Awaited;
+
+static bool is_awaited(const Awaited *awaited, const Run *flight)
 {
-    if (device->follows_application)
+    if (awaited->ticket)
+        return flight->flight.ticket == awaited->ticket;
+    return flight->number < awaited->end && (!awaited->run || conflict(flight, awaited->run));
+}
+
+// The device's lock is held.
+static tamis_stream *find_obstacle(const tamis_device *device, const Awaited *awaited)
+{
+    if (device->follows_application && !awaited->ticket)
         return NULL;
     for (tamis_stream *other = device->streams; other; other = other->next) {
-        for (int i = 0; other != own && i < other->in_flight; i++) {
-            const Run *flight = &other->flights[(other->oldest + i) % MAX_FLIGHTS];
-            if (flight->number < end && (!run || conflict(flight, run)))
+        for (int i = 0; other != awaited->own && i < other->in_flight; i++) {
+            if (is_awaited(awaited, &other->flights[(other->oldest + i) % MAX_FLIGHTS]))
                 return other;
         }
     }
@@ -49,20 +63,26 @@ static tamis_stream *find_obstacle(const tamis_device *device, const tamis_strea
 }
 
 // A stream whose lock is taken is being landed by another thread, so this never waits for a lock.
-tamis_status tms_wait_for_others(tamis_device *device, const tamis_stream *own, const Run *run)
+static tamis_status wait_for(tamis_device *device, Awaited awaited, uint64_t timeout_ns)
 {
     enum { TURN_NS = 1000000 }; // for which the other stream's own thread may be held up
-    for (uint64_t end = UINT64_MAX;;) {
+    uint64_t start = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns();
+    for (awaited.end = UINT64_MAX;;) {
         tms_mutex_lock(&device->lock);
-        end = end == UINT64_MAX ? device->flights_started : end;
-        tamis_stream *other = find_obstacle(device, own, run, end);
+        awaited.end = awaited.end == UINT64_MAX ? device->flights_started : awaited.end;
+        tamis_stream *other = find_obstacle(device, &awaited);
         bool is_ours = other && tms_mutex_try_lock(&other->lock);
         tms_mutex_unlock(&device->lock);
         if (!other)
             return TAMIS_OK;
-        tamis_status status = is_ours ? tms_stream_land(other, TURN_NS) : TAMIS_TIMEOUT;
+        uint64_t spent = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns() - start;
+        uint64_t left = timeout_ns > spent ? timeout_ns - spent : 0;
+        tamis_status status =
+            is_ours ? tms_stream_land(other, left < TURN_NS ? left : TURN_NS) : TAMIS_TIMEOUT;
         if (is_ours)
             tms_mutex_unlock(&other->lock);
+        if (status == TAMIS_TIMEOUT && left == 0)
+            return FAIL(TAMIS_TIMEOUT, "the download is still in flight");
         if (status == TAMIS_TIMEOUT) {
             tms_sleep_briefly();
             TRY(tms_device_check(device));
@@ -70,4 +90,16 @@ tamis_status tms_wait_for_others(tamis_device *device, const tamis_stream *own, 
         }
         TRY(status);
     }
+}
+
+tamis_status tms_wait_for_others(tamis_device *device, const tamis_stream *own, const Run *run)
+{
+    return wait_for(device, (Awaited){.own = own, .run = run}, TAMIS_FOREVER);
+}
+
+tamis_status tms_wait_for_ticket(const tamis_ticket *ticket, uint64_t timeout_ns)
+{
+    TRY(tms_device_check(ticket->device));
+    TRY(wait_for(ticket->device, (Awaited){.ticket = ticket}, timeout_ns));
+    return tms_device_check(ticket->device);
 }

@@ -3,6 +3,7 @@
 
 #include "api/base/float_mode.h"
 #include "api/base/import.h"
+#include "api/ops/common/sizes.h"
 #include "api/ops/operations.h"
 
 #include <stdio.h>
@@ -33,6 +34,7 @@ static tamis_status build_kernels(tamis_plan *plan, Limits *limits)
         const Launch *launch = &plan->list.launches[i];
         Dispatch *dispatch = &plan->dispatches[i];
         dispatch->launch = launch;
+        dispatch->plan_serial = plan->serial;
         dispatch->ends_batch = i == plan->list.count - 1 || launch[1].starts_batch;
         TRY(fold_grid(launch->groups, limits->groups_per_axis, dispatch));
         if (launch->kind == LAUNCH_GEMV) {
@@ -121,7 +123,7 @@ static tamis_status choose(tamis_plan *plan, const tamis_plan_desc *desc, Limits
     return status == TAMIS_OUT_OF_HOST_MEMORY ? status : TAMIS_OK;
 }
 
-static tamis_status prepare_launches(tamis_plan *plan, const tamis_plan_desc *desc)
+static tamis_status choose_and_build(tamis_plan *plan, const tamis_plan_desc *desc)
 {
     Limits limits = plan->device->limits;
     const char *variant = desc->variant;
@@ -130,10 +132,15 @@ static tamis_status prepare_launches(tamis_plan *plan, const tamis_plan_desc *de
         int64_t planned_for = limits.group_size;
         TRY(build_kernels(plan, &limits));
         if (limits.group_size == planned_for)
-            break;
+            return TAMIS_OK;
         tamis_status status = replan(plan, &limits, variant);
         TRY(status == TAMIS_UNSUPPORTED ? replan(plan, &limits, desc->variant) : status);
     }
+}
+
+static tamis_status prepare_launches(tamis_plan *plan, const tamis_plan_desc *desc)
+{
+    TRY(choose_and_build(plan, desc));
     for (int i = 0; i < plan->list.count; i++) {
         for (int binding = 0; binding < MAX_BINDINGS; binding++)
             plan->can_fault |= plan->list.launches[i].bindings[binding].slot == SLOT_FAULT;
@@ -187,6 +194,7 @@ tamis_status tms_plan_create(tamis_device *device, const Problem *problem,
         return OUT_OF_MEMORY();
     created->references = 1;
     created->device = device;
+    created->serial = tms_new_serial(device);
     created->problem = *problem;
     tms_retain(device, &device->references);
     const fenv_t callers = enter_default_float_mode();
@@ -223,4 +231,23 @@ tamis_status tamis_plan_create(tamis_device *device, const tamis_plan_desc *desc
             created->info.scratch_bytes);
     *plan = created;
     return TAMIS_OK;
+}
+
+static tamis_status build_for(const Problem *problem, void *device)
+{
+    tamis_plan trial = {.device = device, .problem = *problem};
+    tamis_status status = choose_and_build(&trial, &(tamis_plan_desc){0});
+    free(trial.dispatches);
+    free(trial.list.launches);
+    return status == TAMIS_UNSUPPORTED ? TAMIS_OK : status;
+}
+
+tamis_status tamis_plan_build_for_all_sizes(tamis_plan *plan)
+{
+    REQUIRE_ARGUMENT(plan);
+    TRY(tms_device_check(plan->device));
+    if (is_in_process(plan->device))
+        return TAMIS_OK;
+    const fenv_t callers = enter_default_float_mode();
+    return leave_float_mode(&callers, tms_visit_sizes(&plan->problem, build_for, plan->device));
 }

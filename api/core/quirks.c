@@ -112,10 +112,15 @@ void tms_apply_quirks(DeviceFacts *facts)
     if (strstr(facts->name, "Oclgrind"))
         facts->emulated = facts->stores_by_call = facts->keeps_buffers = true;
 
+    // OpenCL 1.2 has no way to ask.
+    if (limits->subgroup_size == 0)
+        limits->subgroup_size = strcmp(tms_vendor_of(facts), "amd") == 0 ? 64 : 32;
+
     if (facts->emulated) {
         limits->family = TAMIS_FAMILY_GPU;
         facts->imports_memory = false;
     }
+    limits->is_wide = facts->discrete;
     limits->batch_steps = choose_batch_steps(facts);
 }
 

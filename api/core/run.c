@@ -63,8 +63,9 @@ static Binding bind_region(const Run *run, Region region, uint64_t alignment)
     if (region.slot == SLOT_UNUSED || region.size == 0)
         region = (Region){SLOT_UNUSED, 0, 4};
     uint64_t start = run->offsets[region.slot] + (uint64_t)region.offset;
-    uint64_t remainder = start % alignment;
-    return (Binding){run->flight.buffers[region.slot]->handle, start - remainder,
+    uint64_t remainder = start & (alignment - 1);
+    const tamis_buffer *buffer = run->flight.buffers[region.slot];
+    return (Binding){buffer->handle, buffer->serial, start - remainder,
                      (remainder + (uint64_t)region.size + 3) / 4 * 4, (uint32_t)remainder};
 }
 
@@ -85,27 +86,47 @@ void tms_run_resolve(const Run *run, Dispatch *dispatches)
     resolve(run, 0, run->flight.plan->list.count, dispatches);
 }
 
+// Takes the first that is free, so that a run which recurs mostly has the same.
+static tamis_status take_fault_word(Run *run, tamis_stream *stream)
+{
+    static const uint32_t no_fault = 0;
+    for (run->fault_word = 0; stream->is_word_taken[run->fault_word];)
+        run->fault_word++;
+    tamis_buffer **word = &stream->fault_words[run->fault_word];
+    if (!*word)
+        TRY(tms_buffer_create(stream->device, MEMORY_MAPPED, sizeof no_fault, &no_fault, word));
+    run->flight.buffers[SLOT_FAULT] = *word;
+    return TAMIS_OK;
+}
+
+static Identity identify(const Run *run, int first, int end)
+{
+    Identity identity = {run->flight.plan->serial, (uint64_t)first, (uint64_t)end};
+    for (int slot = 0; slot < SLOT_COUNT; slot++) {
+        identity.buffers[slot] = run->flight.buffers[slot] ? run->flight.buffers[slot]->serial : 0;
+        identity.offsets[slot] = run->offsets[slot];
+    }
+    return identity;
+}
+
 // Starts some of the plan's launches as one flight.
 static tamis_status submit(Run *run, tamis_stream *stream, int first, int end)
 {
     int count = end - first;
-    static const uint32_t no_fault = 0;
     const tamis_plan *plan = run->flight.plan;
     int flight;
     TRY(tms_stream_begin_flight(stream, &flight));
-    tamis_buffer **word = &stream->fault_words[flight];
-    tamis_status status = TAMIS_OK;
-    if (plan->can_fault && !*word)
-        status = tms_buffer_create(plan->device, MEMORY_MAPPED, sizeof no_fault, &no_fault, word);
+    tamis_status status = plan->can_fault ? take_fault_word(run, stream) : TAMIS_OK;
     bool is_running = false;
     if (status == TAMIS_OK) {
-        run->flight.buffers[SLOT_FAULT] = plan->can_fault ? *word : NULL;
         resolve(run, first, count, stream->dispatches);
-        stream->dispatches[count - 1].ends_batch = true;
-        const Submission work = {stream->dispatches, count,
-                                 plan->can_fault ? (*word)->handle : NULL};
-        status = backend_of(plan->device)->submit(stream->queue, flight, &work, &is_running);
+        const Identity identity = identify(run, first, end);
+        const Submission work = {&identity, stream->dispatches, count,
+                                 .fault = plan->can_fault ? run->flight.buffers[SLOT_FAULT]->handle
+                                                          : NULL};
+        status = tms_stream_submit(stream, flight, work, plan->list.steps, &is_running);
     }
+    stream->is_word_taken[run->fault_word] |= plan->can_fault && is_running;
     run->first_launch = first;
     run->end_launch = end;
     run->has_verdict = plan->can_fault && status == TAMIS_OK;
@@ -171,6 +192,7 @@ static tamis_status execute_all(Run *run, tamis_stream *stream)
     uint32_t fault = 0;
     tamis_buffer word;
     word.handle = &fault;
+    word.serial = 0;
     run->flight.buffers[SLOT_FAULT] = &word;
     bool is_timed = device->described.facts.is_timed;
     uint64_t start = is_timed ? tms_now_ns() : 0;
@@ -199,7 +221,7 @@ static tamis_status run_launches(Run *run, tamis_stream *stream, bool is_paced)
     TRY(tms_scratch_reserve(stream, plan->info.scratch_bytes + 2 * run->offsets[SLOT_SCRATCH]));
     if (is_checked)
         TRY(tms_poison_scratch(stream, plan));
-    run->flight.buffers[SLOT_SCRATCH] = stream->scratch;
+    run->flight.buffers[SLOT_SCRATCH] = plan->info.scratch_bytes > 0 ? stream->scratch : NULL;
     run->flight.buffers[SLOT_UNUSED] = stream->stand_in;
     TRY(is_in_process(plan->device) ? execute_all(run, stream) : submit_all(run, stream, is_paced));
     return is_checked ? tms_check_scratch(stream, plan) : TAMIS_OK;

@@ -49,6 +49,8 @@ void tms_flight_retain(const Flight *flight)
 {
     if (flight->plan)
         tms_retain(flight->plan->device, &flight->plan->references);
+    if (flight->ticket)
+        tms_retain(flight->ticket->device, &flight->ticket->references);
     for (int slot = 0; slot < SLOT_COUNT; slot++) {
         if (flight->buffers[slot])
             tms_retain(flight->buffers[slot]->device, &flight->buffers[slot]->references);
@@ -59,6 +61,7 @@ void tms_flight_release(const Flight *flight)
 {
     for (int slot = 0; slot < SLOT_COUNT; slot++)
         tamis_buffer_destroy(flight->buffers[slot]);
+    tamis_ticket_destroy(flight->ticket);
     tamis_plan_destroy(flight->plan);
 }
 
@@ -97,8 +100,8 @@ static void take_verdict(tamis_stream *stream, const Run *run)
         run->has_verdict && backend_of(stream->device)->has_fault(stream->queue, stream->oldest);
     tms_lineage_end(run, stream, has_fault);
     if (has_fault || (run->flight.plan->can_fault && !run->has_verdict)) {
-        tamis_buffer_destroy(stream->fault_words[stream->oldest]);
-        stream->fault_words[stream->oldest] = NULL;
+        tamis_buffer_destroy(stream->fault_words[run->fault_word]);
+        stream->fault_words[run->fault_word] = NULL;
     }
 }
 
@@ -119,7 +122,11 @@ tamis_status tms_stream_land(tamis_stream *stream, uint64_t timeout_ns)
         take_verdict(stream, run);
         tms_note_launched(run->flight.plan, run->first_launch, run->end_launch);
     }
+    if (run->flight.plan && run->flight.plan->can_fault)
+        stream->is_word_taken[run->fault_word] = false;
     tms_device_note(device, status);
+    if (run->flight.ticket)
+        tms_lineage_land(run, stream);
     tms_mutex_lock(&device->lock);
     stream->in_flight--;
     // A stream that waits after each run keeps to one flight, and to its resources.
@@ -187,6 +194,47 @@ void tms_stream_end_flight(tamis_stream *stream, const Run *run)
         tms_mutex_unlock(&stream->device->lock);
     }
     tms_mutex_unlock(&stream->lock);
+}
+
+tamis_status tms_stream_submit(tamis_stream *stream, int flight, Submission work, int64_t steps,
+                               bool *is_running)
+{
+    const Backend *backend = backend_of(stream->device);
+    int64_t most = stream->device->limits.batch_steps;
+    if (stream->in_flight == 0)
+        stream->held_steps = 0;
+    if (stream->held_steps > 0 && stream->held_steps + steps > most) {
+        TRY(backend->flush(stream->queue));
+        stream->held_steps = 0;
+    }
+    work.is_held = stream->is_holding && steps <= most;
+    TRY(backend->submit(stream->queue, flight, &work, is_running));
+    stream->held_steps = work.is_held ? stream->held_steps + steps : 0;
+    return TAMIS_OK;
+}
+
+tamis_status tamis_stream_hold(tamis_stream *stream)
+{
+    REQUIRE_ARGUMENT(stream);
+    TRY(tms_device_check(stream->device));
+    stream->is_holding = true;
+    return TAMIS_OK;
+}
+
+tamis_status tamis_stream_submit(tamis_stream *stream)
+{
+    REQUIRE_ARGUMENT(stream);
+    tamis_device *device = stream->device;
+    stream->is_holding = false;
+    TRY(tms_device_check(device));
+    if (is_in_process(device))
+        return TAMIS_OK;
+    tms_mutex_lock(&stream->lock);
+    const fenv_t callers = enter_default_float_mode();
+    tamis_status status = leave_float_mode(&callers, backend_of(device)->flush(stream->queue));
+    stream->held_steps = status == TAMIS_OK ? 0 : stream->held_steps;
+    tms_mutex_unlock(&stream->lock);
+    return tms_device_note(device, status);
 }
 
 tamis_status tamis_stream_wait(tamis_stream *stream, uint64_t timeout_ns)

@@ -75,13 +75,18 @@ tamis_status tamis_compute(tamis_device *device, tamis_op op, const void *desc,
     REQUIRE_ARGUMENT(device);
 
     tamis_plan *plan = tms_find_kept_plan(device, &problem);
+    tamis_status status = TAMIS_OK;
     if (!plan) {
         const tamis_plan_desc wanted = TAMIS_DESC(tamis_plan_desc, .op = op, .op_desc = desc,
                                                   .inputs = layouts, .input_count = input_count);
         TRY(tamis_plan_create(device, &wanted, &plan));
-        tms_keep_plan(plan);
+        if (problem.operation->sizes_always_vary)
+            status = tamis_plan_build_for_all_sizes(plan);
+        if (status == TAMIS_OK)
+            tms_keep_plan(plan);
     }
-    tamis_status status = tamis_plan_compute(plan, sources, MAX_TENSORS, targets, MAX_TENSORS);
+    if (status == TAMIS_OK)
+        status = tamis_plan_compute(plan, sources, MAX_TENSORS, targets, MAX_TENSORS);
     tamis_plan_destroy(plan);
     return status;
 }

@@ -103,8 +103,11 @@ static tamis_status import(Call *call, int slot, Span span)
             TRY(tms_device_note(
                 device, backend_of(device)->buffer_import(device->handle, handle, span.end - begin,
                                                           slot >= SLOT_OUTPUT, &handle)));
-        *buffer = (tamis_buffer){
-            .references = 1, .device = device, .bytes = span.end - begin, .handle = handle};
+        *buffer = (tamis_buffer){.references = 1,
+                                 .device = device,
+                                 .bytes = span.end - begin,
+                                 .handle = handle,
+                                 .serial = is_in_process(device) ? 0 : tms_new_serial(device)};
         call->import_begins[call->import_count++] = begin;
     }
     call->run.flight.buffers[slot] = buffer;

@@ -125,8 +125,10 @@ tamis_status tamis_vulkan_record(tamis_vulkan_recorder *recorder, VkCommandBuffe
     // No stream sees this run end, so its status word alone speaks for it.
     tms_lineage_end(&run, NULL, false);
     describe(recorder, &run);
-    for (int i = 0; i < plan->list.count; i++)
+    for (int i = 0; i < plan->list.count; i++) {
+        tms_vk_follow_kernels(plan->device->handle, commands);
         tms_vk_record(plan->device->handle, commands, recorder->sets.sets[i],
                       &recorder->dispatches[i]);
+    }
     return TAMIS_OK;
 }

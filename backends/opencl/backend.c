@@ -20,6 +20,7 @@ const Backend tms_opencl_backend = {
     .map = tms_cl_map,
     .unmap = tms_cl_unmap,
     .submit = tms_cl_submit,
+    .flush = tms_cl_flush,
     .wait = tms_cl_wait,
     .has_fault = tms_cl_has_fault,
     .elapsed = tms_cl_elapsed,

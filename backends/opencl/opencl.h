@@ -25,10 +25,19 @@ typedef struct {
     const DeviceFacts *facts;
 } ClDevice;
 
+enum { KERNEL_ARGUMENTS = MAX_BINDINGS + 5 };
+
+// What tells an argument's value from any other.
+typedef struct {
+    uint64_t words[2];
+} ClValue;
+
 typedef struct {
     cl_kernel handle;
     size_t group_size;
     Mutex arguments_lock; // arguments belong to the kernel object until it has been enqueued
+    ClValue arguments[KERNEL_ARGUMENTS];
+    bool has_arguments;
 } ClKernel;
 
 typedef struct {
@@ -45,6 +54,7 @@ typedef struct {
     const ClDevice *device;
     cl_command_queue handle;
     bool out_of_order;
+    bool holds_work;
     ClFlight flights[MAX_FLIGHTS];
     uint64_t failing_since; // see keeps_trying()
 } ClQueue;
@@ -95,6 +105,7 @@ void tms_cl_queue_destroy(void *queue);
 tamis_status tms_cl_barrier(const ClQueue *queue, cl_uint count, const cl_event *events,
                             cl_event *done);
 tamis_status tms_cl_submit(void *queue, int flight, const Submission *work, bool *is_running);
+tamis_status tms_cl_flush(void *queue);
 // Launches a kernel with nothing to do, on a queue of its own, and waits.
 tamis_status tms_cl_launch_idle(const ClDevice *device, ClKernel *kernel);
 

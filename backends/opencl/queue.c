@@ -54,33 +54,50 @@ void tms_cl_queue_destroy(void *queue)
     free(self);
 }
 
+static ClValue value_of(cl_uint4 quad)
+{
+    return (ClValue){
+        {(uint64_t)quad.s[0] << 32 | quad.s[1], (uint64_t)quad.s[2] << 32 | quad.s[3]}};
+}
+
 // The order is that of the entry point in shaders/dialect/opencl/main.h. Kernels add the offsets
 // themselves, because sub-buffers would have to be created for every run and may not overlap.
-static tamis_status set_arguments(const cl_icd_dispatch *cl, cl_kernel kernel,
+static tamis_status set_arguments(const cl_icd_dispatch *cl, ClKernel *kernel,
                                   const Dispatch *dispatch, cl_uint first_group)
 {
+    const Binding *bindings = dispatch->bindings;
     cl_uint4 offsets, remainders;
     for (int i = 0; i < MAX_BINDINGS; i++) {
-        offsets.s[i] = (cl_uint)(dispatch->bindings[i].offset / MAX_ALIGNMENT);
-        remainders.s[i] = dispatch->bindings[i].remainder;
+        offsets.s[i] = (cl_uint)(bindings[i].offset / MAX_ALIGNMENT);
+        remainders.s[i] = bindings[i].remainder;
     }
     const struct {
         size_t size;
-        const void *value;
-    } arguments[] = {
-        {sizeof(cl_mem), &dispatch->bindings[0].buffer},
-        {sizeof(cl_mem), &dispatch->bindings[1].buffer},
-        {sizeof(cl_mem), &dispatch->bindings[2].buffer},
-        {sizeof(cl_mem), &dispatch->bindings[3].buffer},
-        {sizeof(cl_mem), &dispatch->params},
-        {sizeof offsets, &offsets},
-        {sizeof remainders, &remainders},
-        {sizeof(cl_uint), &dispatch->params_offset},
-        {sizeof(cl_uint), &first_group},
+        const void *data;
+        ClValue value;
+    } arguments[KERNEL_ARGUMENTS] = {
+        {sizeof(cl_mem), &bindings[0].buffer, {{bindings[0].serial}}},
+        {sizeof(cl_mem), &bindings[1].buffer, {{bindings[1].serial}}},
+        {sizeof(cl_mem), &bindings[2].buffer, {{bindings[2].serial}}},
+        {sizeof(cl_mem), &bindings[3].buffer, {{bindings[3].serial}}},
+        {sizeof(cl_mem), &dispatch->params, {{dispatch->plan_serial, (uintptr_t)dispatch->params}}},
+        {sizeof offsets, &offsets, value_of(offsets)},
+        {sizeof remainders, &remainders, value_of(remainders)},
+        {sizeof(cl_uint), &dispatch->params_offset, {{dispatch->params_offset}}},
+        {sizeof(cl_uint), &first_group, {{first_group}}},
     };
-    for (cl_uint i = 0; i < sizeof arguments / sizeof arguments[0]; i++)
-        TRY(tms_cl_check(cl->clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value),
-                         "clSetKernelArg"));
+    bool had_arguments = kernel->has_arguments;
+    kernel->has_arguments = false;
+    for (cl_uint i = 0; i < KERNEL_ARGUMENTS; i++) {
+        if (had_arguments &&
+            memcmp(&kernel->arguments[i], &arguments[i].value, sizeof(ClValue)) == 0)
+            continue;
+        TRY(tms_cl_check(
+            cl->clSetKernelArg(kernel->handle, i, arguments[i].size, arguments[i].data),
+            "clSetKernelArg"));
+        kernel->arguments[i] = arguments[i].value;
+    }
+    kernel->has_arguments = true;
     return TAMIS_OK;
 }
 
@@ -92,7 +109,7 @@ static tamis_status enqueue_groups(const ClQueue *queue, const Dispatch *dispatc
     const size_t group[] = {kernel->group_size, 1, 1},
                  items[] = {kernel->group_size * (is_on_z ? 1 : groups), 1, groups};
     tms_mutex_lock(&kernel->arguments_lock);
-    tamis_status status = set_arguments(queue->cl, kernel->handle, dispatch, first_group);
+    tamis_status status = set_arguments(queue->cl, kernel, dispatch, first_group);
     if (status == TAMIS_OK)
         status = tms_cl_check(queue->cl->clEnqueueNDRangeKernel(queue->handle, kernel->handle,
                                                                 is_on_z ? 3 : 1, NULL, items, group,
@@ -143,8 +160,16 @@ static tamis_status enqueue(const ClQueue *queue, const Dispatch *dispatch, cl_e
         TRY(is_gemv ? tms_cl_enqueue_gemv(queue, dispatch, event)
                     : enqueue_row(queue, dispatch, row, event));
     }
-    return dispatch->ends_batch ? tms_cl_check(queue->cl->clFlush(queue->handle), "clFlush")
-                                : TAMIS_OK;
+    return TAMIS_OK;
+}
+
+tamis_status tms_cl_flush(void *queue)
+{
+    ClQueue *self = queue;
+    if (self->holds_work)
+        TRY(tms_cl_check(self->cl->clFlush(self->handle), "clFlush"));
+    self->holds_work = false;
+    return TAMIS_OK;
 }
 
 // Ends a flight after what a failed submit has enqueued. Waiting for that here could deadlock, as
@@ -163,33 +188,43 @@ static tamis_status close_flight(const ClQueue *queue, ClFlight *events)
     }
 }
 
-// It is part of the flight, because on the application's queue a later copy would also wait for
-// whatever has been put there since.
-static tamis_status copy_fault(const ClQueue *queue, cl_mem word, ClFlight *events)
+// The last command of a flight. A fault word is read as part of that, because on the application's
+// queue a later copy would also wait for whatever has been put there since.
+static tamis_status enqueue_download(const ClQueue *queue, const Download *download,
+                                     ClFlight *events)
 {
     if (queue->out_of_order)
         TRY(tms_cl_barrier(queue, 0, NULL, NULL));
-    TRY(tms_cl_check(queue->cl->clEnqueueReadBuffer(queue->handle, word, CL_FALSE, 0,
-                                                    sizeof events->fault, &events->fault, 0, NULL,
-                                                    &events->done),
-                     "clEnqueueReadBuffer"));
-    return tms_cl_check(queue->cl->clFlush(queue->handle), "clFlush");
+    return tms_cl_check(queue->cl->clEnqueueReadBuffer(queue->handle, download->buffer, CL_FALSE,
+                                                       (size_t)download->offset, download->bytes,
+                                                       download->to.data, 0, NULL, &events->done),
+                        "clEnqueueReadBuffer");
+}
+
+static tamis_status enqueue_all(ClQueue *queue, const Submission *work, ClFlight *events)
+{
+    bool is_timed = queue->device->facts->is_timed;
+    cl_event *last = !work->fault ? &events->done : is_timed ? &events->ended : NULL;
+    for (int i = 0; i < work->count; i++) {
+        if (i > 0 && work->dispatches[i - 1].ends_batch)
+            TRY(tms_cl_flush(queue));
+        queue->holds_work = true;
+        TRY(enqueue(queue, &work->dispatches[i], i == 0 && is_timed ? &events->started : NULL,
+                    i == work->count - 1 ? last : NULL));
+    }
+    const Download verdict = {work->fault, 0, sizeof events->fault, {&events->fault}};
+    if (work->download || work->fault)
+        TRY(enqueue_download(queue, work->download ? work->download : &verdict, events));
+    queue->holds_work = true;
+    return work->is_held ? TAMIS_OK : tms_cl_flush(queue);
 }
 
 tamis_status tms_cl_submit(void *queue, int flight, const Submission *work, bool *is_running)
 {
     ClQueue *self = queue;
-    ClFlight *events = &self->flights[flight];
     forget_flight(self, flight);
-    bool is_timed = self->device->facts->is_timed;
-    cl_event *last = !work->fault ? &events->done : is_timed ? &events->ended : NULL;
-    tamis_status status = TAMIS_OK;
-    for (int i = 0; i < work->count && status == TAMIS_OK; i++)
-        status = enqueue(self, &work->dispatches[i], i == 0 && is_timed ? &events->started : NULL,
-                         i == work->count - 1 ? last : NULL);
-    if (status == TAMIS_OK && work->fault)
-        status = copy_fault(self, work->fault, events);
-    if (status != TAMIS_OK && close_flight(self, events) != TAMIS_OK)
+    tamis_status status = enqueue_all(self, work, &self->flights[flight]);
+    if (status != TAMIS_OK && close_flight(self, &self->flights[flight]) != TAMIS_OK)
         return TAMIS_DEVICE_LOST;
     *is_running = true;
     return status;

@@ -41,11 +41,13 @@ tamis_status tms_cl_wait(void *queue, int flight, uint64_t timeout_ns)
     ClFlight *events = &self->flights[flight];
     for (uint64_t start = tms_now_ns(), seen = UINT64_MAX;;) {
         cl_int state = CL_COMPLETE;
-        cl_int code =
-            timeout_ns == TAMIS_FOREVER && !events->is_in_doubt
-                ? self->cl->clWaitForEvents(1, &events->done)
-                : self->cl->clGetEventInfo(events->done, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                           sizeof state, &state, NULL);
+        cl_int code = self->holds_work ? self->cl->clFlush(self->handle) : CL_SUCCESS;
+        self->holds_work &= code != CL_SUCCESS;
+        if (code == CL_SUCCESS)
+            code = timeout_ns == TAMIS_FOREVER && !events->is_in_doubt
+                       ? self->cl->clWaitForEvents(1, &events->done)
+                       : self->cl->clGetEventInfo(events->done, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                                  sizeof state, &state, NULL);
         bool has_no_room = code == CL_OUT_OF_HOST_MEMORY || code == CL_OUT_OF_RESOURCES;
         events->is_in_doubt |= has_no_room;
         if (!has_no_room)
@@ -58,7 +60,7 @@ tamis_status tms_cl_wait(void *queue, int flight, uint64_t timeout_ns)
         uint64_t spent = tms_now_ns() - start;
         if (spent >= timeout_ns)
             return TAMIS_TIMEOUT;
-        if (!has_no_room)
+        if (!has_no_room && spent >= spin_ns(self->device->facts))
             pause_polling(self, events, timeout_ns - spent, &seen);
     }
 }

@@ -104,3 +104,10 @@ void tms_vk_buffer_destroy(void *device, void *buffer)
     tms_vk_free(owner, &self->allocation);
     free(self);
 }
+
+tamis_status tms_vk_landing_create(void *device, size_t bytes, Landing *landing)
+{
+    TRY(tms_vk_buffer_create(device, MEMORY_MAPPED, bytes, NULL, &landing->handle));
+    landing->data = ((const VulkanBuffer *)landing->handle)->mapped;
+    return TAMIS_OK;
+}

@@ -1,18 +1,25 @@
-// A logical device: the application's, or our own with one compute queue. The only optional
-// feature that it enables is f64.
+// A logical device: the application's, or our own. The only optional feature that it enables is
+// f64.
 #include "backends/vulkan/vulkan.h"
 
 #include <stdlib.h>
 
+// Queues of one family share buffers with no transfer of ownership.
+static uint32_t count_queues(const VulkanDriver *driver, VkPhysicalDevice physical,
+                             const VulkanDevice *device)
+{
+    return tms_vk_queue_family(driver, physical, device->queue_family).queueCount > 1 ? 2 : 1;
+}
+
 static tamis_status create_handle(const VulkanDriver *driver, VkPhysicalDevice physical,
                                   VulkanDevice *device)
 {
-    const float priority = 1;
+    const float priorities[] = {1, 1};
     const VkDeviceQueueCreateInfo queue = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
         .queueFamilyIndex = device->queue_family,
-        .queueCount = 1,
-        .pQueuePriorities = &priority,
+        .queueCount = count_queues(driver, physical, device),
+        .pQueuePriorities = priorities,
     };
     // A device that has this extension requires it to be enabled.
     const char *const subset = "VK_KHR_portability_subset";
@@ -97,12 +104,16 @@ static tamis_status start(const VulkanDriver *driver, VkPhysicalDevice physical,
             tms_vk_queue_family(driver, physical, device->queue_family).timestampValidBits;
     }
     device->handle = driver->application.device;
-    device->queue = driver->application.queue;
+    device->queue = device->copy_queue = driver->application.queue;
     if (!driver->application.device)
         TRY(create_handle(driver, physical, device));
     load_functions(driver, device);
-    if (!driver->application.device)
+    if (!driver->application.device) {
         device->vk.vkGetDeviceQueue(device->handle, device->queue_family, 0, &device->queue);
+        device->vk.vkGetDeviceQueue(device->handle, device->queue_family,
+                                    count_queues(driver, physical, device) - 1,
+                                    &device->copy_queue);
+    }
     return create_layouts(device);
 }
 

@@ -84,6 +84,7 @@ static Limits limits_in(const Answers *answers, VkDeviceSize heap_bytes)
             min64(limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]),
         .groups_per_axis =
             min64(limits->maxComputeWorkGroupCount[0], limits->maxComputeWorkGroupCount[1]),
+        .subgroup_size = answers->subgroups.subgroupSize,
         .has_subgroups =
             (answers->subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
             (answers->subgroups.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT),

@@ -50,7 +50,7 @@
     X(vkUpdateDescriptorSets)        \
     X(vkCreateCommandPool)           \
     X(vkDestroyCommandPool)          \
-    X(vkResetCommandPool)            \
+    X(vkFreeCommandBuffers)          \
     X(vkAllocateCommandBuffers)      \
     X(vkBeginCommandBuffer)          \
     X(vkEndCommandBuffer)            \

@@ -66,14 +66,27 @@ static tamis_status create_with_cache(const VulkanDevice *device, VkShaderModule
     return status;
 }
 
+static tamis_status create_module(const VulkanDevice *device, const PackedSpirv *spirv,
+                                  VkShaderModule *module)
+{
+    uint32_t *words = malloc(spirv->bytes);
+    if (!words)
+        return OUT_OF_MEMORY();
+    tms_spirv_unpack(spirv, words);
+    const VkShaderModuleCreateInfo info = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0,
+                                           spirv->bytes, words};
+    tamis_status status =
+        VK_CALL(device, vkCreateShaderModule, device->handle, &info, NULL, module);
+    free(words);
+    return status;
+}
+
 tamis_status tms_vk_kernel_create(void *device, KernelBuild *job)
 {
     VulkanDevice *owner = device;
     const KernelCode *code = job->key->code;
-    const VkShaderModuleCreateInfo info = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0,
-                                           code->spirv_bytes, code->spirv};
     VkShaderModule module;
-    TRY(VK_CALL(owner, vkCreateShaderModule, owner->handle, &info, NULL, &module));
+    TRY(create_module(owner, &code->spirv, &module));
     VulkanKernel *created = malloc(sizeof *created);
     tamis_status status =
         created ? create_with_cache(owner, module, job, &created->pipeline) : OUT_OF_MEMORY();

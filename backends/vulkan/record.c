@@ -45,7 +45,8 @@ tamis_status tms_vk_sets_reserve(const VulkanDevice *device, DescriptorSets *set
 
 void tms_vk_write_set(const VulkanDevice *device, VkDescriptorSet set, const Dispatch *dispatch)
 {
-    const Binding params = {dispatch->params, dispatch->params_offset, PARAMS_BYTES, 0};
+    const Binding params = {dispatch->params, .offset = dispatch->params_offset,
+                            .size = PARAMS_BYTES};
     VkDescriptorBufferInfo ranges[MAX_BINDINGS + 1];
     VkWriteDescriptorSet writes[MAX_BINDINGS + 1];
     for (uint32_t i = 0; i <= MAX_BINDINGS; i++) {
@@ -65,16 +66,23 @@ void tms_vk_write_set(const VulkanDevice *device, VkDescriptorSet set, const Dis
     device->vk.vkUpdateDescriptorSets(device->handle, MAX_BINDINGS + 1, writes, 0, NULL);
 }
 
+void tms_vk_follow_kernels(const VulkanDevice *device, VkCommandBuffer commands)
+{
+    const VkMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
+        .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT,
+    };
+    device->vk.vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                                    VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &barrier, 0, NULL,
+                                    0, NULL);
+}
+
 void tms_vk_record(const VulkanDevice *device, VkCommandBuffer commands, VkDescriptorSet set,
                    const Dispatch *dispatch)
 {
     const DeviceFunctions *vk = &device->vk;
     const VulkanKernel *kernel = dispatch->kernel;
-    const VkMemoryBarrier after_kernels = {
-        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
-        .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
-        .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT,
-    };
     const VkDebugUtilsLabelEXT label = {VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, NULL,
                                         dispatch->launch->kernel.code->name};
     PushConstants push = {.groups = dispatch->groups,
@@ -84,9 +92,6 @@ void tms_vk_record(const VulkanDevice *device, VkCommandBuffer commands, VkDescr
 
     if (device->begin_label)
         device->begin_label(commands, &label);
-    vk->vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-                             VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &after_kernels, 0, NULL, 0,
-                             NULL);
     vk->vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->pipeline);
     vk->vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, device->pipeline_layout,
                                 0, 1, &set, 0, NULL);

@@ -1,16 +1,31 @@
-// Copies between the host and a buffer: directly if it is mapped, else through staging memory.
+// Copies between the host and a buffer: directly if it is mapped, else through staging memory. That
+// has two halves, so that the host fills or empties one while the device copies the other.
 #include "backends/vulkan/vulkan.h"
 
 #include "api/base/numbers.h"
 
 #include <string.h>
 
-enum { MIN_STAGING_BYTES = 64 << 10, MAX_STAGING_BYTES = 16 << 20, MAX_STAGED_ROWS = 1 << 16 };
+enum { MIN_HALF_BYTES = 64 << 10, MAX_HALF_BYTES = 2 << 20, MAX_STAGED_ROWS = 1 << 16 };
+enum { FEW_UNCACHED_BYTES = 4 << 10 }; // are read sooner than a copy would be submitted
+
+// Rows that fit a half, where they lie with no gaps.
+typedef struct {
+    Rows rows;
+    char *data; // NULL if the half is not in use
+} Part;
+
+typedef struct {
+    VulkanQueue *queue;
+    VkBuffer buffer;
+    bool writes;
+    Part parts[2];
+} Transfer;
 
 static tamis_status reserve_staging(VulkanQueue *queue, size_t bytes)
 {
     size_t wanted =
-        (size_t)clamp64(power_of_two_above((int64_t)bytes), MIN_STAGING_BYTES, MAX_STAGING_BYTES);
+        2 * (size_t)clamp64(power_of_two_above((int64_t)bytes), MIN_HALF_BYTES, MAX_HALF_BYTES);
     if (queue->staging_bytes >= wanted)
         return TAMIS_OK;
     void *larger;
@@ -21,20 +36,58 @@ static tamis_status reserve_staging(VulkanQueue *queue, size_t bytes)
     return TAMIS_OK;
 }
 
-// Copies rows that fit the staging memory together, where they lie with no gaps.
-static tamis_status stage_rows(VulkanQueue *queue, VkBuffer buffer, Rows rows, char *data,
-                               bool writes)
+static Rows rows_in_half(const VulkanQueue *queue, int half, Rows rows)
 {
-    VkBuffer staging = queue->staging->handle;
-    char *packed = queue->staging->mapped;
-    if (!writes)
-        TRY(tms_vk_copy(queue, buffer, staging, (VkBufferCopy){rows.offset, 0, rows.row_bytes},
-                        (VkBufferCopy){rows.pitch, rows.row_bytes}, rows.rows));
-    for (size_t row = 0; row < rows.rows; row++, data += rows.host_pitch, packed += rows.row_bytes)
-        memcpy(writes ? packed : data, writes ? data : packed, rows.row_bytes);
-    if (writes)
-        TRY(tms_vk_copy(queue, staging, buffer, (VkBufferCopy){0, rows.offset, rows.row_bytes},
-                        (VkBufferCopy){rows.row_bytes, rows.pitch}, rows.rows));
+    rows.offset = (size_t)half * (queue->staging_bytes / 2);
+    rows.pitch = rows.row_bytes;
+    return rows;
+}
+
+static tamis_status finish_half(Transfer *transfer, int half)
+{
+    const Part part = transfer->parts[half];
+    transfer->parts[half].data = NULL;
+    if (part.data && tms_vk_wait(transfer->queue, half, TAMIS_FOREVER) != TAMIS_OK)
+        return TAMIS_DEVICE_LOST;
+    if (part.data && !transfer->writes)
+        read_mapped_rows(transfer->queue->staging->mapped,
+                         rows_in_half(transfer->queue, half, part.rows), part.data);
+    return TAMIS_OK;
+}
+
+static tamis_status start_half(Transfer *transfer, int half, Part part)
+{
+    TRY(finish_half(transfer, half));
+    const VulkanBuffer *staging = transfer->queue->staging;
+    const Rows staged = rows_in_half(transfer->queue, half, part.rows);
+    const Rows from = transfer->writes ? staged : part.rows,
+               to = transfer->writes ? part.rows : staged;
+    if (transfer->writes)
+        write_mapped_rows(staging->mapped, staged, part.data);
+    const Copy copy = {transfer->writes ? staging->handle : transfer->buffer,
+                       transfer->writes ? transfer->buffer : staging->handle,
+                       {from.offset, to.offset, from.row_bytes},
+                       {from.pitch, to.pitch},
+                       from.rows};
+    TRY(tms_vk_start_copy(transfer->queue, half, &copy));
+    transfer->parts[half] = part;
+    return TAMIS_OK;
+}
+
+static tamis_status start_all(Transfer *transfer, Rows all, char *data, int *half)
+{
+    int64_t room = (int64_t)transfer->queue->staging_bytes / 2;
+    size_t width = (size_t)min64((int64_t)all.row_bytes, room);
+    size_t height = (size_t)min64(room / (int64_t)width, MAX_STAGED_ROWS);
+    for (size_t row = 0; row < all.rows; row += height) {
+        for (size_t column = 0; column < all.row_bytes; column += width, *half = !*half) {
+            Part part = {all, data + row * all.host_pitch + column};
+            part.rows.offset += row * all.pitch + column;
+            part.rows.row_bytes = (size_t)min64((int64_t)width, (int64_t)(all.row_bytes - column));
+            part.rows.rows = (size_t)min64((int64_t)height, (int64_t)(all.rows - row));
+            TRY(start_half(transfer, *half, part));
+        }
+    }
     return TAMIS_OK;
 }
 
@@ -42,18 +95,11 @@ static tamis_status copy_staged(VulkanQueue *queue, VkBuffer buffer, Rows all, c
                                 bool writes)
 {
     TRY(reserve_staging(queue, all.rows * all.row_bytes));
-    size_t width = (size_t)min64((int64_t)all.row_bytes, (int64_t)queue->staging_bytes);
-    size_t height = (size_t)min64((int64_t)(queue->staging_bytes / width), MAX_STAGED_ROWS);
-    for (size_t row = 0; row < all.rows; row += height) {
-        for (size_t column = 0; column < all.row_bytes; column += width) {
-            Rows part = all;
-            part.offset += row * all.pitch + column;
-            part.row_bytes = (size_t)min64((int64_t)width, (int64_t)(all.row_bytes - column));
-            part.rows = (size_t)min64((int64_t)height, (int64_t)(all.rows - row));
-            TRY(stage_rows(queue, buffer, part, data + row * all.host_pitch + column, writes));
-        }
-    }
-    return TAMIS_OK;
+    Transfer transfer = {queue, buffer, writes};
+    int older = 0;
+    tamis_status status = start_all(&transfer, all, data, &older);
+    tamis_status first = finish_half(&transfer, older), second = finish_half(&transfer, !older);
+    return first != TAMIS_OK ? first : second != TAMIS_OK ? second : status;
 }
 
 tamis_status tms_vk_write(void *queue, void *buffer, Rows rows, const void *data)
@@ -68,7 +114,7 @@ tamis_status tms_vk_write(void *queue, void *buffer, Rows rows, const void *data
 tamis_status tms_vk_read(void *queue, void *buffer, Rows rows, void *data)
 {
     const VulkanBuffer *from = buffer;
-    if (!from->reads_fast)
+    if (!from->reads_fast && !(from->mapped && rows.rows * rows.row_bytes <= FEW_UNCACHED_BYTES))
         return copy_staged(queue, from->handle, rows, data, false);
     read_mapped_rows(from->mapped, rows, data);
     return TAMIS_OK;

@@ -37,7 +37,8 @@ typedef struct {
 
     uint32_t queue_family;
     VkQueue queue;
-    Mutex queue_lock;                 // all streams share the one queue
+    VkQueue copy_queue; // another, where copies need not wait behind work; or else the same
+    Mutex queue_lock;   // all streams share those
     VkDescriptorSetLayout set_layout; // one layout serves every kernel
     VkPipelineLayout pipeline_layout;
 } VulkanDevice;
@@ -68,20 +69,34 @@ typedef struct {
     int count;
 } DescriptorSets;
 
-// What one run needs. It is created on first use and then recycled.
+// Commands that can be submitted again and again.
 typedef struct {
-    VkCommandPool command_pool;
+    Identity identity; // all zero if they are of no further use
+    uint64_t last_use;
     VkCommandBuffer *batches; // each is submitted on its own
     int batch_count, batch_capacity;
     DescriptorSets sets;
     VkQueryPool timestamps;
-    VkFence done;
+} Recording;
+
+typedef struct {
+    VkFence fence; // created on first use
+    enum { FLIGHT_OVER, FLIGHT_HELD, FLIGHT_SUBMITTED, FLIGHT_LOST } state;
+    VkFence done; // its own fence, or that of a later flight which was submitted with it
+    const Recording *recording;
     const VulkanBuffer *fault;
 } VulkanFlight;
 
+enum { MAX_RECORDINGS = 64 };
+
 typedef struct {
     VulkanDevice *device;
+    VkCommandPool command_pool;
+    Recording *recordings[MAX_RECORDINGS]; // and then NULL
+    uint64_t uses;
     VulkanFlight flights[MAX_FLIGHTS];
+    VulkanFlight *held[MAX_FLIGHTS];
+    int held_count;
     VulkanBuffer *staging;
     size_t staging_bytes;
     uint64_t failing_since; // see keeps_trying()
@@ -94,6 +109,7 @@ typedef struct {
 } PushConstants;
 
 enum { PARAMS_BINDING = MAX_BINDINGS };
+enum { OUR_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT };
 
 tamis_status tms_vk_check(VkResult result, const char *call);
 
@@ -123,6 +139,7 @@ void tms_vk_free(VulkanDevice *device, const Allocation *allocation);
 tamis_status tms_vk_buffer_create(void *device, MemoryUse use, uint64_t bytes, const void *contents,
                                   void **buffer);
 void tms_vk_buffer_destroy(void *device, void *buffer);
+tamis_status tms_vk_landing_create(void *device, size_t bytes, Landing *landing);
 
 tamis_status tms_vk_kernel_create(void *device, KernelBuild *job);
 void tms_vk_kernel_destroy(void *device, void *kernel);
@@ -131,13 +148,28 @@ void tms_vk_kernel_destroy(void *device, void *kernel);
 tamis_status tms_vk_sets_reserve(const VulkanDevice *device, DescriptorSets *sets, int count);
 void tms_vk_sets_free(const VulkanDevice *device, DescriptorSets *sets);
 void tms_vk_write_set(const VulkanDevice *device, VkDescriptorSet set, const Dispatch *dispatch);
-// Records a dispatch, with a barrier after all earlier compute shaders.
+// Orders all earlier compute shaders before the next.
+void tms_vk_follow_kernels(const VulkanDevice *device, VkCommandBuffer commands);
 void tms_vk_record(const VulkanDevice *device, VkCommandBuffer commands, VkDescriptorSet set,
                    const Dispatch *dispatch);
+
+// `count` regions, each `step`'s two offsets further on than the one before.
+typedef struct {
+    VkBuffer from, to;
+    VkBufferCopy first, step;
+    size_t count;
+} Copy;
+
+// Each gives commands that no other call changes until their flight is over.
+tamis_status tms_vk_find_or_record(VulkanQueue *queue, const Submission *work,
+                                   const Recording **recording);
+tamis_status tms_vk_record_copy(VulkanQueue *queue, const Copy *copy, const Recording **recording);
+void tms_vk_free_recordings(VulkanQueue *queue);
 
 tamis_status tms_vk_queue_create(void *device, void **queue);
 void tms_vk_queue_destroy(void *queue);
 tamis_status tms_vk_submit(void *queue, int flight, const Submission *work, bool *is_running);
+tamis_status tms_vk_flush(void *queue);
 // Dispatches a kernel with nothing to do, and waits.
 tamis_status tms_vk_launch_idle(VulkanDevice *device, const KernelKey *key, VulkanKernel *kernel);
 tamis_status tms_vk_wait(void *queue, int flight, uint64_t timeout_ns);
@@ -145,10 +177,8 @@ bool tms_vk_has_fault(void *queue, int flight);
 tamis_status tms_vk_elapsed(void *queue, int flight, uint64_t *nanoseconds);
 tamis_status tms_vk_submit_semaphore(VulkanQueue *queue, int flight, VkSemaphore semaphore,
                                      uint64_t value, bool signals);
-// Copies between two buffers and waits, on a queue with nothing in flight. There are `count`
-// regions, each `step`'s two offsets further on than the one before.
-tamis_status tms_vk_copy(VulkanQueue *queue, VkBuffer from, VkBuffer to, VkBufferCopy first,
-                         VkBufferCopy step, size_t count);
+// As a flight, on a queue whose own work has ended.
+tamis_status tms_vk_start_copy(VulkanQueue *queue, int flight, const Copy *copy);
 
 tamis_status tms_vk_write(void *queue, void *buffer, Rows rows, const void *data);
 tamis_status tms_vk_read(void *queue, void *buffer, Rows rows, void *data);

@@ -13,6 +13,8 @@ static const Limits large_gpu = {.buffer_bytes = INT64_C(1) << 34,
                                  .group_size = 1024,
                                  .groups_per_axis = 65535,
                                  .loop_budget = 1 << 20,
+                                 .subgroup_size = 32,
+                                 .is_wide = true,
                                  .has_subgroups = true,
                                  .batch_steps = INT64_C(8) * SLOW_PHONE_STEPS};
 

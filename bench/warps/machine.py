@@ -14,7 +14,20 @@ from .ptx import Instruction, Program, compile_kernel, decode
 
 ALIGNMENT = 256
 PARAMS_ROOM = 1024  # at the start of memory
-COUNTS = ["instructions", "lanes_loading", "bytes_loaded", "passes", "sectors", "group_sectors", "cycles", "most_instructions", "most_passes", "most_cycles", "chain", "barriers"]
+COUNTS = [
+    "instructions",
+    "lanes_loading",
+    "bytes_loaded",
+    "passes",
+    "sectors",
+    "group_sectors",
+    "cycles",
+    "most_instructions",
+    "most_passes",
+    "most_cycles",
+    "chain",
+    "barriers",
+]
 
 
 @dataclass

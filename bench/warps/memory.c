@@ -70,9 +70,10 @@ static void move_lane(const Instruction *step, Lanes *registers, int lane, unsig
     for (int i = 1; step->operation == DO_store && i < step->operand_count; i++)
         memcpy(place + (size_t)(i - 1) * bytes, &registers[step->operands[i]][lane], bytes);
     if (step->operation > DO_store) {
-        uint64_t changed = step->operation == DO_atomic_add   ? old + given
-                           : step->operation == DO_atomic_and ? old & given
-                                                              : old | given;
+        uint64_t changed = step->operation == DO_atomic_add    ? old + given
+                           : step->operation == DO_atomic_exch ? given
+                           : step->operation == DO_atomic_and  ? old & given
+                                                               : old | given;
         memcpy(place, &changed, bytes);
     }
 }

@@ -7,7 +7,25 @@ import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
-CLANG = ["clang-15", "-x", "cl", "-cl-std=CL1.2", "-target", "nvptx64-nvidia-nvcl", "-march=sm_86", "-O3", "-w", "-S", "-o", "-", "-fno-strict-aliasing", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", "/usr/lib/clc/nvptx64--nvidiacl.bc"]
+CLANG = [
+    "clang-15",
+    "-x",
+    "cl",
+    "-cl-std=CL1.2",
+    "-target",
+    "nvptx64-nvidia-nvcl",
+    "-march=sm_86",
+    "-O3",
+    "-w",
+    "-S",
+    "-o",
+    "-",
+    "-fno-strict-aliasing",
+    "-Xclang",
+    "-mlink-builtin-bitcode",
+    "-Xclang",
+    "/usr/lib/clc/nvptx64--nvidiacl.bc",
+]
 
 # GLSL's subgroups, as one whole warp.
 SUBGROUPS = """

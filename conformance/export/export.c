@@ -146,7 +146,10 @@ static int print_kernel(const Exporter *exporter, int number, bool is_vulkan)
     Draft *out = exporter->out;
     if (is_vulkan) {
         draft_print(out, "static const uint32_t spirv%d[] = {", number);
-        print_words(out, key->code->spirv, key->code->spirv_bytes);
+        uint32_t *words = allocate(key->code->spirv.bytes);
+        tms_spirv_unpack(&key->code->spirv, words);
+        print_words(out, words, key->code->spirv.bytes);
+        free(words);
         draft_add(out, "};\n");
     }
     draft_print(out, "static const Kernel kernel%d = {\"%s\", %" PRIu32 ", {", number,

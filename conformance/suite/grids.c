@@ -82,12 +82,41 @@ static void pool_global(Random *random, const Word *words, Case *c)
     add_image(random, c, words[1].position, 11, 1, words[0].number);
 }
 
+static void pool_wide(Random *random, const Word *words, Case *c)
+{
+    int64_t taps = words[0].number;
+    c->desc.pool.kernel = (tamis_list)TAMIS_LIST(taps, taps);
+    c->desc.pool.padding = TAMIS_PADDING_SAME_UPPER;
+    add_image(random, c, words[1].position, 2, 45, 70);
+}
+
 static void nms_sizes(Random *random, const Word *words, Case *c)
 {
     c->desc.nms.iou_threshold = 0.5f;
     case_set_input(c, 0, clustered_boxes(random, words[0].number));
     Values values = any_values(random, VALUES_SPECIAL);
     add_input(random, c, 1, (tamis_layout)TAMIS_LAYOUT(TAMIS_F32, words[0].number), values);
+}
+
+// Enough for several rounds on any GPU, with each way of filing the kept boxes.
+static void nms_rounds(Random *random, const Word *words, Case *c)
+{
+    enum { BOXES = 10000, ROTATED = 3 };
+    const float thresholds[] = {0.9f, 0.5f, 0.1f, [ROTATED] = 0.5f};
+    bool is_rotated = words[0].position == ROTATED;
+    c->desc.nms.iou_threshold = thresholds[words[0].position];
+    c->desc.nms.box_format = is_rotated ? TAMIS_BOX_ROTATED : TAMIS_BOX_CENTER;
+    int64_t numbers = is_rotated ? 5 : 4;
+    tamis_array boxes = new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_F32, BOXES, numbers));
+    float *all = boxes.data;
+    const double most[] = {2000, 2000, 100, 100, 3};
+    for (int64_t i = 0; i < BOXES * numbers; i++) {
+        double unit = random_unit(random);
+        all[i] = (float)(i < 500 * numbers ? most[i % numbers] * unit
+                                           : all[i % (500 * numbers)] + 2 * unit);
+    }
+    case_set_input(c, 0, boxes);
+    add_input(random, c, 1, (tamis_layout)TAMIS_LAYOUT(TAMIS_F32, BOXES), VALUES_NORMAL);
 }
 
 // Each box suppresses only the next, so that the fate of the last depends on all the others.
@@ -133,6 +162,7 @@ static void gather_rows(Random *random, const Word *words, Case *c)
 
 #define POOL_GRIDS(op)                                                           \
     {op, "sizes", NULL, {SMALL_SIZES, WINDOWS, "first last "}, pool_sizes},      \
+        {op, "wide", NULL, {"w13 w31 w33 w64 ", "first last "}, pool_wide},      \
     {                                                                            \
         op, "global", NULL, {SMALL_SIZES TILE_SIZES, "first last "}, pool_global \
     }
@@ -153,6 +183,8 @@ const Grid suite_grids[] = {
      {TILE_SIZES "n8191 n8192 n8193 n16385 n65537 ", "k31 k128 k257 k513 k2049 "},
      topk_sizes},
     {TAMIS_OP_TOPK, "columns", NULL, {SMALL_SIZES "n511 n512 n513 ", "k1 k3 k9 "}, topk_columns},
+    {TAMIS_OP_TOPK, "abreast", "columns ", {SMALL_SIZES, "k1 k2 "}, topk_columns},
+    {TAMIS_OP_NMS, "rounds", NULL, {"high half low rotated "}, nms_rounds},
     {TAMIS_OP_NMS, "sizes", "cpu_sweep capped tiles ", {SMALL_SIZES TILE_SIZES}, nms_sizes},
     {TAMIS_OP_NMS,
      "chain",

@@ -128,7 +128,9 @@ _library = ctypes.CDLL(str(files(__package__) / f"libtamis.{_SUFFIX}"))
 
 def _bind(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
     function = _library[f"tamis_{name}"]
-    function.restype, function.argtypes = result, arguments or None
+    function.restype = result
+    if arguments:
+        function.argtypes = arguments
     return function
 
 
@@ -194,12 +196,15 @@ device_get_info = _bind("device_get_info", ctypes.POINTER(DeviceInfo), _P)
 stream_create = _bind_checked("stream_create", _P, _P)
 stream_destroy = _bind("stream_destroy", None, _P)
 stream_wait = _bind_checked("stream_wait", _P, c_uint64)
+stream_hold = _bind_checked("stream_hold", _P)
+stream_submit = _bind_checked("stream_submit", _P)
 buffer_create = _bind_checked("buffer_create", _P, c_uint64, _P)
 buffer_destroy = _bind("buffer_destroy", None, _P)
 buffer_write = _bind_checked("buffer_write", _P, _P, c_uint64, _P, c_size_t)
 tensor_download_dense = _bind_checked("tensor_download_dense", _P, _P, _P)
 
 plan_create = _bind_checked("plan_create", _P, _P, _P)
+plan_build_for_all_sizes = _bind_checked("plan_build_for_all_sizes", _P)
 plan_destroy = _bind("plan_destroy", None, _P)
 plan_get_info = _bind("plan_get_info", ctypes.POINTER(PlanInfo), _P)
 plan_run = _bind_checked("plan_run", _P, _P, _P, c_size_t, _P, c_size_t)

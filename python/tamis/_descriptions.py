@@ -97,6 +97,7 @@ class Operation:
     `most_kept`: from the attributes and the inputs' shapes, a cap that cuts nothing.
     `present`: makes the function's result from the outputs, and leaves their padding out.
     `pads_only_with`: an output without which no index is padding.
+    `sizes_always_vary`: the first call builds the kernels for inputs of every size.
     """
 
     def __init__(
@@ -107,8 +108,10 @@ class Operation:
         most_kept: Callable[[dict[str, Any], list[tuple[int, ...]]], int] | None = None,
         present: Callable[[Any], Any] | None = None,
         pads_only_with: str | None = None,
+        sizes_always_vary: bool = False,
     ) -> None:
         self.name, self.narrows_lists = name, narrows_lists
+        self.sizes_always_vary = sizes_always_vary
         self.most_kept, self.present, self.pads_only_with = most_kept, present, pads_only_with
         self.code = _c.names(_c.op_name, 1).index(name) + 1
         self.inputs, self.outputs = (

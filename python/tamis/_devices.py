@@ -9,7 +9,8 @@ import time
 import warnings
 import weakref
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
@@ -66,7 +67,7 @@ def devices() -> list[DeviceInfo]:
 class BufferPool(Owner):
     """Keeps freed buffers for the next tensor of their size, as drivers allocate slowly.
 
-    A device has one stream, which is in order, so a buffer can be reused while work is in flight.
+    The library orders all that touches a buffer, so one can be reused while work is in flight.
     """
 
     MOST_BYTES = 256 << 20
@@ -158,6 +159,8 @@ class Device(Owner):
         threads: int | None = None,
     ) -> None:
         self._handle, self._stream = ctypes.c_void_p(), ctypes.c_void_p()
+        # Copies have a stream of their own, where each waits only for the work on its own bytes.
+        self._copies = ctypes.c_void_p()
         if family not in (None, "gpu") or limits not in (None, "minimum"):
             raise InvalidError('family can only be "gpu", and limits only "minimum"')
         if threads is not None and not (isinstance(threads, Integral) and 1 <= threads < 1 << 63):
@@ -179,9 +182,12 @@ class Device(Owner):
         if cache is not None:
             _create_cache(cache)
         _c.stream_create(self._handle, ctypes.byref(self._stream))
+        _c.stream_create(self._handle, ctypes.byref(self._copies))
         info = _c.device_get_info(self._handle).contents
         self.info, self._works_in_place = _read_info(info), bool(info.works_in_place)
         self._lock = threading.RLock()  # a stream belongs to one thread at a time
+        self._copy_lock = threading.RLock()
+        self._open_pipelines = 0
         self._buffers = BufferPool(self._handle)
         self._plans: OrderedDict[Hashable, Any] = OrderedDict()  # the least recently used first
         _all.add(self)
@@ -204,7 +210,24 @@ class Device(Owner):
         finally:
             self._lock.release()
 
+    @contextmanager
+    def pipeline(self) -> Iterator[None]:
+        """The calls on device tensors in this block reach the driver as one submission.
+
+        Until it ends, the calls of other threads on this device's tensors wait.
+        """
+        with self._lock:
+            _c.stream_hold(self._stream)
+            self._open_pipelines += 1
+            try:
+                yield
+            finally:
+                self._open_pipelines -= 1
+                if not self._open_pipelines:
+                    _c.stream_submit(self._stream)
+
     def _free(self) -> None:
+        _c.stream_destroy(self._copies)
         # Work that Ctrl-C has abandoned may take minutes yet. A finaliser can take no lock of
         # threading's.
         try:
@@ -231,6 +254,7 @@ def _renew_locks() -> None:
     _opening = threading.Lock()
     for device in _all:
         device._lock, device._buffers._lock = threading.RLock(), threading.RLock()
+        device._copy_lock = threading.RLock()
 
 
 if hasattr(os, "register_at_fork"):

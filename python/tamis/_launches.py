@@ -113,6 +113,10 @@ class Launches(Owner):
         _c.plan_create(device._handle, ctypes.byref(desc), ctypes.byref(handle))
         _c.pass_on_warning()
 
+    def build_for_all_sizes(self) -> None:
+        _c.plan_build_for_all_sizes(self.handle)
+        _c.pass_on_warning()
+
     def _free(self) -> None:
         _c.plan_destroy(self.handle)
         _c.plan_destroy(self._padded_handle)

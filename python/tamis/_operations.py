@@ -30,7 +30,9 @@ MAX_POOL = Operation("max_pool", narrows_lists=True)
 AVG_POOL = Operation("avg_pool", narrows_lists=True)
 LOCAL_PEAKS = Operation("local_peaks", narrows_lists=True)
 TOPK = Operation("topk", pads_only_with="count")
-NMS = Operation("nms", narrows_lists=True, most_kept=most_boxes, present=as_kept)
+NMS = Operation(
+    "nms", narrows_lists=True, most_kept=most_boxes, present=as_kept, sizes_always_vary=True
+)
 MULTICLASS_NMS = Operation("multiclass_nms", narrows_lists=True, most_kept=most_detections)
 GATHER = Operation("gather")
 GATHER_ELEMENTS = Operation("gather_elements")

@@ -50,6 +50,8 @@ def _find_launches(call: Call, device: Device) -> Launches:
         launches = _recall(device, key)
     if not launches:
         launches = Launches(call, device, description, layouts)
+        if call.operation.sizes_always_vary:
+            launches.build_for_all_sizes()
         _remember(device, key, launches)
     return launches
 
@@ -106,7 +108,8 @@ def run(operation: Operation, arguments: dict[str, Any]) -> Any:
     # The types tell 1 from 1.0, of which only one may be valid.
     types = [*map(type, settings)]
     shortcut: list[Any] = [operation, settings, *types]
-    operands, kind = [], None
+    operands = []
+    kind: type | None = None
     for name in operation.inputs:
         operand = arguments[name]
         operands.append(operand)
@@ -180,6 +183,10 @@ class Plan:
         self.variant: str = info.variant.decode()
         self.launches: int = info.launches
         self.scratch_bytes: int = info.scratch_bytes
+
+    def build_for_all_sizes(self) -> None:
+        """Builds the kernels that the same call needs for inputs of any other size."""
+        self._launches.build_for_all_sizes()
 
     def _require_planned(self, operands: list[Operand], chosen: list[bool]) -> None:
         """Other values in a list may need another type."""

@@ -19,7 +19,7 @@ class Outputs(tuple[Any, ...]):
         return self[self._names.index(name)]
 
     @property
-    def count(self) -> Any:  # type: ignore[override]
+    def count(self) -> Any:
         """The output, where there is one, and not the tuple's method."""
         return self.__getattr__("count") if "count" in self._names else super().count
 

@@ -87,16 +87,16 @@ class Tensor:
 
     def _download(self, dense_array: Array) -> None:
         device = self._buffer.device
-        with device._lock:
-            try:
-                _c.tensor_download_dense(self._packed, device._stream, dense_array.ctypes.data)
-            except OutOfRangeError:
-                with suppress(OutOfRangeError):  # so that a later wait does not repeat it
-                    _c.stream_wait(device._stream, 0)
-                raise
+        try:
+            with device._copy_lock:
+                _c.tensor_download_dense(self._packed, device._copies, dense_array.ctypes.data)
+        except OutOfRangeError:
+            with suppress(OutOfRangeError):  # so that a later wait does not repeat it
+                device.wait()
+            raise
 
     def numpy(self) -> Array:
-        """Waits for the device, and copies the tensor to the host.
+        """Waits for the work that made the tensor, and no later work, and copies it to the host.
 
         Raises `OutOfRangeError` if it stems from a gather that met a bad index.
         """
@@ -206,8 +206,8 @@ def upload(array: Array, device: Device) -> Tensor:
     """For an array that is `ready_to_upload`."""
     layout = layout_of(array)
     buffer = Buffer(device, layout.span_bytes)
-    with device._lock:
-        _c.buffer_write(buffer.handle, device._stream, 0, array.ctypes.data, layout.span_bytes)
+    with device._copy_lock:
+        _c.buffer_write(buffer.handle, device._copies, 0, array.ctypes.data, layout.span_bytes)
     return Tensor(buffer, layout, 0, is_padded(array))
 
 

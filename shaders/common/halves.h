@@ -5,16 +5,14 @@ FUNCTION uint widen(uint bits, uint bytes, bool is_bf16)
 {
     if (bytes == 4u)
         return bits;
-    if (is_bf16)
-        return bits << 16;
-    uint sign = (bits & 0x8000u) << 16;
+    // With no branch, several loads can be in flight together.
     uint magnitude = bits & 0x7fffu;
-    if (magnitude >= 0x7c00u)
-        return sign | 0x7f800000u | magnitude << 13;
-    if (magnitude >= 0x0400u)
-        return sign | ((magnitude << 13) + 0x38000000u);
-    EXACT float denormal = to_float(magnitude) * as_float(0x33800000u); // times 2^-24
-    return sign | as_uint(denormal);
+    uint normal = (magnitude << 13) + (magnitude >= 0x7c00u ? 0x70000000u : 0x38000000u);
+    EXACT float scaled = to_float(magnitude) * as_float(0x33800000u); // times 2^-24
+    uint denormal = as_uint(scaled);
+    uint of_f16 = (bits & 0x8000u) << 16 | (magnitude >= 0x0400u ? normal : denormal);
+    uint of_bf16 = bits << 16;
+    return is_bf16 ? of_bf16 : of_f16;
 }
 
 // Shifts right, rounding to nearest and a tie to even.

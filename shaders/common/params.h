@@ -8,6 +8,10 @@
 #define NO_INDEX 0xffffffffu
 #define SMALLEST_NORMAL_BITS 0x00800000u // of an f32
 
+// Entries in a tile for each invocation of a group. It is odd, so that lanes which each write
+// theirs in a row use different banks.
+#define TILE_PER_LANE 7u
+
 // The axes of a tensor, and one more for the two words of a 64-bit element.
 #define MAX_DIMS 9
 
@@ -41,6 +45,19 @@ STRUCT(KeyFormat)
     uint unused0;
     uint unused1;
     uint unused2;
+};
+
+// The same order in half the instructions, for up to 32 bits: see ranks.h.
+STRUCT(RankFormat)
+{
+    uint invert; // makes the best values the largest
+    uint split;  // above this are the negative floats
+    uint top;
+    uint turn;
+    uint least; // NaNs lie beyond one of these two, or at it
+    uint most;
+    uint first_number; // the best rank that is no NaN's, where those are the best
+    uint unused;
 };
 
 // For a kernel with an invocation for each point of a walk: see tms_plan_points().

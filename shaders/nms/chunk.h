@@ -35,38 +35,26 @@ FUNCTION Box staged_box(ENV, uint at)
     return box;
 }
 
-// Of the staged boxes from `first` on that `wanted` has a bit for: which would suppress this box,
-// and which are of its group. Few boxes even touch, and finding those takes no branch.
-FUNCTION uint2 test_word(ENV, NmsRound current, Box held, uint first, uint wanted)
+// Of the staged boxes from `first` on that `wanted` has a bit for, those that would suppress this
+// one. Few even come near it, and finding those takes no branch.
+FUNCTION uint find_rivals(ENV, NmsRound current, Box held, uint first, uint wanted)
 {
     if (wanted == 0u)
-        return UINT2(0u, 0u);
+        return 0u;
     Box box = own_box(env, current, held);
-    uint touching = 0u;
-    uint kin = 0u;
-    for (uint bit = 0u; bit < 32u; bit++) {
-        Box other = staged_box(env, first + bit);
-        float4 a = other.corners;
-        float4 b = box.corners;
-        bool touches = HAS_BOUNDS ? aligned_areas(a, b).x != 0.0f
-                                  : a.x <= b.z && b.x <= a.z && a.y <= b.w && b.y <= a.w;
-        touching |= touches ? 1u << bit : 0u;
-        kin |= same_group(other, box) ? 1u << bit : 0u;
+    float4 core = core_of(box.corners, current.iou_limit);
+    uint near = 0u;
+    for (uint at = first; at < first + 32u; at += 8u) {
+        near >>= 8;
+        UNROLL
+        for (uint i = 0u; i < 8u; i++)
+            near |= spans(lds.chunk.corners[at + i], core) << (24u + i);
     }
     uint rivals = 0u;
-    kin &= wanted;
-    touching &= params.is_agnostic != 0u ? wanted : kin;
-    for (; touching != 0u; touching &= touching - 1u) {
-        uint bit = lowest_bit(touching);
-        real2 areas = areas_in_bounds(env, current.image, staged_box(env, first + bit), box);
-        if (iou_exceeds(areas, current.iou_limit))
+    for (near &= wanted; near != 0u; near &= near - 1u) {
+        uint bit = lowest_bit(near);
+        if (suppresses(env, current, staged_box(env, first + bit), box))
             rivals |= 1u << bit;
     }
-    return UINT2(rivals, kin);
-}
-
-// A tally after some boxes are kept, given what test_word() found of them.
-FUNCTION uint add_to_tally(uint tally, uint2 found)
-{
-    return (tally + popcount(found.y)) | (found.x != 0u ? STRUCK : 0u);
+    return rivals;
 }

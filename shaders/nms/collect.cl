@@ -1,5 +1,6 @@
 // Lists the candidates that pass the score threshold. This is the one launch that reads all the
-// scores. A team of invocations owns a box, and each member every team-th class of it.
+// scores, as quads along the axis that is inner in memory. A team of invocations owns a box, or
+// four, and each member every team-th quad of those.
 //
 // A group counts its candidates, claims room for them with one atomic, and writes them. The order
 // of the list varies from run to run, but the sort that follows erases it.
@@ -7,123 +8,220 @@
 
 STRUCT(Harvest)
 {
-    uint best_scores[GROUP_SIZE];
-    uint best_classes[GROUP_SIZE];
-    uint count;
+    uint2 entries[4u * GROUP_SIZE]; // for each member, its best class of each box
+    uint low_words[1];
+    uint counts[2]; // in turn, so that one is cleared while the other is in use
     uint start;
 };
 
 #define Shared Harvest
-#define BUFFERS(READ, WRITE) READ(0, scores) READ(1, objectness) WRITE(2, work) WRITE(3, list)
-#include "nms/work.h"
+#define LOW_WORDS 0u
+#include "nms/scores.h"
 
-#include "nms/candidate.h"
+#include "common/shared_entries.h"
 
-STRUCT(Share)
+#define BOXES_ARE_INNER (params.boxes_are_inner != 0u)
+
+// Score `bit` of a turn is lane bit % 4 of quad bit / 4.
+STRUCT(Turn)
 {
-    uint image;
-    uint box;
-    uint first_class;
-    uint end_class; // 0 past the last box
-    uint objectness;
-    Cutoffs lowest;
+    uint box; // of its first score
+    uint class_number;
+    uint4 objectness; // of each lane's box
+    uint4 a, b, c, d;
 };
 
-STRUCT(Found)
+FUNCTION uint box_of(ENV, Turn turn, uint bit)
 {
-    uint count;
-    uint best_score;
-    uint best_class;
-};
-
-FUNCTION uint read_score(ENV, Share share, uint class_number)
-{
-    uint score =
-        NUMBER(scores, scores, offset_in(params.scores, share.image, share.box, class_number));
-    return judge_score(env, share.lowest,
-                       class_number == params.background_class ? NAN_BITS : score,
-                       share.objectness);
+    return turn.box + (BOXES_ARE_INNER ? bit % 4u : 0u);
 }
 
-FUNCTION Found with_score(Found found, uint score, uint class_number)
+FUNCTION uint class_of(ENV, Turn turn, uint bit)
 {
-    int lead = ordered(score);
-    int held = ordered(found.best_score);
-    bool wins = !is_nan(score) && (found.count == 0u || lead > held ||
-                                   (lead == held && class_number < found.best_class));
-    found.best_score = wins ? score : found.best_score;
-    found.best_class = wins ? class_number : found.best_class;
-    found.count += to_uint(!is_nan(score));
-    return found;
+    uint quads = bit / 4u * params.team;
+    return turn.class_number + (BOXES_ARE_INNER ? quads : 4u * quads + bit % 4u);
 }
 
-FUNCTION Share find_share(ENV, uint group, uint slot, uint member)
+FUNCTION uint score_at(ENV, uint image, Turn turn, uint bit)
 {
-    Share share;
-    share.image = group / params.groups_per_image;
-    share.box = (group - share.image * params.groups_per_image) * (GROUP_SIZE / params.team) + slot;
-    share.first_class = member;
-    share.end_class =
-        share.box < WORK_WORD(share.image, header, VALID_BOXES) ? params.classes.value : 0u;
-    share.lowest = read_cutoffs(env, share.image);
-    share.objectness = 0u;
-    if (params.objectness.bytes != 0u && share.end_class != 0u)
-        share.objectness = NUMBER(objectness, objectness,
-                                  offset_in(params.objectness, share.image, share.box, 0u));
-    return share;
+    return offset_in(params.scores, image, min(box_of(env, turn, bit), params.box_count - 1u),
+                     min(class_of(env, turn, bit), params.classes.value - 1u));
 }
 
-FUNCTION void write_found(ENV, Share share, Found found, uint at)
+FUNCTION uint4 load_whole(ENV, uint image, Turn turn, uint bit)
 {
-    if (found.count == 1u) {
-        SET_PAIR(PAIR(list, at),
-                 make_candidate(env, found.best_score, share.box, found.best_class));
-    } else if (found.count > 1u) {
-        for (uint number = share.first_class; number < share.end_class; number += params.team) {
-            uint score = read_score(env, share, number);
-            if (!is_nan(score))
-                SET_PAIR(PAIR(list, at), make_candidate(env, score, share.box, number));
-            at += to_uint(!is_nan(score));
-        }
+    uint box = min(turn.box, params.box_count - (BOXES_ARE_INNER ? 4u : 1u));
+    uint number = min(class_of(env, turn, bit), params.classes.value - (BOXES_ARE_INNER ? 1u : 4u));
+    return LOAD_ALIGNED4(scores, SPEC_SCORE_BYTES, offset_in(params.scores, image, box, number));
+}
+
+FUNCTION uint4 load_apart(ENV, uint image, Turn turn, uint bit)
+{
+    return UINT4(LOAD(scores, SPEC_SCORE_BYTES, score_at(env, image, turn, bit)),
+                 LOAD(scores, SPEC_SCORE_BYTES, score_at(env, image, turn, bit + 1u)),
+                 LOAD(scores, SPEC_SCORE_BYTES, score_at(env, image, turn, bit + 2u)),
+                 LOAD(scores, SPEC_SCORE_BYTES, score_at(env, image, turn, bit + 3u)));
+}
+
+FUNCTION uint4 decode_four(ENV, uint4 quad)
+{
+    return UINT4(decode_score(env, quad.x), decode_score(env, quad.y), decode_score(env, quad.z),
+                 decode_score(env, quad.w));
+}
+
+// Places past the end repeat the last, so that no load is under a branch of its own.
+FUNCTION Turn with_scores(ENV, uint image, Turn turn)
+{
+    if (params.has_quads != 0u &&
+        IS_ALIGNED4(scores, SPEC_SCORE_BYTES, image * params.scores.image_stride)) {
+        turn.a = load_whole(env, image, turn, 0u);
+        turn.b = load_whole(env, image, turn, 4u);
+        turn.c = load_whole(env, image, turn, 8u);
+        turn.d = load_whole(env, image, turn, 12u);
+    } else {
+        turn.a = load_apart(env, image, turn, 0u);
+        turn.b = load_apart(env, image, turn, 4u);
+        turn.c = load_apart(env, image, turn, 8u);
+        turn.d = load_apart(env, image, turn, 12u);
     }
+    turn.a = decode_four(env, turn.a);
+    turn.b = decode_four(env, turn.b);
+    turn.c = decode_four(env, turn.c);
+    turn.d = decode_four(env, turn.d);
+    return turn;
+}
+
+FUNCTION uint read_objectness(ENV, uint image, Turn turn, uint bit)
+{
+    uint box = min(box_of(env, turn, bit), params.box_count - 1u);
+    return NUMBER(objectness, objectness, offset_in(params.objectness, image, box, 0u));
+}
+
+FUNCTION uint reaching_four(uint4 quad, int lowest)
+{
+    return (ordered(quad.x) >= lowest ? 1u : 0u) | (ordered(quad.y) >= lowest ? 2u : 0u) |
+           (ordered(quad.z) >= lowest ? 4u : 0u) | (ordered(quad.w) >= lowest ? 8u : 0u);
+}
+
+// A bit for each score that may pass. For most, this is all the work that is done.
+FUNCTION uint find_hopeful(ENV, Sieve sieve, Turn turn)
+{
+    // A product with a weight from 0 to 1 cannot pass a positive threshold unless the score does.
+    uint4 weights = turn.objectness;
+    uint heaviest = max(max(weights.x, weights.y), max(weights.z, weights.w));
+    bool is_product = params.objectness.bytes != 0u && params.has_logits == 0u;
+    bool may_rise = is_product && (sieve.lowest.score <= 0 || heaviest > as_uint(1.0f));
+    int lowest = may_rise ? LOWEST_RANK : sieve.lowest.logit;
+    uint hopeful = reaching_four(turn.a, lowest) | reaching_four(turn.b, lowest) << 4 |
+                   reaching_four(turn.c, lowest) << 8 | reaching_four(turn.d, lowest) << 12;
+    uint classes = params.classes.value;
+    uint quads =
+        to_uint(class_of(env, turn, 0u) < classes) + to_uint(class_of(env, turn, 4u) < classes) +
+        to_uint(class_of(env, turn, 8u) < classes) + to_uint(class_of(env, turn, 12u) < classes);
+    return hopeful & low_bits(4u * quads);
+}
+
+// no_entry() if the score does not pass.
+FUNCTION Entry judge(ENV, Sieve sieve, Turn turn, uint bit)
+{
+    uint box = box_of(env, turn, bit);
+    uint number = class_of(env, turn, bit);
+    if (box >= sieve.boxes || number >= params.classes.value || number == params.background_class)
+        return no_entry();
+    uint4 of_each = UINT4(component(turn.a, bit), component(turn.b, bit), component(turn.c, bit),
+                          component(turn.d, bit));
+    uint score = judge_score(env, sieve.lowest, component(of_each, bit / 4u),
+                             component(turn.objectness, bit));
+    return choose(is_nan(score), no_entry(), entry_of(env, score, box, number));
+}
+
+// Returns where in the list the invocation's `count` entries go.
+FUNCTION uint claim_room(ENV, uint image, uint lane, uint count, uint parity)
+{
+    uint before = count > 0u ? atomic_add_to(lds.counts[parity], count) : 0u;
+    group_barrier();
+    if (lane == 0u) {
+        uint total = lds.counts[parity];
+        lds.start = total > 0u ? atomic_add_to(WORK_WORD(image, header, PASSING), total) : 0u;
+        lds.counts[1u - parity] = 0u;
+    }
+    group_barrier();
+    return lds.start + before;
+}
+
+// With best_class_only, this keeps the best in the member's own places, and lists none yet.
+FUNCTION void take_turn(ENV, Sieve sieve, Turn turn, uint lane, uint own_place, uint parity)
+{
+    uint passing = 0u;
+    for (uint left = find_hopeful(env, sieve, turn); left != 0u; left &= left - 1u) {
+        uint bit = lowest_bit(left);
+        Entry entry = judge(env, sieve, turn, bit);
+        uint place = own_place + box_of(env, turn, bit) - turn.box;
+        if (params.best_class_only != 0u)
+            tile_put(env, place, better_of(entry, tile_get(env, place)));
+        else
+            passing |= to_uint(entry.index != NO_INDEX) << bit;
+    }
+    uint at = claim_room(env, sieve.image, lane, popcount(passing), parity);
+    for (; passing != 0u; passing &= passing - 1u)
+        write_entry(env, sieve.image, at++, judge(env, sieve, turn, lowest_bit(passing)));
+}
+
+// Leaves each box's best entry in the first member's place. Returns how many of this lane's pass.
+FUNCTION uint join_members(ENV, uint lane, uint count, uint apart)
+{
+    uint passing = 0u;
+    for (uint box = lane; box < count; box += GROUP_SIZE) {
+        Entry best = tile_get(env, box);
+        for (uint member = 1u; member < params.team; member++)
+            best = better_of(best, tile_get(env, member * apart + box));
+        tile_put(env, box, best);
+        passing += to_uint(best.index != NO_INDEX);
+    }
+    return passing;
 }
 
 FUNCTION void run(ENV, uint group, uint lane)
 {
+    uint image = group / params.groups_per_image;
+    Sieve sieve = find_sieve(env, image);
     // Neighbouring lanes read neighbouring memory: boxes, or else classes.
-    uint team = params.team;
-    uint abreast = params.boxes_are_inner != 0u ? GROUP_SIZE / team : team;
-    uint inner = lane & (abreast - 1u);
-    uint outer = lane / abreast;
-    uint member = params.boxes_are_inner != 0u ? outer : inner;
-    Share share = find_share(env, group, params.boxes_are_inner != 0u ? inner : outer, member);
-
-    Found found;
-    found.count = 0u;
-    found.best_score = NAN_BITS;
-    found.best_class = 0u;
-    for (uint number = member; number < share.end_class; number += team)
-        found = with_score(found, read_score(env, share, number), number);
-    lds.best_scores[lane] = found.best_score;
-    lds.best_classes[lane] = found.best_class;
+    uint boxes_each = BOXES_ARE_INNER ? 4u : 1u;
+    uint classes_each = BOXES_ARE_INNER ? 1u : 4u;
+    uint boxes = GROUP_SIZE / params.team * boxes_each;
+    uint abreast = BOXES_ARE_INNER ? GROUP_SIZE / params.team : params.team;
+    uint member = BOXES_ARE_INNER ? lane / abreast : lane & (abreast - 1u);
+    uint own_box = boxes_each * (BOXES_ARE_INNER ? lane & (abreast - 1u) : lane / abreast);
+    uint first_box = (group - image * params.groups_per_image) * boxes;
+    uint own_place = member * boxes + own_box;
+    for (uint i = 0u; i < boxes_each; i++)
+        tile_put(env, own_place + i, no_entry());
     if (lane == 0u)
-        lds.count = 0u;
+        lds.counts[0] = 0u;
     group_barrier();
 
-    if (params.best_class_only != 0u) {
-        uint apart = params.boxes_are_inner != 0u ? abreast : 1u;
-        for (uint other = 1u; member == 0u && other < team; other++)
-            found = with_score(found, lds.best_scores[lane + other * apart],
-                               lds.best_classes[lane + other * apart]);
-        found.count = member == 0u ? min(found.count, 1u) : 0u;
+    Turn turn;
+    turn.box = first_box + own_box;
+    turn.objectness = UINT4(0u, 0u, 0u, 0u);
+    for (uint i = 0u; params.objectness.bytes != 0u && i < 4u; i++)
+        turn.objectness = with_component(turn.objectness, i, read_objectness(env, image, turn, i));
+    uint parity = 0u;
+    for (uint first = 0u; first < params.classes.value;
+         first += COLLECT_QUADS * params.team * classes_each) {
+        turn.class_number = first + member * classes_each;
+        turn = with_scores(env, image, turn);
+        take_turn(env, sieve, turn, lane, own_place, parity);
+        parity = 1u - parity;
     }
-    uint at = found.count > 0u ? atomic_add_to(lds.count, found.count) : 0u;
-    group_barrier();
-    if (lane == 0u)
-        lds.start =
-            lds.count > 0u ? atomic_add_to(WORK_WORD(share.image, header, PASSING), lds.count) : 0u;
-    group_barrier();
-    write_found(env, share, found, share.image * params.list_pitch + lds.start + at);
+
+    uint waiting = params.best_class_only != 0u ? min(boxes, params.box_count - first_box) : 0u;
+    uint passing = join_members(env, lane, waiting, boxes);
+    uint at = claim_room(env, image, lane, params.has_holes != 0u ? 0u : passing, parity);
+    for (uint box = lane; box < waiting; box += GROUP_SIZE) {
+        Entry best = tile_get(env, box);
+        if (params.has_holes != 0u || best.index != NO_INDEX)
+            write_entry(env, image, params.has_holes != 0u ? first_box + box : at++, best);
+    }
 }
 
 #include "main.h"

@@ -7,6 +7,7 @@
 #include "nms/work.h"
 
 #include "nms/output.h"
+#include "nms/results.h"
 
 FUNCTION void run(ENV, uint group, uint lane)
 {
@@ -15,23 +16,8 @@ FUNCTION void run(ENV, uint group, uint lane)
         return;
     if (slot.rank == 0u)
         WORD(count, slot.row) = slot.count;
-    if (params.max_output == 0u)
-        return;
-    uint index = slot.place != NO_INDEX ? WORK_WORD(slot.image, indices, slot.place) : NO_INDEX;
-    WRITE_INDEX(indices, slot.at, index);
-    if (params.keeps_scores == 0u)
-        return;
-    if (SPEC_WIDE != 0u) {
-        SET_PAIR(PAIR(scores, slot.at), slot.place != NO_INDEX
-                                            ? WORK_PAIR(slot.image, scores, slot.place)
-                                            : UINT2(0u, 0u));
-        return;
-    }
-    uint score = slot.place != NO_INDEX ? WORK_WORD(slot.image, scores, slot.place) : 0u;
-    bool is_logit =
-        params.has_logits != 0u && params.objectness.bytes == 0u && params.is_soft == 0u;
-    WORD(scores, slot.at) =
-        is_logit && slot.place != NO_INDEX ? as_uint(sigmoid(as_float(score))) : score;
+    if (params.max_output != 0u)
+        write_result(env, slot.image, slot.place, slot.at);
 }
 
 #include "main.h"

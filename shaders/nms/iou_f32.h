@@ -78,3 +78,26 @@ FUNCTION float2 areas_in_bounds(ENV, uint image, Box kept, Box later)
         as_float4(WORK_QUAD(image, shown, kept.place)), read_turn(env, image, kept.place),
         as_float4(WORK_QUAD(image, shown, later.place)), read_turn(env, image, later.place));
 }
+
+// An IoU above t needs an overlap of t times each side. This t is lower by more than all rounding.
+FUNCTION float4 core_of(float4 box, uint limit_bits)
+{
+    if (HAS_BOUNDS)
+        return box;
+    EXACT float t = 0.999f * limit_as_float(limit_bits);
+    EXACT float across = t * fmin(box.z - box.x, 1e38f);
+    EXACT float down = t * fmin(box.w - box.y, 1e38f);
+    EXACT float4 core = FLOAT4(box.x + across, box.y + down, box.z - across, box.w - down);
+    return core;
+}
+
+// To within rounding, or less.
+FUNCTION float rough_area(ENV, uint image, Box box)
+{
+    float4 ends = box.corners;
+    EXACT float2 sides = FLOAT2(ends.z - ends.x, ends.w - ends.y);
+    if (SPEC_ROTATED != 0u)
+        sides = as_float4(WORK_QUAD(image, shown, box.place)).zw;
+    EXACT float area = fmin(fabs(sides.x), 1e18f) * fmin(fabs(sides.y), 1e18f);
+    return area;
+}

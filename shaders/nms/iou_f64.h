@@ -40,3 +40,17 @@ FUNCTION double2 areas_in_bounds(ENV, uint image, Box kept, Box later)
     return rotated_areas(a, two_numbers(WORK_QUAD(image, turns, 2u * kept.place)), b,
                          two_numbers(WORK_QUAD(image, turns, 2u * later.place)));
 }
+
+FUNCTION float4 core_of(float4 box, Rank lowest)
+{
+    return box;
+}
+
+FUNCTION float rough_area(ENV, uint image, Box box)
+{
+    double4 shown = read_shown(env, image, box.place);
+    EXACT double width = SPEC_ROTATED != 0u ? fabs(shown.z) : shown.z - shown.x;
+    EXACT double height = SPEC_ROTATED != 0u ? fabs(shown.w) : shown.w - shown.y;
+    EXACT double area = fmin(width, POWER_OF_TWO(60)) * fmin(height, POWER_OF_TWO(60));
+    return to_float(area);
+}

@@ -23,10 +23,3 @@ FUNCTION Output find_output(ENV, uint item)
     slot.place = slot.rank < slot.count ? WORK_WORD(slot.image, kept, slot.rank) : NO_INDEX;
     return slot;
 }
-
-// As an index output, of one word or two.
-#define WRITE_INDEX(name, at, index) \
-    if (params.index_words == 1u)    \
-        WORD(name, at) = (index);    \
-    else                             \
-        SET_PAIR(PAIR(name, at), UINT2(index, spread_sign(index)))

@@ -1,6 +1,6 @@
 // The box tests of a round that can be made in parallel. A group has a strip of the round, with a
 // candidate for each invocation, and one task:
-//   - a row of the bit matrix, which is the tests against 128 earlier candidates of the round;
+//   - a share of the earlier candidates of a tile, for which it lists edges;
 //   - a share of the list of boxes that earlier rounds kept, which go on the tally at once;
 //   - a share of the bins, for the kept boxes that are filed there.
 // For the first two, it stages the other boxes in shared memory, a chunk at a time.
@@ -17,98 +17,116 @@ STRUCT(Staging)
 #define BUFFERS(READ, WRITE) WRITE(0, work)
 #include "nms/chunk.h"
 
-#ifdef IN_F64
-#define uses_bins(current) false
-#define bins_suppress(environment, current, box, share) false
-#else
 #include "nms/bins.h"
+#ifndef IN_F64
+#include "nms/shaped.h"
 #endif
 
 // The boxes that a task stages.
 STRUCT(Others)
 {
-    bool in_matrix;
+    bool are_in_tile;
+    uint list; // otherwise, where in `work` their places are
     uint first;
     uint step;
     uint end;
 };
 
-FUNCTION Others find_others(ENV, NmsRound current, uint strip, uint task)
+FUNCTION bool is_in_doubt(ENV, NmsRound current, uint strip_first)
+{
+    uint last = current.first + min(strip_first + GROUP_SIZE, current.count) - 1u;
+    return (WORK_WORD(current.image, doubts, (current.first + strip_first) / MAX_STRIP) |
+            WORK_WORD(current.image, doubts, last / MAX_STRIP)) != 0u;
+}
+
+FUNCTION Others find_others(ENV, NmsRound current, uint strip_first, uint task)
 {
     Others others;
-    others.in_matrix = task < params.matrix_rows;
-    if (others.in_matrix) {
-        others.first = task * MATRIX_ROW;
-        others.step = GROUP_SIZE;
-        others.end = min(min(others.first + MATRIX_ROW, (strip + 1u) * GROUP_SIZE), current.count);
-    } else {
-        others.first = (task - params.matrix_rows) * GROUP_SIZE;
-        others.step = params.kept_groups * GROUP_SIZE;
-        others.end = params.has_bins != 0u ? WORK_WORD(current.image, header, LOOSE_BOXES)
-                                           : current.kept_before;
-    }
-    if (strip * GROUP_SIZE >= current.count || task >= params.matrix_rows + params.kept_groups)
+    others.are_in_tile = task < params.tile_groups;
+    others.list = params.at.kept;
+    others.first = (others.are_in_tile ? task : task - params.tile_groups) * GROUP_SIZE;
+    others.step = (others.are_in_tile ? params.tile_groups : params.kept_groups) * GROUP_SIZE;
+    others.end =
+        others.are_in_tile ? min(strip_first + GROUP_SIZE, current.count) : current.kept_before;
+    if (strip_first >= current.count || task >= params.tile_groups + params.kept_groups) {
         others.end = 0u;
+    } else if (!others.are_in_tile && params.has_bins != 0u &&
+               !is_in_doubt(env, current, strip_first)) {
+        others.list = params.at.loose;
+        others.end = WORK_WORD(current.image, header, LOOSE_BOXES);
+    }
     return others;
 }
 
 FUNCTION Box read_other(ENV, NmsRound current, Others others, uint at)
 {
-    if (at >= others.end)
-        return no_box();
-    if (others.in_matrix)
-        return read_box(env, current.image, current.first + at);
-    return read_box(env, current.image,
-                    params.has_bins != 0u ? WORK_WORD(current.image, loose, at)
-                                          : WORK_WORD(current.image, kept, at));
+    at = min(at, others.end - 1u);
+    uint place = current.first + at;
+    if (!others.are_in_tile)
+        place = WORD(work, current.image * params.image_pitch + others.list + at);
+    return read_box(env, current.image, place);
+}
+
+// For the four words from `word` on.
+FUNCTION void list_edges(ENV, uint image, uint own, uint word, uint4 rivals)
+{
+    uint count = min(rivals.x, 1u) + min(rivals.y, 1u) + min(rivals.z, 1u) + min(rivals.w, 1u);
+    uint at = atomic_add_to(WORK_WORD(image, edge_counts, params.round), count);
+    for (uint i = 0u; i < 4u; i++) {
+        if (component(rivals, i) != 0u)
+            SET_PAIR(EDGE(image, at), make_edge(own, word + i, component(rivals, i)));
+        at += min(component(rivals, i), 1u);
+    }
+}
+
+// Returns whether a kept box suppresses this one.
+FUNCTION bool test_staged(ENV, NmsRound current, Others others, Box box, uint own, uint lane)
+{
+    uint end = own >= current.count ? 0u : others.are_in_tile ? own : others.end;
+    bool is_struck = false;
+    for (uint first = others.first; first < others.end; first += others.step) {
+        stage_box(env, lane, read_other(env, current, others, first + lane));
+        group_barrier();
+        uint4 rivals = UINT4(0u, 0u, 0u, 0u);
+        for (uint at = 0u; !is_struck && at < GROUP_SIZE && first + at < end; at += 32u) {
+            uint found = find_rivals(env, current, box, at, low_bits(end - first - at));
+            rivals = with_component(rivals, at / 32u, found);
+            is_struck = found != 0u && !others.are_in_tile;
+        }
+        if (others.are_in_tile && any_bit(rivals))
+            list_edges(env, current.image, own, first / 32u, rivals);
+        group_barrier();
+    }
+    return is_struck;
 }
 
 FUNCTION void run(ENV, uint group, uint lane)
 {
     uint strips = divide_up(params.round_size, GROUP_SIZE);
-    uint tasks = params.matrix_rows + params.kept_groups + params.bin_groups;
-    uint task_in_all = group / strips;
-    uint image = task_in_all / tasks;
-    uint strip = group - task_in_all * strips;
-    uint task = task_in_all - image * tasks;
+    uint tasks = params.tile_groups + params.kept_groups + params.bin_groups;
+    uint strip_in_all = group / tasks;
+    uint task = group - strip_in_all * tasks;
+    uint image = strip_in_all / strips;
+    uint own = (strip_in_all - image * strips) * GROUP_SIZE + lane;
     NmsRound current = find_round(env, image);
-    Others others = find_others(env, current, strip, task);
-    uint own = strip * GROUP_SIZE + lane;
     bool is_real = own < current.count;
-    bool in_bins = tasks - task <= params.bin_groups && uses_bins(current);
     Box box = no_box();
-    if (is_real && (in_bins || others.first < others.end))
+    if (is_real)
         box = read_box(env, image, current.first + own);
 
-    uint tally = is_real ? 0u : STRUCK;
-    uint4 rivals = UINT4(0u, 0u, 0u, 0u);
-    uint end = others.in_matrix ? min(own, others.end) : others.end;
-    for (uint first = others.first; first < others.end; first += others.step) {
-        stage_box(env, lane, read_other(env, current, others, first + lane));
-        group_barrier();
-        for (uint at = 0u; tally < STRUCK && at < GROUP_SIZE && first + at < end; at += 32u) {
-            uint2 found = test_word(env, current, box, at, low_bits(end - first - at));
-            if (others.in_matrix)
-                rivals = with_component(rivals, (first + at) / 32u % 4u, found.x);
-            else
-                tally = add_to_tally(tally, found);
-        }
-        group_barrier();
-    }
-
+    bool is_struck =
+        test_staged(env, current, find_others(env, current, own - lane, task), box, own, lane);
+#ifndef IN_F64
     uint share = tasks - 1u - task;
-    if (is_real && in_bins &&
-        bins_suppress(env, current, box,
-                      UINT2(share / BIN_SHARES, share - share / BIN_SHARES * BIN_SHARES)))
-        tally = STRUCK;
-    if (any_bit(rivals)) {
-        SET_QUAD(MATRIX_QUAD(image, task, own), rivals);
-        atomic_or_with(WORK_WORD(image, tallies, box.place), 1u << task);
-    }
-    if (is_real && tally >= STRUCK)
+    if (!HAS_BOUNDS && is_real && share < params.bin_groups && files_by_shape(env, image))
+        is_struck = shaped_bins_suppress(
+            env, current, box, UINT2(share / BIN_SHARES, share - share / BIN_SHARES * BIN_SHARES));
+#endif
+    if (is_struck)
         atomic_or_with(WORK_WORD(image, tallies, box.place), STRUCK);
-    else if (is_real && tally > 0u && params.max_per_class != STRUCK)
-        atomic_add_to(WORK_WORD(image, tallies, box.place), tally);
+    if (is_real && task == 0u && params.counts_classes != 0u)
+        atomic_add_to(WORK_WORD(image, tallies, box.place),
+                      WORK_WORD(image, class_counts, WORK_WORD(image, groups, 2u * box.place)));
 }
 
 #include "main.h"

@@ -3,8 +3,9 @@
 
 CONSTANT(0, SPEC_GROUPED) // it matters which group, or class, a box has
 CONSTANT(1, SPEC_ROTATED)
-CONSTANT(2, SPEC_SCORE_BYTES) // nms_cpu_collect only
+CONSTANT(2, SPEC_SCORE_BYTES) // for the kernels that read every score
 CONSTANT(3, SPEC_WIDE)        // the scores are f64; for nms_finish_boxes, the boxes
+CONSTANT(4, SPEC_MERGES)      // the list of candidates is in several sorted runs
 
 #define BOX_CORNERS 0u
 #define BOX_CENTER 1u
@@ -15,30 +16,33 @@ CONSTANT(3, SPEC_WIDE)        // the scores are f64; for nms_finish_boxes, the b
 #define NUMBER_UNSIGNED 2u
 #define NUMBER_SIGNED 3u
 
-#define MAX_NMS_TILE 2048u      // boxes that nms_settle takes
-#define MATRIX_ROW 128u         // boxes in a row of a tile's bit matrix: see round.h
+#define MAX_NMS_TILE(group_size) (8u * (group_size) + 1024u) // boxes that nms_settle takes
+#define MAX_STRIP 128u                                       // the largest group of nms_overlap
 #define MAX_WALK_KEPT 1024u     // boxes that one launch of nms_walk may keep
+#define COLLECT_QUADS 4u        // that an invocation of nms_collect has in flight
 #define CPU_COLLECT_BOXES 1024u // that nms_cpu_collect takes together
 
 // See bins.h.
 #define BIN_SLOTS 16u
+#define MOST_PROBES 16u
 #define CANDIDATES_PER_BIN 4u
 #define BIN_SHARES 3u
+#define LEAST_SHAPED_LIMIT 0x3e4ccccbu // an IoU just under 0.2
 
 // The words of an image's header.
-#define PASSING 0u // candidates so far; it comes first, to serve as the length of their list
-#define VALID_BOXES 1u
+#define PASSING 0u      // candidates so far; it comes first, to serve as the length of their list
+#define IOU_LIMIT 1u    // see aligned.h
 #define LOWEST_SCORE 2u // that passes, as ordered() gives it
 #define LOWEST_LOGIT 3u
-#define IOU_LIMIT 4u // see aligned.h
+#define VALID_BOXES 4u
 #define LOOSE_BOXES 5u
 // Two words each, for f64, as wide_ordered() gives them.
 #define WIDE_LOWEST_SCORE 6u
 #define WIDE_LOWEST_IOU 8u // that suppresses
-#define HEADER_WORDS 10u
+#define FILED_LEVELS 10u   // three words, with a bit for each: see bins.h
+#define HEADER_WORDS 13u
 
 // A candidate's tally counts the kept boxes of its class, and gains this bit if one suppresses it.
-// A tile has no cap for a class, and uses the other bits as round.h says.
 #define STRUCK 0x80000000u
 
 // Where an image's arrays start in its part of `work`, in words. Candidates are in order of score.
@@ -55,10 +59,14 @@ STRUCT(NmsArrays)
     uint tallies;
     uint kept;        // the places of the candidates kept so far
     uint kept_before; // for each round, how many that is
-    uint rest;        // a tile's bit matrix, or the cpu family's grid
+    uint edge_counts; // for each round
+    uint rest;        // a tile's edges, or the cpu family's grid
     uint bins;
     uint bin_counts;
     uint loose;
+    uint doubts;       // a word for each MAX_STRIP candidates: see search.cl
+    uint class_counts; // of kept boxes, where there is a cap
+    uint run_counts;   // see sort.cl
     uint unused0;
     uint unused1;
 };
@@ -93,6 +101,10 @@ STRUCT(NmsParams)
     uint list_pitch; // entries for each image
     uint most_candidates;
     uint groups_per_image;
+    uint has_begun;    // nms_begin has written the headers
+    uint has_holes;    // each box has a place in the list, whether it passes or not
+    uint reads_scores; // nms_sort does, in place of the list
+    uint run_span;     // entries from one sorted run of the list to the next
 
     uint iou_low; // the words of two f64, unless the thresholds are an input
     uint iou_high;
@@ -106,6 +118,7 @@ STRUCT(NmsParams)
     uint has_logits;
     uint team;            // invocations that share the classes of a box; a power of two
     uint boxes_are_inner; // neighbouring boxes are closer in `scores` than neighbouring classes
+    uint has_quads;       // `scores` is whole quads along that axis, if the first is aligned
     uint boxes_per_item;  // cpu family
 
     uint box_format;
@@ -131,10 +144,14 @@ STRUCT(NmsParams)
     uint round;
     uint round_first;
     uint round_size;  // for soft-NMS, how many it may keep
-    uint matrix_rows; // 0 unless the round is a tile
-    uint kept_groups; // that share the list of kept boxes between them
-    uint bin_groups;  // likewise the bins
+    uint tile_groups; // that share the earlier boxes of a tile between them; 0 unless it is one
+    uint kept_groups; // likewise the list of kept boxes
+    uint bin_groups;  // and the bins
     uint has_bins;
+    uint has_bounds; // as HAS_BOUNDS, for a kernel that serves both precisions
+    uint counts_classes;
+    uint search_steps;
+    uint writes_outputs;
 
     uint first_image; // of the outputs that a launch writes
     uint first_rank;

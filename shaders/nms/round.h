@@ -1,10 +1,9 @@
 // The candidates that a launch decides on.
 //
-// A tile's round has a bit matrix, with a row for each 128 candidates and a quad in the row for
-// each candidate: which of those 128, if kept, would suppress this later one. Nearly all quads are
-// empty. Only the others are written, and the candidate's tally has a bit for each of their rows.
+// A tile's round has a list of edges, in no order. An edge joins a box to a word of 32 earlier
+// boxes of the tile: it says which of those, if kept, would suppress it. Most boxes have a few.
 
-#define MATRIX_QUAD(image, row, box) WORK_QUAD(image, rest, (row)*params.round_size + (box))
+#define EDGE(image, at) WORK_PAIR(image, rest, at)
 
 STRUCT(NmsRound)
 {
@@ -16,14 +15,24 @@ STRUCT(NmsRound)
     uint taking_part; // in all rounds
 };
 
+FUNCTION uint2 make_edge(uint box, uint word, uint rivals)
+{
+    return UINT2(box | word << 16, rivals);
+}
+
 FUNCTION NmsRound find_round(ENV, uint image)
 {
     NmsRound current;
     current.image = image;
     current.first = params.round_first;
-    current.kept_before = WORK_WORD(image, kept_before, params.round);
+    current.kept_before = params.round > 0u ? WORK_WORD(image, kept_before, params.round) : 0u;
+    uint2 head = WORK_PAIR(image, header, PASSING / 2u);
+    current.taking_part = min(head.x, params.most_candidates);
+#ifdef IN_F64
     current.iou_limit = READ_IOU_LIMIT(image);
-    current.taking_part = taking_part(env, image);
+#else
+    current.iou_limit = head.y;
+#endif
     uint end = min(current.taking_part, current.first + params.round_size);
     current.count =
         end > current.first && current.kept_before < params.max_kept ? end - current.first : 0u;
@@ -34,4 +43,12 @@ FUNCTION bool suppresses(ENV, NmsRound current, Box kept, Box later)
 {
     return (same_group(kept, later) || params.is_agnostic != 0u) &&
            iou_exceeds(shared_areas(env, current.image, kept, later), current.iou_limit);
+}
+
+// The cheap test that most pairs fail: a rival reaches past each side of a box's core_of(). It is 1
+// or 0, as compilers make a branch or a select of each &&.
+FUNCTION uint spans(float4 rival, float4 core)
+{
+    return to_uint(rival.x <= core.z) & to_uint(rival.y <= core.w) & to_uint(rival.z >= core.x) &
+           to_uint(rival.w >= core.y);
 }

@@ -1,146 +1,196 @@
-// Decides which boxes of a tile are kept, from the bits that overlap.cl found. A group owns an
-// image.
+// Decides which boxes of a tile are kept, from the edges that overlap.cl found. A group owns an
+// image, and an invocation every GROUP_SIZE-th edge.
 //
-// Greedy NMS is serial only along chains of rivals. So in each step every open box looks at its
-// rivals at once: it falls if one is kept, and waits if one is open. Then an invocation for each
-// word of 32 boxes settles those in order. Real boxes take a few steps, and any take at most one a
-// word.
+// Greedy NMS is serial only along chains of rivals. So in each step all edges are looked at: a box
+// falls if a rival is kept, and waits if one is open. Then an invocation for each word of 32 boxes
+// settles those in order. Real boxes take a few steps, and any take at most one a word.
 #include "prelude.h"
 
 #include "common/params.h"
 #include "nms/params.h"
 
-#define TILE_WORDS (MAX_NMS_TILE / 32u)
+#define TILE_WORDS (MAX_NMS_TILE(GROUP_SIZE) / 32u)
+#define PART_PITCH (TILE_WORDS + 1u) // so that the parts of a word are in different banks
+#define BLOCK_WORDS 16u
+
+#define FALLEN 0u
+#define WAITING 1u // for a box of an earlier word
 
 STRUCT(Standing)
 {
-    uint rivals[MAX_NMS_TILE];  // for each box, the earlier ones in its own word that overlap it
-    uint contested[TILE_WORDS]; // boxes with any such rival
+    // For a contested box, its rivals. Once all are settled, the places of those that are kept.
+    uint places[MAX_NMS_TILE(GROUP_SIZE)];
+    uint contested[TILE_WORDS]; // by an earlier box of its own word
     uint open[TILE_WORDS];
     uint kept[TILE_WORDS];
-    uint fallen[TILE_WORDS];
-    uint waiting[TILE_WORDS];   // for a box of an earlier word
-    uint rank[TILE_WORDS + 1u]; // in the output, of the word's first kept box
-    uint steps_wanted[2];       // in turn, so that one is read while the other is written
+    // What a step finds of a box: see mark(). Once all are settled, the rank of each word.
+    uint marks[4u * PART_PITCH];
+    uint kept_in_block[TILE_WORDS / BLOCK_WORDS + 1u];
+    uint steps_wanted[2]; // in turn, so that one is read while the other is written
 };
 
 #define Shared Standing
-#define BUFFERS(READ, WRITE) WRITE(0, work)
+#define BUFFERS(READ, WRITE) WRITE(0, work) WRITE(1, indices) WRITE(2, count) WRITE(3, scores)
 #include "nms/work.h"
 
 #include "nms/box.h"
 #include "nms/round.h"
 
-#include "nms/bins.h"
+#include "nms/keep.h"
 
-#define ROW_OF(array, row)                                                               \
-    UINT4(lds.array[4u * (row)], lds.array[4u * (row) + 1u], lds.array[4u * (row) + 2u], \
-          lds.array[4u * (row) + 3u])
+FUNCTION void clear_marks(ENV, uint word)
+{
+    UNROLL
+    for (uint part = 0u; part < 4u; part++)
+        lds.marks[part * PART_PITCH + word] = 0u;
+}
 
-// Until the first step, a box waits if it has any rival in an earlier word.
 FUNCTION void load_standing(ENV, NmsRound tile, uint lane)
 {
     for (uint word = lane; word < TILE_WORDS; word += GROUP_SIZE) {
         lds.contested[word] = 0u;
         lds.open[word] = low_bits(tile.count - min(32u * word, tile.count));
         lds.kept[word] = 0u;
-        lds.fallen[word] = 0u;
-        lds.waiting[word] = 0u;
+        clear_marks(env, word);
     }
+    if (lane <= TILE_WORDS / BLOCK_WORDS)
+        lds.kept_in_block[lane] = 0u;
     if (lane < 2u)
         lds.steps_wanted[lane] = 0u;
     group_barrier();
-    for (uint box = lane; box < tile.count; box += GROUP_SIZE) {
-        uint word = box / 32u;
-        uint bit = 1u << box % 32u;
-        uint tally = WORK_WORD(tile.image, tallies, tile.first + box);
-        uint own_row = 1u << word / 4u;
-        uint4 near = UINT4(0u, 0u, 0u, 0u);
-        if (tally >= STRUCK)
-            atomic_or_with(lds.fallen[word], bit);
-        else if ((tally & own_row) != 0u)
-            near = MATRIX_QUAD(tile.image, word / 4u, box);
-        lds.rivals[box] = component(near, word % 4u);
-        if (component(near, word % 4u) != 0u)
-            atomic_or_with(lds.contested[word], bit);
-        if (tally < STRUCK &&
-            ((tally & ~own_row) != 0u || any_bit(with_component(near, word % 4u, 0u))))
-            atomic_or_with(lds.waiting[word], bit);
+    for (uint box = 4u * lane; tile.kept_before > 0u && box < tile.count; box += 4u * GROUP_SIZE) {
+        uint4 struck = WORK_QUAD(tile.image, tallies, (tile.first + box) / 4u) >> 31;
+        uint left = tile.count - box;
+        uint bits = struck.x | (left > 1u ? struck.y << 1 : 0u) | (left > 2u ? struck.z << 2 : 0u) |
+                    (left > 3u ? struck.w << 3 : 0u);
+        atomic_and_with(lds.open[box / 32u], ~(bits << box % 32u));
     }
 }
 
-FUNCTION void look_at_rivals(ENV, NmsRound tile, uint box)
+// Neighbouring lanes have the edges of one word, and atomics on one address take turns. So a word's
+// marks are in four parts.
+FUNCTION void mark(ENV, uint box, uint kind)
 {
-    uint word = box / 32u;
-    uint bit = 1u << box % 32u;
-    if ((lds.open[word] & bit) == 0u)
-        return;
-    bool falls = false;
-    bool waits = false;
-    uint rows = WORK_WORD(tile.image, tallies, tile.first + box);
-    for (; rows != 0u && !falls; rows &= rows - 1u) {
-        uint row = lowest_bit(rows);
-        uint4 rivals = with_component(MATRIX_QUAD(tile.image, row, box), word - 4u * row, 0u);
-        falls = any_bit(rivals & ROW_OF(kept, row));
-        waits = waits || any_bit(rivals & ROW_OF(open, row));
+    atomic_or_with(lds.marks[box % 4u * PART_PITCH + box / 32u], 1u << ((box & 28u) + kind));
+}
+
+FUNCTION uint marked(uint4 parts, uint kind)
+{
+    uint4 bits = parts >> kind & 0x11111111u;
+    return bits.x | bits.y << 1 | bits.z << 2 | bits.w << 3;
+}
+
+// Returns whether the edge must be looked at again.
+FUNCTION bool follow_edge(ENV, uint2 edge)
+{
+    uint box = edge.x & 0xffffu;
+    uint word = edge.x >> 16;
+    uint bit = lds.open[box / 32u] & 1u << box % 32u;
+    bool falls = (edge.y & lds.kept[word]) != 0u;
+    bool waits = (edge.y & lds.open[word]) != 0u;
+    if (bit == 0u || !(falls || waits))
+        return false;
+    if (falls || word != box / 32u) {
+        mark(env, box, falls ? FALLEN : WAITING);
+        return !falls;
     }
-    if (falls)
-        atomic_or_with(lds.fallen[word], bit);
-    else if (waits)
-        atomic_or_with(lds.waiting[word], bit);
+    lds.places[box] = edge.y;
+    atomic_or_with(lds.contested[word], bit);
+    return false;
+}
+
+FUNCTION uint2 own_edge(ENV, uint image, uint at, uint first, uint end)
+{
+    uint2 edge = EDGE(image, at < end ? at : first);
+    return UINT2(edge.x, at < end ? edge.y : 0u);
+}
+
+// Writes the edge back at `at` if it is still of use, and returns where the next one goes.
+FUNCTION uint follow_and_keep(ENV, uint image, uint2 edge, uint at)
+{
+    if (!follow_edge(env, edge))
+        return at;
+    SET_PAIR(EDGE(image, at), edge);
+    return at + GROUP_SIZE;
+}
+
+// The invocation's edges lie before `end`. It closes them up, and returns their new end.
+FUNCTION uint follow_edges(ENV, uint image, uint lane, uint end)
+{
+    uint next = lane;
+    for (uint at = lane; at < end; at += 4u * GROUP_SIZE) {
+        uint2 a = own_edge(env, image, at, at, end);
+        uint2 b = own_edge(env, image, at + GROUP_SIZE, at, end);
+        uint2 c = own_edge(env, image, at + 2u * GROUP_SIZE, at, end);
+        uint2 d = own_edge(env, image, at + 3u * GROUP_SIZE, at, end);
+        next = follow_and_keep(env, image, a, next);
+        next = follow_and_keep(env, image, b, next);
+        next = follow_and_keep(env, image, c, next);
+        next = follow_and_keep(env, image, d, next);
+    }
+    return next;
 }
 
 // Returns whether any box stays open.
 FUNCTION bool settle_word(ENV, uint word)
 {
-    uint open = lds.open[word] & ~lds.fallen[word];
-    uint ready = ~lds.waiting[word];
+    uint4 marks = UINT4(lds.marks[word], lds.marks[PART_PITCH + word],
+                        lds.marks[2u * PART_PITCH + word], lds.marks[3u * PART_PITCH + word]);
+    uint open = lds.open[word] & ~marked(marks, FALLEN);
+    uint ready = ~marked(marks, WAITING);
     uint kept = lds.kept[word] | (open & ready & ~lds.contested[word]);
     open &= ~kept;
     for (uint left = open & lds.contested[word]; left != 0u; left &= left - 1u) {
         uint bit = left & (0u - left);
-        uint rivals = lds.rivals[word * 32u + lowest_bit(left)];
+        uint rivals = lds.places[word * 32u + lowest_bit(left)];
         kept |= (rivals & (kept | open)) == 0u ? bit & ready : 0u;
         open &= (rivals & kept) == 0u ? ~kept : ~bit;
     }
     lds.open[word] = open;
     lds.kept[word] = kept;
-    lds.waiting[word] = 0u;
+    clear_marks(env, word);
     return open != 0u;
 }
 
-FUNCTION void write_kept(ENV, NmsRound tile, uint lane)
+FUNCTION uint kept_before_word(ENV, uint word)
+{
+    uint kept = 0u;
+    for (uint block = 0u; block < word / BLOCK_WORDS; block++)
+        kept += lds.kept_in_block[block];
+    for (uint earlier = word - word % BLOCK_WORDS; earlier < word; earlier++)
+        kept += popcount(lds.kept[earlier]);
+    return kept;
+}
+
+// Returns how many there are.
+FUNCTION uint list_kept(ENV, NmsRound tile, uint lane)
 {
     uint words = divide_up(tile.count, 32u);
-    for (uint word = lane; word <= words; word += GROUP_SIZE) {
-        uint rank = tile.kept_before;
-        for (uint earlier = 0u; earlier < word; earlier++)
-            rank += popcount(lds.kept[earlier]);
-        lds.rank[word] = rank;
-    }
+    for (uint word = lane; word < words; word += GROUP_SIZE)
+        atomic_add_to(lds.kept_in_block[word / BLOCK_WORDS], popcount(lds.kept[word]));
     group_barrier();
-    uint total = min(lds.rank[words], params.max_kept);
-    bool is_last = total == params.max_kept || tile.first + tile.count == tile.taking_part;
+    for (uint word = lane; word <= words; word += GROUP_SIZE)
+        lds.marks[word] = kept_before_word(env, word);
+    group_barrier();
     for (uint box = lane; box < tile.count; box += GROUP_SIZE) {
         uint kept = lds.kept[box / 32u];
-        uint bit = 1u << box % 32u;
-        uint rank = lds.rank[box / 32u] + popcount(kept & (bit - 1u));
-        if ((kept & bit) == 0u || rank >= total)
-            continue;
-        WORK_WORD(tile.image, kept, rank) = tile.first + box;
-        if (params.has_bins != 0u && !is_last)
-            file_box(env, tile, read_box(env, tile.image, tile.first + box));
+        if ((kept >> box % 32u & 1u) != 0u)
+            lds.places[lds.marks[box / 32u] + popcount(kept & low_bits(box % 32u))] =
+                tile.first + box;
     }
-    if (lane == 0u)
-        WORK_WORD(tile.image, kept_before, params.round + 1u) = total;
+    group_barrier();
+    return lds.marks[words];
 }
 
 FUNCTION void run(ENV, uint image, uint lane)
 {
     NmsRound tile = find_round(env, image);
+    uint edges = WORK_WORD(image, edge_counts, params.round);
     load_standing(env, tile, lane);
+    group_barrier();
     bool is_open = true;
     for (uint step = 1u; is_open; step++) {
+        edges = follow_edges(env, image, lane, edges);
         group_barrier();
         for (uint word = lane; word * 32u < tile.count; word += GROUP_SIZE) {
             if (settle_word(env, word))
@@ -150,10 +200,8 @@ FUNCTION void run(ENV, uint image, uint lane)
             lds.steps_wanted[(step + 1u) % 2u] = 0u;
         group_barrier();
         is_open = lds.steps_wanted[step % 2u] != 0u;
-        for (uint box = lane; is_open && box < tile.count; box += GROUP_SIZE)
-            look_at_rivals(env, tile, box);
     }
-    write_kept(env, tile, lane);
+    end_round(env, tile, lane, min(tile.kept_before + list_kept(env, tile, lane), params.max_kept));
 }
 
 #include "main.h"

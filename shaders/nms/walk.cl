@@ -11,21 +11,42 @@
 STRUCT(Walk)
 {
     Chunk chunk;
-    uint kept[MAX_WALK_KEPT]; // in this round
-    uint rivals[GROUP_SIZE];  // for each candidate, test_word() of the earlier ones in its word
+    uint places[MAX_WALK_KEPT]; // that this round has kept
+    uint rivals[GROUP_SIZE];    // for each candidate, test_word() of the earlier ones in its word
     uint kin[GROUP_SIZE];
     uint room[GROUP_SIZE]; // in its class when its word's turn comes; 0 if it is suppressed
     uint open[GROUP_SIZE / 32u];
 };
 
 #define Shared Walk
-#define BUFFERS(READ, WRITE) WRITE(0, work)
+#define BUFFERS(READ, WRITE) WRITE(0, work) WRITE(1, indices) WRITE(2, count) WRITE(3, scores)
 #include "nms/chunk.h"
+
+#include "nms/keep.h"
+
+// find_rivals(), and then which of those boxes are of this one's class, where that has a cap.
+FUNCTION uint2 test_word(ENV, NmsRound current, Box held, uint first, uint wanted)
+{
+    uint kin = 0u;
+    if (params.counts_classes != 0u && wanted != 0u) {
+        uint own_class = own_box(env, current, held).group_low;
+        for (uint bit = 0u; bit < 32u; bit++)
+            kin |= lds.chunk.group_lows[first + bit] == own_class ? 1u << bit : 0u;
+    }
+    return UINT2(find_rivals(env, current, held, first, wanted), kin & wanted);
+}
+
+// A tally after some boxes are kept, given what test_word() found of them.
+FUNCTION uint add_to_tally(uint tally, uint2 found)
+{
+    return (tally + popcount(found.y)) | (found.x != 0u ? STRUCK : 0u);
+}
 
 FUNCTION uint tally_with_kept(ENV, NmsRound current, uint lane, Box box, uint tally, uint kept)
 {
     for (uint first = 0u; first < kept; first += GROUP_SIZE) {
-        stage_box(env, lane, read_box(env, current.image, lds.kept[min(first + lane, kept - 1u)]));
+        stage_box(env, lane,
+                  read_box(env, current.image, lds.places[min(first + lane, kept - 1u)]));
         group_barrier();
         for (uint at = 0u; tally < STRUCK && at < GROUP_SIZE && first + at < kept; at += 32u)
             tally =
@@ -70,10 +91,8 @@ FUNCTION uint settle_chunk(ENV, NmsRound current, uint lane, Box box, uint tally
         group_barrier();
         uint kept = settle_word(env, first / 32u);
         uint rank = total + popcount(kept & low_bits(bit));
-        if (bit < 32u && (kept >> bit & 1u) != 0u && rank < params.max_kept) {
-            lds.kept[rank - current.kept_before] = box.place;
-            WORK_WORD(current.image, kept, rank) = box.place;
-        }
+        if (bit < 32u && (kept >> bit & 1u) != 0u && rank < params.max_kept)
+            lds.places[rank - current.kept_before] = box.place;
         total += popcount(kept);
         tally = add_to_tally(tally, test_word(env, current, box, first,
                                               to_int(bit) >= 32 && tally < most ? kept : 0u));
@@ -101,8 +120,7 @@ FUNCTION void run(ENV, uint image, uint lane)
         tally = tally_with_kept(env, current, lane, box, tally, total - current.kept_before);
         total = settle_chunk(env, current, lane, box, tally, total);
     }
-    if (lane == 0u)
-        WORK_WORD(image, kept_before, params.round + 1u) = min(total, most);
+    end_round(env, current, lane, min(total, most));
 }
 
 #include "main.h"

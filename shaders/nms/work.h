@@ -45,13 +45,19 @@
 #define HAS_BOUNDS (SPEC_ROTATED != 0u)
 #endif
 
+FUNCTION uint dequantized(NmsInput form, uint element)
+{
+    uint sign = form.kind == NUMBER_SIGNED ? 128u : 0u;
+    int whole = to_int(element ^ sign) - to_int(sign);
+    EXACT float value = to_float(whole - form.zero_point) * form.scale;
+    return as_uint(value);
+}
+
 FUNCTION uint decode_number(NmsInput form, uint element)
 {
     if (form.kind < NUMBER_UNSIGNED)
         return widen(element, form.bytes, form.kind == NUMBER_BF16);
-    int whole = to_int(element) - (form.kind == NUMBER_SIGNED && element >= 128u ? 256 : 0);
-    EXACT float value = to_float(whole - form.zero_point) * form.scale;
-    return as_uint(value);
+    return dequantized(form, element);
 }
 
 FUNCTION uint offset_in(NmsInput form, uint image, uint box, uint class_number)
@@ -68,3 +74,10 @@ FUNCTION bool reaches(Bits bits, Rank lowest)
 {
     return !is_nan(bits) && !is_below(ordered(bits), lowest);
 }
+
+// As an index output, of one word or two.
+#define WRITE_INDEX(name, at, index) \
+    if (params.index_words == 1u)    \
+        WORD(name, at) = (index);    \
+    else                             \
+        SET_PAIR(PAIR(name, at), UINT2(index, spread_sign(index)))

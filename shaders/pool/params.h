@@ -35,6 +35,8 @@ CONSTANT(5, SPEC_PAD)
 // Of pool_tiles: an input tile and its pooled lines, within 16 KiB unless it has positions too.
 #define TILE_QUADS 1008u
 
+#define STAGED_CELLS 3840u // of pool_planes: within 16 KiB beside a result for each of 128 lanes
+
 // Of pool_cpu_planes: the cells in a line and in all the lines of a band, and from line to line.
 #define CPU_LINE 2048u
 #define CPU_BAND 4096u
@@ -86,6 +88,7 @@ STRUCT(PoolParams)
     PoolAxis axes[5];
     PoolWindows windows[3];
     KeyFormat key;
+    RankFormat rank;
     Divisor line_quads; // pool_tiles: the shape of its tile
     Divisor input_rows;
     Divisor output_rows;
@@ -114,23 +117,26 @@ STRUCT(PoolParams)
     uint part_cells;
     uint partial_pitch; // parts of each window in all launches, or 0 if this one finishes it
     uint first_part;
+    uint team_shift; // pool_planes: log2 of `team`
+    uint per_group;  // likewise: its planes
 
     uint channel_shift; // pool_tiles: log2 of the quads of channels in a cell
     uint input_quads;   // likewise
 
-#ifndef VULKAN // the rest is for the cpu family, which has no SPIR-V
-    uint per_work_item;
-    uint cell_kind; // CELLS_*
-    uint cell_flip; // see cpu_cells.h
-#endif
+    uint per_work_item; // cpu family
+    uint cell_kind;     // likewise: CELLS_*
+    uint cell_flip;     // likewise: see cpu_cells.h
 };
 
-// A pass of pool_cpu_sliding. A line is the cells along its axis.
+// Of pool_pass and pool_cpu_sliding. A line is the cells along the axis.
 STRUCT(SlideParams)
 {
-    WalkAxis walk[MAX_DIMS]; // over lines: offsets in x and y, and the index of the plane
+    // Over lines: offsets in x and y, and in w the index of the plane. For pool_pass it is over
+    // outputs, and z is the place in the line.
+    WalkAxis walk[MAX_DIMS];
     PoolWindows windows;
     KeyFormat key;
+    RankFormat rank;
     uint walk_rank;
     uint lines;
     uint outputs; // in a line

@@ -1,8 +1,8 @@
-// The result of pooling some cells: their best key and its position; or the bits of their f32 sum,
+// The result of pooling some cells: their best rank and its position; or the bits of their f32 sum,
 // and of that sum shrunk so that it cannot overflow. Results combine in any order, because a tie
 // goes to the lower position.
 #include "common/halves.h"
-#include "common/keys.h"
+#include "common/ranks.h"
 
 #define AVERAGING (SPEC_MODE == MODE_AVERAGE)
 #define INDEXING (SPEC_MODE == MODE_MAX_INDEXED)
@@ -14,28 +14,38 @@ FUNCTION bool is_finite_bits(uint bits)
 
 FUNCTION uint2 nothing_pooled(ENV)
 {
-    return AVERAGING ? UINT2(0u, 0u) : UINT2(params.lowest_key, NO_INDEX);
+    return AVERAGING ? UINT2(0u, 0u) : UINT2(0xffffffffu, NO_INDEX);
 }
 
 FUNCTION uint2 pooled_cell(ENV, uint element, uint position)
 {
+    uint rank = loose_rank(params.rank, at_top(element, SPEC_CELL_BYTES));
     if (!AVERAGING)
-        return UINT2(key_of(params.key, SPEC_CELL_BYTES, element), position);
+        return UINT2(INDEXING ? max(rank, params.rank.least) : rank, position);
     uint bits = widen(element, SPEC_CELL_BYTES, params.is_bf16 != 0u);
     EXACT float shrunk = as_float(bits) * as_float(SHRINK_BITS);
     return UINT2(bits, as_uint(shrunk));
 }
 
-FUNCTION uint2 combine(uint2 a, uint2 b)
+// With `is_in_order`, b's cells are known to come after a's, or to be among them.
+FUNCTION uint2 combine_as(uint2 a, uint2 b, bool is_in_order)
 {
     if (AVERAGING) {
         EXACT float sum = as_float(a.x) + as_float(b.x);
         EXACT float shrunk = as_float(a.y) + as_float(b.y);
         return UINT2(as_uint(sum), as_uint(shrunk));
     }
-    if (!INDEXING)
-        return UINT2(min(a.x, b.x), 0u);
-    return b.x < a.x || (b.x == a.x && b.y < a.y) ? b : a;
+    bool is_better = b.x < a.x;
+    bool ties = b.x == a.x;
+    bool is_earlier = !is_in_order && b.y < a.y;
+    bool wins_a_tie = ties && is_earlier;
+    uint position = is_better || wins_a_tie ? b.y : a.y;
+    return UINT2(min(a.x, b.x), INDEXING ? position : 0u);
+}
+
+FUNCTION uint2 combine(uint2 a, uint2 b)
+{
+    return combine_as(a, b, false);
 }
 
 // The output element. An average may have overflowed.
@@ -43,25 +53,31 @@ FUNCTION uint finish(ENV, uint2 pooled, float cells)
 {
     if (AVERAGING)
         return narrow(as_uint(as_float(pooled.x) / cells), SPEC_CELL_BYTES, params.is_bf16 != 0u);
-    return element_of(params.key, SPEC_CELL_BYTES, pooled.x);
+    return bits_of_rank(params.rank, pooled.x) >> (32u - 8u * SPEC_CELL_BYTES);
 }
 
-// Likewise, but finite cells have a finite average. The shrunk sum has lost the smallest cells, so
-// it serves only where the other has overflowed.
-FUNCTION uint finish_safely(ENV, uint2 pooled, float cells)
+// The bits of an f32. Finite cells have a finite average: the shrunk sum has lost the smallest of
+// them, so it serves only where the other has overflowed.
+FUNCTION uint safe_average(uint2 pooled, float cells)
 {
-    if (!AVERAGING || is_finite_bits(pooled.x))
-        return finish(env, pooled, cells);
+    if (is_finite_bits(pooled.x))
+        return as_uint(as_float(pooled.x) / cells);
     uint bits = as_uint(as_float(pooled.y) / cells);
     EXACT float grown =
         as_float((bits & 0x80000000u) | min(bits & 0x7fffffffu, LARGEST_SHRUNK_BITS)) *
         as_float(GROW_BITS);
-    return narrow(is_finite_bits(pooled.y) ? as_uint(grown) : pooled.y, SPEC_CELL_BYTES,
-                  params.is_bf16 != 0u);
+    return is_finite_bits(pooled.y) ? as_uint(grown) : pooled.y;
 }
 
-FUNCTION uint2 pool_nth_cell(ENV, Output place, Window d, Window h, Window w, uint cell)
+FUNCTION uint finish_safely(ENV, uint2 pooled, float cells)
 {
-    uint2 found = find_cell(env, place, d, h, w, cell);
+    if (AVERAGING)
+        return narrow(safe_average(pooled, cells), SPEC_CELL_BYTES, params.is_bf16 != 0u);
+    return finish(env, pooled, cells);
+}
+
+// `found` is as find_cell() gives it.
+FUNCTION uint2 pool_found(ENV, uint2 found)
+{
     return pooled_cell(env, LOAD(x, SPEC_CELL_BYTES, found.x), found.y);
 }

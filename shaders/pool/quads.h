@@ -32,11 +32,30 @@ FUNCTION Pooled4 nothing_pooled4(ENV)
     return join_pooled(nothing, nothing, nothing, nothing);
 }
 
+FUNCTION Pooled4 combine4_as(Pooled4 a, Pooled4 b, bool is_in_order)
+{
+    return join_pooled(combine_as(pooled_at(a, 0u), pooled_at(b, 0u), is_in_order),
+                       combine_as(pooled_at(a, 1u), pooled_at(b, 1u), is_in_order),
+                       combine_as(pooled_at(a, 2u), pooled_at(b, 2u), is_in_order),
+                       combine_as(pooled_at(a, 3u), pooled_at(b, 3u), is_in_order));
+}
+
 FUNCTION Pooled4 combine4(Pooled4 a, Pooled4 b)
 {
-    return join_pooled(
-        combine(pooled_at(a, 0u), pooled_at(b, 0u)), combine(pooled_at(a, 1u), pooled_at(b, 1u)),
-        combine(pooled_at(a, 2u), pooled_at(b, 2u)), combine(pooled_at(a, 3u), pooled_at(b, 3u)));
+    return combine4_as(a, b, false);
+}
+
+FUNCTION Pooled4 pooled_cells(ENV, uint4 elements, uint position, uint position_step)
+{
+    return join_pooled(pooled_cell(env, elements.x, position),
+                       pooled_cell(env, elements.y, position + position_step),
+                       pooled_cell(env, elements.z, position + 2u * position_step),
+                       pooled_cell(env, elements.w, position + 3u * position_step));
+}
+
+FUNCTION Pooled4 moved_left(Pooled4 four, uint2 last)
+{
+    return join_pooled(pooled_at(four, 1u), pooled_at(four, 2u), pooled_at(four, 3u), last);
 }
 
 FUNCTION uint2 cell_if_real(ENV, uint real, uint element, uint position)
@@ -90,7 +109,7 @@ FUNCTION uint4 average_again(ENV, Output first, bool are_channels, uint4 values,
         // The first NaN settles it.
         for (uint cell = 0u;
              cell < d.count * h.count * w.count && (pooled.y & 0x7fffffffu) <= 0x7f800000u; cell++)
-            pooled = combine(pooled, pool_nth_cell(env, place, d, h, w, cell));
+            pooled = combine(pooled, pool_found(env, find_cell(env, place, d, h, w, cell)));
         values = with_component(values, i, finish_safely(env, pooled, cells_counted(d, h, w)));
     }
     return values;
@@ -101,16 +120,69 @@ FUNCTION uint4 mend_averages(ENV, Output first, bool are_channels, uint4 values,
     return average_again(env, first, are_channels, values, find_broken(env, values, count));
 }
 
-// The first `count` are neighbours in y.
+#define WRITE_WORDS(name, at, words, count) \
+    WORD(name, at) = words.x;               \
+    if (count > 1u)                         \
+        WORD(name, at + 1u) = words.y;      \
+    if (count > 2u)                         \
+        WORD(name, at + 2u) = words.z;      \
+    if (count > 3u)                         \
+    WORD(name, at + 3u) = words.w
+
+FUNCTION uint none_if(uint position)
+{
+    return position == NO_INDEX ? NO_INDEX : 0u;
+}
+
+// The first `count`, of which there is at least one, are neighbours in y.
 FUNCTION void write_values(ENV, uint y_at, uint4 values, uint count)
 {
     if (count == 4u && IS_ALIGNED4(y, SPEC_CELL_BYTES, y_at)) {
         STORE_ALIGNED4(y, SPEC_CELL_BYTES, y_at, values);
+    } else if (SPEC_CELL_BYTES == 2u && count == 4u) {
+        // A whole word costs Vulkan no atomics.
+        bool is_odd = (START(y) / 2u + y_at) % 2u != 0u;
+        WORD_AT_BYTE(y, (y_at + (is_odd ? 1u : 0u)) * 2u) =
+            is_odd ? values.y | values.z << 16 : values.x | values.y << 16;
+        if (is_odd) {
+            STORE(y, 2u, y_at, values.x);
+            STORE(y, 2u, y_at + 3u, values.w);
+        } else {
+            WORD_AT_BYTE(y, y_at * 2u + 4u) = values.z | values.w << 16;
+        }
     } else if (SPEC_CELL_BYTES == 2u && count == 2u && (START(y) + y_at * 2u) % 4u == 0u) {
         WORD_AT_BYTE(y, y_at * 2u) = values.x | values.y << 16;
+    } else if (SPEC_CELL_BYTES == 4u) {
+        WRITE_WORDS(y, y_at, values, count);
     } else {
         for (uint i = 0u; i < count; i++)
             STORE(y, SPEC_CELL_BYTES, y_at + i, component(values, i));
+    }
+}
+
+// Likewise. The planes of the four are `plane_step` apart.
+FUNCTION void write_indices(ENV, uint y_at, uint plane_index, uint plane_step, uint4 positions,
+                            uint count)
+{
+    if (params.column_major_width != 0u ||
+        (params.index_words != 1u && (count < 4u || (START(indices) / 8u + y_at) % 2u != 0u))) {
+        for (uint i = 0u; i < count; i++)
+            write_index(env, y_at + i,
+                        index_in(env, plane_index + i * plane_step, component(positions, i)));
+        return;
+    }
+    uint4 none = UINT4(none_if(positions.x), none_if(positions.y), none_if(positions.z),
+                       none_if(positions.w));
+    uint4 found =
+        (plane_index + UINT4(0u, 1u, 2u, 3u) * plane_step + positions * params.index_cell_stride) |
+        none;
+    if (params.index_words != 1u) {
+        SET_QUAD(QUAD_AT_BYTE(indices, 8u * y_at), UINT4(found.x, none.x, found.y, none.y));
+        SET_QUAD(QUAD_AT_BYTE(indices, 8u * y_at + 16u), UINT4(found.z, none.z, found.w, none.w));
+    } else if (count == 4u && IS_ALIGNED4(indices, 4u, y_at)) {
+        STORE_ALIGNED4(indices, 4u, y_at, found);
+    } else {
+        WRITE_WORDS(indices, y_at, found, count);
     }
 }
 

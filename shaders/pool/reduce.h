@@ -5,7 +5,7 @@
 // A window of several parts is written as partial results. A second launch, in FORM_FROM_PARTIALS,
 // then finds those in place of x and pools them in the same way.
 //
-// The kernel says what is pooled, with nothing_pooled(), pool_nth_cell(), combine() and
+// The kernel says what is pooled, with nothing_pooled(), pool_found(), combine() and
 // write_pooled().
 
 #define FROM_PARTIALS (SPEC_FORM == FORM_FROM_PARTIALS)
@@ -19,13 +19,29 @@ FUNCTION Pooled pool_partials(ENV, Output place, uint member)
     return pooled;
 }
 
+FUNCTION Pooled with_cell_before(ENV, Pooled pooled, uint2 start, uint2 step, uint cell, uint end)
+{
+    Pooled more = combine(pooled, pool_found(env, start + min(cell, end - 1u) * step));
+    return cell < end ? more : pooled;
+}
+
 FUNCTION Pooled pool_part(ENV, Output place, Window d, Window h, Window w, uint part, uint member)
 {
     Pooled pooled = nothing_pooled(env);
     uint first = part * params.part_cells;
     uint end = min(first + params.part_cells, d.count * h.count * w.count);
-    for (uint cell = first + member; cell < end; cell += params.team)
-        pooled = combine(pooled, pool_nth_cell(env, place, d, h, w, cell));
+    uint cell = first + member;
+    // A window that is one line needs no division, and has four loads in flight.
+    uint2 start = find_cell(env, place, d, h, w, 0u);
+    uint2 step = UINT2(params.axes[WIDTH].x_stride, 1u) * params.windows[2].dilation;
+    for (; end <= w.count && cell < end; cell += 4u * params.team) {
+        pooled = with_cell_before(env, pooled, start, step, cell, end);
+        pooled = with_cell_before(env, pooled, start, step, cell + params.team, end);
+        pooled = with_cell_before(env, pooled, start, step, cell + 2u * params.team, end);
+        pooled = with_cell_before(env, pooled, start, step, cell + 3u * params.team, end);
+    }
+    for (; cell < end; cell += params.team)
+        pooled = combine(pooled, pool_found(env, find_cell(env, place, d, h, w, cell)));
     return pooled;
 }
 

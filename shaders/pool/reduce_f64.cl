@@ -19,9 +19,9 @@ FUNCTION Pooled nothing_pooled(ENV)
     return UINT4(0u, 0u, 0u, 0u);
 }
 
-FUNCTION Pooled pool_nth_cell(ENV, Output place, Window d, Window h, Window w, uint cell)
+FUNCTION Pooled pool_found(ENV, uint2 found)
 {
-    double value = as_real(PAIR(x, find_cell(env, place, d, h, w, cell).x));
+    double value = as_real(PAIR(x, found.x));
     EXACT double shrunk = value * POWER_OF_TWO(-64);
     return two_sums(value, shrunk);
 }

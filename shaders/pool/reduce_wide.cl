@@ -15,9 +15,8 @@ FUNCTION Pooled nothing_pooled(ENV)
     return UINT4(params.lowest_key, IS_FLOAT ? 0u : 0xffffffffu, NO_INDEX, 0u);
 }
 
-FUNCTION Pooled pool_nth_cell(ENV, Output place, Window d, Window h, Window w, uint cell)
+FUNCTION Pooled pool_found(ENV, uint2 found)
 {
-    uint2 found = find_cell(env, place, d, h, w, cell);
     uint2 element = PAIR(x, found.x);
     uint2 key = wide_key_of(params.key, element.y, element.x);
     return UINT4(key.x, key.y, found.y, 0u);

@@ -81,27 +81,63 @@ FUNCTION Pooled4 load_quad(ENV, Output place, Window d, uint row, uint column)
     return pooled;
 }
 
-FUNCTION void load_tile(ENV, Output first, Window d, Corner corner, uint lane)
+// Whether a window has one slice, and each quad under the tile is aligned, and real or all padding.
+FUNCTION bool is_plain_tile(ENV, Output first, Window d, Corner corner)
+{
+    PoolWindows across = params.windows[2];
+    uint at = x_offset(env, first, d.first, 0u, corner.column - across.pad);
+    uint edges = CHANNELS_LAST
+                     ? params.axes[CHANNEL].extent
+                     : (across.read_begin - corner.column) | (across.read_end - corner.column);
+    uint others =
+        params.axes[HEIGHT].x_stride | params.axes[CHANNELS_LAST ? WIDTH : CHANNEL].x_stride;
+    return d.count == 1u && params.axes[CHANNELS_LAST ? CHANNEL : WIDTH].x_stride == 1u &&
+           (edges | others) % 4u == 0u && IS_ALIGNED4(x, SPEC_CELL_BYTES, at);
+}
+
+FUNCTION Pooled4 load_plain_quad(ENV, Output place, Window d, uint row, uint column)
+{
+    PoolWindows down = params.windows[1];
+    PoolWindows across = params.windows[2];
+    bool has_row = is_within(row, down.read_begin, down.read_end);
+    bool has_column = is_within(column, across.read_begin, across.read_end);
+    bool has_channel = place.at[CHANNEL] < params.axes[CHANNEL].extent;
+    if (!(has_row && has_column && has_channel))
+        return nothing_pooled4(env);
+    uint at = x_offset(env, place, d.first, row - down.pad, column - across.pad);
+    return pooled_cells(env, LOAD_ALIGNED4(x, SPEC_CELL_BYTES, at),
+                        position_in_plane(env, d.first, row - down.pad, column - across.pad),
+                        CHANNELS_LAST ? 0u : 1u);
+}
+
+FUNCTION void load_tile(ENV, Output first, Window d, Corner corner, uint lane, bool is_plain)
 {
     uint quads = params.input_quads;
     uint shift = params.channel_shift;
     for (uint at = lane; at < quads; at += GROUP_SIZE) {
         uint line = divide(at, params.line_quads);
         uint quad = at - line * params.line_quads.value;
-        uint plane = divide(line, params.input_rows);
+        uint plane = CHANNELS_LAST ? 0u : divide(line, params.input_rows);
         Output place = first;
         place.at[CHANNEL] += CHANNELS_LAST ? 4u * (quad & low_bits(shift)) : plane;
-        tile_put(env, at,
-                 load_quad(env, place, d, corner.row + line - plane * params.input_rows.value,
-                           corner.column + (CHANNELS_LAST ? quad >> shift : 4u * quad)));
+        uint row = corner.row + line - plane * params.input_rows.value;
+        uint column = corner.column + (CHANNELS_LAST ? quad >> shift : 4u * quad);
+        if (is_plain)
+            tile_put(env, at, load_plain_quad(env, place, d, row, column));
+        else
+            tile_put(env, at, load_quad(env, place, d, row, column));
     }
 }
 
 FUNCTION Pooled4 pool_quads(ENV, uint from, uint taps, uint step)
 {
     Pooled4 pooled = tile_get(env, from);
-    for (uint tap = 1u; tap < taps; tap++)
-        pooled = combine4(pooled, tile_get(env, from + tap * step));
+    uint tap = 1u;
+    for (; tap + 2u <= taps; tap += 2u, from += 2u * step)
+        pooled =
+            combine4(combine4(pooled, tile_get(env, from + step)), tile_get(env, from + 2u * step));
+    if (tap < taps)
+        pooled = combine4(pooled, tile_get(env, from + step));
     return pooled;
 }
 
@@ -120,16 +156,39 @@ FUNCTION void pool_down(ENV, uint lines, uint lane)
     }
 }
 
-FUNCTION uint2 pool_cells(ENV, uint from, uint taps, uint step)
+FUNCTION uint2 tile_cell(ENV, uint at)
 {
-    uint2 pooled = nothing_pooled(env);
-    for (uint tap = 0u; tap < taps; tap++, from += step)
-        pooled = combine(pooled, UINT2(SHARED_WORD(lds.values, from),
-                                       INDEXING ? SHARED_WORD(lds.positions, from) : 0u));
+    return UINT2(SHARED_WORD(lds.values, at), INDEXING ? SHARED_WORD(lds.positions, at) : 0u);
+}
+
+// Past `last`, that one is read again.
+FUNCTION Pooled4 tile_cells(ENV, uint at, uint step, uint last)
+{
+    return join_pooled(tile_cell(env, at), tile_cell(env, at + min(last, 1u) * step),
+                       tile_cell(env, at + min(last, 2u) * step), tile_cell(env, at + last * step));
+}
+
+// Windows that are one cell apart read each cell once.
+FUNCTION Pooled4 pool_columns(ENV, uint from, uint count)
+{
+    PoolWindows across = params.windows[2];
+    Pooled4 tap = tile_cells(env, from, across.stride, count - 1u);
+    Pooled4 pooled = tap;
+    uint done = 1u;
+    for (; across.stride == across.dilation && count == 4u && done + 2u <= across.taps;
+         done += 2u) {
+        tap = moved_left(tap, tile_cell(env, from + (done + 3u) * across.stride));
+        pooled = combine4(pooled, tap);
+        tap = moved_left(tap, tile_cell(env, from + (done + 4u) * across.stride));
+        pooled = combine4(pooled, tap);
+    }
+    for (; done < across.taps; done++)
+        pooled = combine4(
+            pooled, tile_cells(env, from + done * across.dilation, across.stride, count - 1u));
     return pooled;
 }
 
-// Four channels, or the columns that make up one word of the output.
+// Four channels, or four columns.
 STRUCT(Item)
 {
     Output place;
@@ -143,8 +202,8 @@ FUNCTION Item find_item(ENV, Output first, Corner corner, uint number)
     uint stride = params.windows[2].stride;
     uint line = divide(number, params.output_line);
     uint along = number - line * params.output_line.value;
-    uint plane = divide(line, params.output_rows);
-    uint column = CHANNELS_LAST ? along >> shift : along * COLUMNS_IN_WORD;
+    uint plane = CHANNELS_LAST ? 0u : divide(line, params.output_rows);
+    uint column = CHANNELS_LAST ? along >> shift : along * 4u;
     uint channel_quad = along & low_bits(shift);
     Output place = first;
     place.at[CHANNEL] += CHANNELS_LAST ? 4u * channel_quad : plane;
@@ -157,7 +216,7 @@ FUNCTION Item find_item(ENV, Output first, Corner corner, uint number)
     item.from = CHANNELS_LAST ? start + (column * stride << shift) + channel_quad
                               : 4u * start + corner.shift + column * stride;
     item.count = CHANNELS_LAST ? min(4u, params.axes[CHANNEL].extent - place.at[CHANNEL])
-                               : min(COLUMNS_IN_WORD, params.axes[WIDTH].extent - place.at[WIDTH]);
+                               : min(4u, params.axes[WIDTH].extent - place.at[WIDTH]);
     if (place.at[CHANNEL] >= params.axes[CHANNEL].extent ||
         place.at[HEIGHT] >= params.axes[HEIGHT].extent ||
         place.at[WIDTH] >= params.axes[WIDTH].extent)
@@ -165,31 +224,40 @@ FUNCTION Item find_item(ENV, Output first, Corner corner, uint number)
     return item;
 }
 
+// A tile's windows are not adaptive.
+FUNCTION uint count_cells(ENV, int axis, uint coordinate)
+{
+    PoolWindows windows = params.windows[axis - DEPTH];
+    uint start = (params.axes[axis].origin + coordinate) * windows.stride;
+    return taps_before(windows.counted_end, start, windows.taps, windows.dilation) -
+           taps_before(windows.counted_begin, start, windows.taps, windows.dilation);
+}
+
+FUNCTION uint finish_nth(ENV, Output place, Pooled4 pooled, float lines, uint i)
+{
+    EXACT float cells =
+        lines * to_float(count_cells(env, WIDTH, place.at[WIDTH] + (CHANNELS_LAST ? 0u : i)));
+    return finish(env, pooled_at(pooled, i), fmax(cells, 1.0f));
+}
+
 // False if an average needs mending.
 FUNCTION bool pool_across(ENV, Output place, Window d, uint from, uint count)
 {
     PoolWindows across = params.windows[2];
-    Pooled4 channels = nothing_pooled4(env);
+    Pooled4 pooled;
     if (CHANNELS_LAST)
-        channels = pool_quads(env, from, across.taps, across.dilation << params.channel_shift);
-    Window h = find_window(env, HEIGHT, place.at[HEIGHT]);
+        pooled = pool_quads(env, from, across.taps, across.dilation << params.channel_shift);
+    else
+        pooled = pool_columns(env, from, count);
+    EXACT float lines = to_float(d.counted) * to_float(count_cells(env, HEIGHT, place.at[HEIGHT]));
+    uint4 values =
+        UINT4(finish_nth(env, place, pooled, lines, 0u), finish_nth(env, place, pooled, lines, 1u),
+              finish_nth(env, place, pooled, lines, 2u), finish_nth(env, place, pooled, lines, 3u));
     uint y_at = y_offset(env, place);
-    uint4 values = UINT4(0u, 0u, 0u, 0u);
-    UNROLL
-    for (uint i = 0u; i < (CHANNELS_LAST ? 4u : COLUMNS_IN_WORD); i++) {
-        if (i > 0u && i >= count)
-            continue;
-        uint2 pooled =
-            CHANNELS_LAST ? pooled_at(channels, i)
-                          : pool_cells(env, from + i * across.stride, across.taps, across.dilation);
-        Window w = find_window(env, WIDTH, place.at[WIDTH] + (CHANNELS_LAST ? 0u : i));
-        values = with_component(values, i, finish(env, pooled, cells_counted(d, h, w)));
-        Output own = place;
-        own.at[CHANNEL] += CHANNELS_LAST ? i : 0u;
-        if (INDEXING)
-            write_index(env, y_at + i, index_of(env, own, pooled.y));
-    }
     write_values(env, y_at, values, count);
+    if (INDEXING)
+        write_indices(env, y_at, index_of_plane(env, place),
+                      CHANNELS_LAST ? params.index_channel_stride : 0u, pooled.positions, count);
     return find_broken(env, values, count) == 0u;
 }
 
@@ -220,7 +288,10 @@ FUNCTION void run(ENV, uint group, uint lane)
     corner.column -= corner.shift;
     uint lines = params.chunk_rows * (CHANNELS_LAST ? 1u : params.chunk_channels);
 
-    load_tile(env, first, d, corner, lane);
+    if (is_plain_tile(env, first, d, corner))
+        load_tile(env, first, d, corner, lane, true);
+    else
+        load_tile(env, first, d, corner, lane, false);
     group_barrier();
     pool_down(env, lines, lane);
     group_barrier();

@@ -7,20 +7,21 @@
 
 #include "topk/entry.h"
 
+#include "topk/quads.h"
+
 FUNCTION void run(ENV, uint group, uint lane)
 {
-    Divisor blocks = params.blocks[params.level_count - 1u];
+    Divisor blocks = params.levels[params.level_count - 1u].blocks;
     uint item = group * GROUP_SIZE + lane;
     uint number = divide(item, blocks);
     if (number >= params.rows)
         return;
-    Row row = find_row(env, number);
-
-    Entry best = no_entry();
-    uint quads = divide_up(params.row_size, 4u);
-    for (uint at = item - number * blocks.value; at < quads; at += blocks.value)
-        best = better_of(best, best_of_quad(read_quad(env, row, at)));
-    write_entry(env, item, best);
+    Line line;
+    if (SPEC_FROM_ENTRIES != 0u)
+        line = line_of_blocks(env, params.level_count - 2u, number);
+    else
+        line = line_of_row(env, find_row(env, number));
+    write_entry(env, item, best_of_block(env, line, item - number * blocks.value, blocks.value));
 }
 
 #include "main.h"

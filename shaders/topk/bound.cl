@@ -4,22 +4,20 @@
 
 #include "topk/tile.h"
 
+#include "topk/quads.h"
 #include "topk/spread_blocks.h"
 
 FUNCTION void run(ENV, uint group, uint lane)
 {
     Block block = find_block(env, group, lane);
-    Row row = find_row(env, block.number);
-    Entry best = no_entry();
-    for (uint at = block.first_quad; at * 4u < params.row_size; at += block.quad_step)
-        best = better_of(best, best_of_quad(read_quad(env, row, at)));
+    Line line = line_of_row(env, find_row(env, block.number));
+    Entry best = best_of_block(env, line, block.first_quad, block.quad_step);
     write_entry(env, block.best_at, best);
 
     tile_put(env, lane, best);
-    sort_tile(env, lane, GROUP_SIZE);
-    if (lane == 0u)
-        write_entry(env, block.bounds_at + block.group,
-                    tile_get(env, (params.k - 1u) / params.groups_per_list));
+    group_barrier();
+    if (count_before(env, best, GROUP_SIZE) == (params.k - 1u) / params.groups_per_list)
+        write_entry(env, block.bounds_at + block.group, best);
     // That binding holds the length of each row's list here.
     if (lane == 0u && block.group == 0u)
         WORD(indices, block.number) = 0u;

@@ -10,20 +10,33 @@
 
 STRUCT(Held)
 {
-    uint8 keys, indices;
+    int8 keys;
+    uint8 indices;
 };
 
+// As ranks.h, in the order of signed numbers, which more processors compare in one instruction.
+FUNCTION int8 signed_ranks(RankFormat format, uint8 elements)
+{
+    const uint sign = 0x80000000u;
+    uint8 bits = elements << (32u - 8u * SPEC_ELEMENT_BYTES) ^ format.invert;
+    int8 ranks = as_int8(as_int8(bits) < (int)(format.split == ~sign ? 0 : sign)
+                             ? bits + (format.turn ^ sign)
+                             : (format.top ^ sign) - bits);
+    return clamp(ranks, (int8)(int)(format.least ^ sign), (int8)(int)(format.most ^ sign));
+}
+
 // Once an entry has been displaced, all after it move down too: that keeps ties in order.
-FUNCTION void insert(Held *best, uint8 keys, uint position)
+FUNCTION void insert(Held *best, int8 keys, uint position, bool is_general)
 {
     Held falling = {keys, position};
     int8 moves = 0;
     UNROLL
     for (uint rank = 0; rank < SPEC_KEPT; rank++) {
         Held held = best[rank];
-        moves |= (as_int8(falling.keys ^ 0x80000000u) < as_int8(held.keys ^ 0x80000000u)) |
-                 (int8) - (position == rank);
-        best[rank].keys = moves ? falling.keys : held.keys;
+        moves |= (falling.keys < held.keys) | (int8) - (is_general && position == rank);
+        best[rank].keys = SPEC_KEPT == 1 && !is_general ? min(falling.keys, held.keys)
+                          : moves                       ? falling.keys
+                                                        : held.keys;
         best[rank].indices = moves ? falling.indices : held.indices;
         falling.keys = moves ? held.keys : falling.keys;
         falling.indices = moves ? held.indices : falling.indices;
@@ -31,10 +44,11 @@ FUNCTION void insert(Held *best, uint8 keys, uint position)
 }
 
 // Some positions at once, which reads as many streams and stores the best entries once for them
-// all.
+// all. Only with `is_general` may they be among the first, or rows lie apart.
 FUNCTION void insert_positions(ENV, Held (*best)[SPEC_KEPT], CpuRow across, uint first,
-                               uint positions)
+                               uint positions, bool is_general)
 {
+    const RankFormat format = params.rank;
     const size_t step = params.step * SPEC_ELEMENT_BYTES;
     for (size_t at = 0; at + 8 <= across.size; at += 8) {
         Held held[SPEC_KEPT];
@@ -46,8 +60,12 @@ FUNCTION void insert_positions(ENV, Held (*best)[SPEC_KEPT], CpuRow across, uint
         for (uint i = 0; i < TOGETHER; i++, row.elements += step) {
             if (i < positions) {
                 touch(row.elements + positions * step + at * SPEC_ELEMENT_BYTES);
-                insert(held, across.step == 1 ? adjacent_keys(row, at) : keys_apart(row, at, 7),
-                       first + i);
+                insert(held,
+                       signed_ranks(format,
+                                    is_general && across.step != 1
+                                        ? elements_apart(row, at, 7)
+                                        : load_adjacent(row.elements + at * SPEC_ELEMENT_BYTES)),
+                       first + i, is_general);
             }
         }
         UNROLL
@@ -56,7 +74,8 @@ FUNCTION void insert_positions(ENV, Held (*best)[SPEC_KEPT], CpuRow across, uint
     }
     for (uint i = 0, at = across.size / 8 * 8; at < across.size && i < positions;
          i++, across.elements += step)
-        insert(best[at / 8], read_keys(across, at), first + i);
+        insert(best[at / 8], signed_ranks(format, elements_apart(across, at, across.size - 1 - at)),
+               first + i, is_general);
 }
 
 FUNCTION void run(ENV, uint group, uint lane)
@@ -74,11 +93,13 @@ FUNCTION void run(ENV, uint group, uint lane)
     for (uint i = 0; i < divide_up(count, 8) * SPEC_KEPT; i++)
         best[i / SPEC_KEPT][i % SPEC_KEPT] = (Held){0};
     for (uint position = 0, taken; position < params.row_size; position += taken) {
-        taken = position >= SPEC_KEPT && position + TOGETHER <= params.row_size ? TOGETHER : 1;
-        if (taken > 1)
-            insert_positions(env, best, across, max(position, (uint)SPEC_KEPT), TOGETHER);
+        bool is_plain =
+            position >= SPEC_KEPT && position + TOGETHER <= params.row_size && across.step == 1;
+        taken = is_plain ? TOGETHER : 1;
+        if (is_plain)
+            insert_positions(env, best, across, position, TOGETHER, false);
         else
-            insert_positions(env, best, across, position, 1);
+            insert_positions(env, best, across, position, 1, true);
         across.elements += (size_t)taken * params.step * SPEC_ELEMENT_BYTES;
     }
 

@@ -48,14 +48,14 @@ FUNCTION Keys adjacent_keys(CpuRow row, size_t first)
 }
 
 // Past lane `last`, that one is repeated.
-FUNCTION Keys keys_apart(CpuRow row, uint first, uint last)
+FUNCTION Keys elements_apart(CpuRow row, uint first, uint last)
 {
     const size_t step = (size_t)row.step * SPEC_ELEMENT_BYTES;
     Key elements[8];
     UNROLL
     for (uint i = 0; i < 8; i++)
         elements[i] = load_one(row.elements + (first + (size_t)min(i, last)) * step);
-    return to_keys(row.format, *(const Keys *)elements);
+    return *(const Keys *)elements;
 }
 
 // Past the end of the row, its last element is repeated.
@@ -63,7 +63,7 @@ FUNCTION Keys read_keys(CpuRow row, uint first)
 {
     if (row.step == 1 && first + 8 <= row.size)
         return adjacent_keys(row, first);
-    return keys_apart(row, first, row.size - 1 - first);
+    return to_keys(row.format, elements_apart(row, first, row.size - 1 - first));
 }
 
 FUNCTION void find_block_keys(CpuRow row, uint block_size, uint first_block, uint end_block,

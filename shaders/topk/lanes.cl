@@ -15,12 +15,15 @@ FUNCTION void run(ENV, uint group, uint lane)
     Row row = find_row(env, number);
 
     Kept kept = nothing_kept();
-    for (uint position = 0u; position < params.row_size; position++)
-        kept = with_entry(kept, read_entry(env, row, position));
-    for (uint rank = 0u; rank < params.k; rank++) {
-        write_result(env, row, rank, kept.at[0]);
-        kept = without_best(kept);
+    uint left = params.row_size;
+    for (; left >= 4u; left -= 4u) {
+        UNROLL
+        for (uint i = 1u; i <= 4u; i++)
+            kept = with_entry(kept, read_entry(env, row, left - i), true);
     }
+    for (; left > 0u; left--)
+        kept = with_entry(kept, read_entry(env, row, left - 1u), true);
+    write_kept(env, row, kept);
 }
 
 #include "main.h"

@@ -1,9 +1,9 @@
-// Merges the sorted runs in `list` two by two, keeping the best k of each pair. An invocation owns
-// params.per_item neighbouring entries of a merged run. It finds where they start in both halves by
-// binary search (the merge path), so that no invocation waits for another.
+// Merges the sorted runs in `list` two by two, keeping the best k of each pair. A group owns a tile
+// of a merged run. It finds which entries of both runs that takes, and merges them in shared
+// memory, so that every load and store is of neighbours.
 #include "prelude.h"
 
-#include "topk/entry.h"
+#include "topk/tile.h"
 
 STRUCT(Run)
 {
@@ -21,25 +21,24 @@ FUNCTION Run find_run(ENV, uint row_number, uint run_number)
     return run;
 }
 
-FUNCTION Entry entry_of_run(ENV, Run run, uint rank)
+FUNCTION uint is_taken(ENV, Run a, Run b, uint rank, uint place)
 {
-    if (rank >= run.count)
-        return no_entry();
-    return STORED_ENTRY(list, run.at + rank);
+    return to_uint(left_leads(STORED_ENTRY(list, a.at + place),
+                              STORED_ENTRY(list, b.at + rank - 1u - place), true));
 }
 
-// How many of the first `rank` merged entries come from a.
+// How many of the first `rank` merged entries come from a. Three probes at a time halve the loads
+// that wait for each other.
 FUNCTION uint split_at(ENV, Run a, Run b, uint rank)
 {
     uint low = rank - min(rank, b.count);
-    uint high = min(rank, a.count);
-    while (low < high) {
-        uint middle = (low + high) / 2u;
-        if (is_better(STORED_ENTRY(list, a.at + middle),
-                      STORED_ENTRY(list, b.at + rank - 1u - middle)))
-            low = middle + 1u;
-        else
-            high = middle;
+    for (uint high = min(rank, a.count); low < high;) {
+        uint step = (high - low + 3u) / 4u;
+        uint taken = is_taken(env, a, b, rank, low + step - 1u) +
+                     is_taken(env, a, b, rank, min(low + 2u * step, high) - 1u) +
+                     is_taken(env, a, b, rank, min(low + 3u * step, high) - 1u);
+        low = min(low + taken * step, high);
+        high = min(low + step - to_uint(taken < 3u), high);
     }
     return low;
 }
@@ -47,34 +46,43 @@ FUNCTION uint split_at(ENV, Run a, Run b, uint rank)
 FUNCTION void run(ENV, uint group, uint lane)
 {
     uint merged_pitch = min(2u * params.run_span, params.k);
-    uint items_per_pair = divide_up(merged_pitch, params.per_item);
-    uint pairs = divide_up(params.row_size, 2u * params.run_span);
-    uint item = group * GROUP_SIZE + lane;
-    uint pair_in_all = item / items_per_pair;
-    uint number = pair_in_all / pairs;
-    if (number >= params.rows)
-        return;
-    uint pair = pair_in_all - number * pairs;
+    uint number = group / params.groups_per_list;
+    uint tile = group - number * params.groups_per_list;
+    uint pair = divide(tile, params.parts);
     Run a = find_run(env, number, 2u * pair);
     Run b = find_run(env, number, 2u * pair + 1u);
-    uint first = (item - pair_in_all * items_per_pair) * params.per_item;
-    uint end = min(first + params.per_item, min(a.count + b.count, params.k));
-    if (first >= end)
-        return;
+    uint first = (tile - pair * params.parts.value) * TILE;
+    uint count = min(TILE, min(a.count + b.count, params.k) - first);
+    for (uint end = lane; end < 2u; end += GROUP_SIZE)
+        lds.places[end] = split_at(env, a, b, first + end * count);
+    group_barrier();
 
-    Row row = find_row(env, number);
-    uint from_a = split_at(env, a, b, first);
-    Entry next_a = entry_of_run(env, a, from_a);
-    Entry next_b = entry_of_run(env, b, first - from_a);
-    for (uint rank = first; rank < end; rank++) {
-        bool take_a = is_better(next_a, next_b);
-        write_result(env, row, pair * merged_pitch + rank, choose(take_a, next_a, next_b));
-        if (take_a) {
-            from_a++;
-            next_a = entry_of_run(env, a, from_a);
-        } else {
-            next_b = entry_of_run(env, b, rank + 1u - from_a);
+    uint from_a = lds.places[1] - lds.places[0];
+    uint a_at = a.at + lds.places[0];
+    uint b_at = b.at + first - lds.places[1];
+    UNROLL
+    for (uint i = 0u; i < TILE_PER_LANE; i++) {
+        uint at = min(i * GROUP_SIZE + lane, count - 1u);
+        tile_put(env, i * GROUP_SIZE + lane, STORED_ENTRY(list, (at < from_a ? a_at : b_at) + at));
+    }
+    group_barrier();
+    Seven own = merged_seven(env, 0u, from_a, count, min(lane * TILE_PER_LANE, count - 1u), true);
+    group_barrier();
+    put_seven(env, lane * TILE_PER_LANE, own);
+    group_barrier();
+
+    uint done = pair * merged_pitch + first;
+    if (params.result == RESULT_ENTRIES) {
+        UNROLL
+        for (uint i = 0u; i < TILE_PER_LANE; i++) {
+            uint at = i * GROUP_SIZE + lane;
+            if (at < count)
+                write_entry(env, number * params.result_step + done + at, tile_get(env, at));
         }
+    } else {
+        Row row = find_row(env, number);
+        for (uint at = lane; at < count; at += GROUP_SIZE)
+            write_result(env, row, done + at, tile_get(env, at));
     }
 }
 

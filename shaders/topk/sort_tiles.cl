@@ -12,9 +12,13 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint count = min(TILE, params.row_size - tile * TILE);
     Row row = find_row(env, number);
 
-    for (uint at = lane; at < count; at += GROUP_SIZE)
-        tile_put(env, at, read_entry(env, row, tile * TILE + at));
-    sort_tile(env, lane, count);
+    UNROLL
+    for (uint i = 0u; i < TILE_PER_LANE; i++) {
+        uint at = i * GROUP_SIZE + lane;
+        tile_put(env, at, read_entry(env, row, tile * TILE + min(at, count - 1u)));
+    }
+    group_barrier();
+    sort_tile(env, lane, count, true);
     for (uint at = lane; at < min(count, params.k); at += GROUP_SIZE)
         write_result(env, row, tile * min(TILE, params.k) + at, tile_get(env, at));
 }

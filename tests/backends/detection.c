@@ -15,7 +15,7 @@ static void make_head(Random *random, Case *c, int64_t boxes, int64_t classes)
                                 VALUES_NORMAL));
 }
 
-TEST_ON_EACH_DEVICE(detection, many_rounds)
+KERNEL_TEST_ON_EACH_DEVICE(detection, many_rounds)
 {
     const tamis_multiclass_nms_desc descs[] = {
         {.iou_threshold = 0.3f, .max_output = TAMIS_SET(300)},

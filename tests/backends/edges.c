@@ -1,7 +1,7 @@
 // Corners that random cases seldom reach.
 #include "tests/support/support.h"
 
-TEST_ON_EACH_DEVICE(edges, survivors_that_overflow_the_tile)
+KERNEL_TEST_ON_EACH_DEVICE(edges, survivors_that_overflow_the_tile)
 {
     // The winners crowd into few lanes and rise, so the first bound is loose and the next are too.
     Target target =
@@ -19,7 +19,7 @@ TEST_ON_EACH_DEVICE(edges, survivors_that_overflow_the_tile)
     target_close(&target);
 }
 
-TEST_ON_EACH_DEVICE(edges, windows_whose_arithmetic_passes_32_bits)
+KERNEL_TEST_ON_EACH_DEVICE(edges, windows_whose_arithmetic_passes_32_bits)
 {
     const tamis_pool_desc descs[] = {
         {.output_size = TAMIS_LIST(70001)},
@@ -47,7 +47,7 @@ TEST_ON_EACH_DEVICE(edges, windows_whose_arithmetic_passes_32_bits)
     target_close(&target);
 }
 
-TEST_ON_EACH_DEVICE(edges, an_average_of_one_cell_returns_every_half)
+KERNEL_TEST_ON_EACH_DEVICE(edges, an_average_of_one_cell_returns_every_half)
 {
     Target target = open_plain(where);
     for (tamis_dtype dtype = TAMIS_F16; dtype <= TAMIS_BF16; dtype++) {
@@ -64,7 +64,7 @@ TEST_ON_EACH_DEVICE(edges, an_average_of_one_cell_returns_every_half)
     target_close(&target);
 }
 
-TEST_ON_EACH_DEVICE(edges, a_large_k_whose_bound_is_loose)
+KERNEL_TEST_ON_EACH_DEVICE(edges, a_large_k_whose_bound_is_loose)
 {
     // In the first case, one of the 19 groups meets only losers, so nearly all reach its bound.
     Target target =
@@ -84,7 +84,7 @@ TEST_ON_EACH_DEVICE(edges, a_large_k_whose_bound_is_loose)
     target_close(&target);
 }
 
-TEST_ON_EACH_DEVICE(edges, large_planes_in_both_layouts)
+KERNEL_TEST_ON_EACH_DEVICE(edges, large_planes_in_both_layouts)
 {
     Target target = open_plain(where);
     Random random = {7};

@@ -39,7 +39,7 @@ static void expect_of_each_variant(Target *target, Case *c, const void *wanted, 
 }
 
 // Each plane is one window. All the sums are exact, or lose only what rounding must.
-TEST_ON_EACH_DEVICE(floats, finite_cells_have_a_finite_average)
+KERNEL_TEST_ON_EACH_DEVICE(floats, finite_cells_have_a_finite_average)
 {
     const float big = 0x1p127f, tiny = 0x1p-124f;
     const float planes[][4] = {{-FLT_MAX, -FLT_MAX, 5, 5},
@@ -60,7 +60,7 @@ TEST_ON_EACH_DEVICE(floats, finite_cells_have_a_finite_average)
     target_close(&target);
 }
 
-TEST_ON_EACH_DEVICE(floats, a_maximum_has_one_zero_and_one_nan)
+KERNEL_TEST_ON_EACH_DEVICE(floats, a_maximum_has_one_zero_and_one_nan)
 {
     const uint32_t minus_zero = 0x80000000, one = 0x3f800000;
     const uint32_t planes[][4] = {{minus_zero, minus_zero, minus_zero, minus_zero},

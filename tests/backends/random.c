@@ -63,17 +63,32 @@ static int check_family(const Target *target, const Family *family, int seed, in
     ParameterizedTest(const Family *family, suite, name)
 // clang-format on
 
-FAMILY_TEST(random, every_variant)
+// PoCL takes seconds to build each kernel of the gpu family, so those are among the slow tests.
+static void check_variants(const Family *family, bool is_slow)
 {
     Target target =
         open_on(family->where, (tamis_device_desc){.flags = TAMIS_DEVICE_CHECK_SCRATCH});
-    for (size_t i = 0; (target.variant = tamis_op_variant_name(family->first_op, i)); i++) {
-        if (variant_applies(family->first_op, tamis_device_get_info(target.device), target.variant))
+    tamis_op op = family->first_op;
+    for (size_t i = 0; (target.variant = tamis_op_variant_name(op, i)); i++) {
+        bool takes_long =
+            family->where == ON_OPENCL && tamis_op_variant_family(op, i) == TAMIS_FAMILY_GPU;
+        if (takes_long == is_slow &&
+            variant_applies(op, tamis_device_get_info(target.device), target.variant))
             cr_expect_gt(check_family(&target, family, 1, 100), 0, "no case ran %s",
                          target.variant);
     }
     target_close(&target);
     cr_expect_eq(faults.objects_held, 0);
+}
+
+FAMILY_TEST(random, every_variant)
+{
+    check_variants(family, false);
+}
+
+FAMILY_TEST(slow, random_cases_of_the_gpu_variants_on_opencl)
+{
+    check_variants(family, true);
 }
 
 // The types that only the generic kernels take, and arithmetic in f64.
@@ -106,7 +121,7 @@ static void check_with(const Family *family, tamis_device_desc desc, int seed, i
 
 enum { AS_A_GPU = TAMIS_DEVICE_GPU_FAMILY | TAMIS_DEVICE_STAGING };
 
-FAMILY_TEST(random, groups_of_32)
+FAMILY_TEST(slow, random_cases_in_groups_of_32)
 {
     check_with(family, (tamis_device_desc){.flags = AS_A_GPU, .max_group_size = 32}, 3, 20);
 }

@@ -14,6 +14,8 @@ static void dress(VkPhysicalDeviceProperties *properties)
 {
     if (disguise.has_old_device)
         properties->apiVersion = VK_API_VERSION_1_0;
+    if (disguise.is_discrete)
+        properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
     if (disguise.vendor_id)
         properties->vendorID = disguise.vendor_id;
 }
@@ -46,6 +48,52 @@ static void fake_vkGetPhysicalDeviceProperties2(VkPhysicalDevice device,
     }
 }
 
+static _Atomic PFN_vkGetPhysicalDeviceQueueFamilyProperties
+    real_vkGetPhysicalDeviceQueueFamilyProperties;
+static _Atomic PFN_vkCreateDevice real_vkCreateDevice;
+static _Atomic PFN_vkGetDeviceQueue real_vkGetDeviceQueue;
+static _Atomic PFN_vkQueueSubmit real_vkQueueSubmit;
+static VkQueue queues[2]; // the library gets the address of each
+
+static void fake_vkGetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice device, uint32_t *count,
+                                                          VkQueueFamilyProperties *families)
+{
+    real_vkGetPhysicalDeviceQueueFamilyProperties(device, count, families);
+    families[0].queueCount = 2;
+}
+
+static VkResult fake_vkCreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *given,
+                                    const VkAllocationCallbacks *callbacks, VkDevice *device)
+{
+    VkDeviceCreateInfo info = *given;
+    VkDeviceQueueCreateInfo queue = info.pQueueCreateInfos[0];
+    queue.queueCount--;
+    info.pQueueCreateInfos = &queue;
+    return real_vkCreateDevice(physical, &info, callbacks, device);
+}
+
+static void fake_vkGetDeviceQueue(VkDevice device, uint32_t family, uint32_t index, VkQueue *queue)
+{
+    real_vkGetDeviceQueue(device, family, 0, &queues[index]);
+    *queue = (VkQueue)&queues[index];
+}
+
+static VkResult fake_vkQueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
+                                   VkFence fence)
+{
+    disguise.submissions[(VkQueue *)queue - queues]++;
+    return real_vkQueueSubmit(queues[0], count, infos, fence);
+}
+
+static AnyFunction with_two_queues(const char *name, AnyFunction real)
+{
+    INTERCEPT(vkGetPhysicalDeviceQueueFamilyProperties, )
+    INTERCEPT(vkCreateDevice, )
+    INTERCEPT(vkGetDeviceQueue, )
+    INTERCEPT(vkQueueSubmit, )
+    return real;
+}
+
 AnyFunction disguised(const char *name, AnyFunction real)
 {
     bool is_of_1_1 = strcmp(name, "vkGetPhysicalDeviceProperties2") == 0 ||
@@ -57,7 +105,7 @@ AnyFunction disguised(const char *name, AnyFunction real)
         return NULL;
     INTERCEPT(vkGetPhysicalDeviceProperties, )
     INTERCEPT(vkGetPhysicalDeviceProperties2, )
-    return real;
+    return disguise.is_discrete ? with_two_queues(name, real) : real;
 }
 
 static void *pixel_library;

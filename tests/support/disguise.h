@@ -9,6 +9,8 @@ typedef struct {
     const char *driver_name, *driver_info;
     uint32_t vendor_id;
     bool rounds_towards_zero;
+    bool is_discrete; // with two queues, which are the same one but count their own submissions
+    int submissions[2];
     bool is_pixel; // its OpenCL library must be switched on, and then hands its functions out
 } Disguise;
 

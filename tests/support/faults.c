@@ -2,6 +2,9 @@
 
 #include "tests/support/disguise.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 _Thread_local Faults faults;
 
 static bool counts_down(const char *function)
@@ -14,8 +17,24 @@ static bool counts_down(const char *function)
     return true;
 }
 
+void note_driver_call(const char *function)
+{
+    faults.latest_calls[faults.calls_made++ % REMEMBERED_CALLS] = function;
+}
+
+int count_driver_calls(const char *function)
+{
+    if (faults.calls_made > REMEMBERED_CALLS)
+        abort();
+    int count = 0;
+    for (int i = 0; i < faults.calls_made; i++)
+        count += strcmp(faults.latest_calls[i], function) == 0;
+    return count;
+}
+
 bool driver_call_fails(const char *function, bool may_lose_device)
 {
+    note_driver_call(function);
     return faults.kind != FAULT_ALLOCATION &&
            (faults.kind != FAULT_DEVICE_LOST || may_lose_device) && counts_down(function);
 }

@@ -16,6 +16,8 @@ typedef enum {
     FAULT_KINDS,
 } FaultKind;
 
+enum { REMEMBERED_CALLS = 1024 };
+
 typedef struct {
     FaultKind kind;
     int countdown;      // 1 fails the next call of that kind, and 0 none
@@ -25,6 +27,8 @@ typedef struct {
 
     int allocations_made;
     int allocations_held, objects_held;
+    int calls_made;
+    const char *latest_calls[REMEMBERED_CALLS]; // a ring
 } Faults;
 
 // Of the calls that this thread makes.
@@ -32,6 +36,11 @@ extern _Thread_local Faults faults;
 
 // Whether this call of a driver is to fail.
 bool driver_call_fails(const char *function, bool may_lose_device);
+
+// For a call that cannot fail.
+void note_driver_call(const char *function);
+// Since faults.calls_made was last set to 0.
+int count_driver_calls(const char *function);
 
 // Each gives what the library should call in place of a loader's function.
 AnyFunction intercept_opencl(const char *name, AnyFunction real);

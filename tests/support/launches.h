@@ -17,6 +17,8 @@ static const Limits gpu_limits = {.buffer_bytes = INT64_C(1) << 34,
                                   .group_size = 1024,
                                   .groups_per_axis = 65535,
                                   .loop_budget = 1 << 20,
+                                  .subgroup_size = 32,
+                                  .is_wide = true,
                                   .has_f64 = true,
                                   .batch_steps = INT64_C(8) * SLOW_PHONE_STEPS};
 static const Limits cpu_limits = {.buffer_bytes = INT64_C(1) << 33,
@@ -50,11 +52,11 @@ static inline bool is_within_limits(const Problem *problem, const LaunchList *li
 {
     bool within = launch->groups > 0 && launch->kernel.group_size > 0 &&
                   launch->kernel.group_size <= limits->group_size &&
-                  (launch->kind != LAUNCH_KERNEL || launch->kernel.code->spirv ||
+                  (launch->kind != LAUNCH_KERNEL || launch->kernel.code->spirv.packed ||
                    limits->family == TAMIS_FAMILY_CPU);
-    int64_t lanes = max64(launch->groups * launch->kernel.group_size, BUSY_LANES);
-    within = within &&
-             (limits->family == TAMIS_FAMILY_CPU || lanes * launch->steps <= limits->batch_steps);
+    int64_t steps = max64(launch->groups * launch->kernel.group_size * launch->mean_steps,
+                          BUSY_LANES * launch->steps);
+    within = within && (limits->family == TAMIS_FAMILY_CPU || steps <= limits->batch_steps);
     for (int i = 0; i < MAX_BINDINGS; i++) {
         Region region = launch->bindings[i];
         within = within && region.offset >= 0 && region.size >= 0 &&

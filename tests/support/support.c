@@ -82,7 +82,8 @@ bool variant_applies(tamis_op op, const tamis_device_info *device, const char *v
 {
     // Few drawn cases fit CLBlast's row, which has a test of its own. Peaks are never global.
     if (strcmp(variant, "clblast_gemv") == 0 ||
-        (op == TAMIS_OP_LOCAL_PEAKS && strcmp(variant, "cpu_global") == 0))
+        (op == TAMIS_OP_LOCAL_PEAKS &&
+         (strcmp(variant, "cpu_global") == 0 || strcmp(variant, "planes") == 0)))
         return false;
     if (strcmp(device->backend, "cpu") == 0)
         return strncmp(variant, "cpu_", 4) == 0 || strcmp(variant, "soft") == 0;

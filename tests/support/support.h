@@ -49,6 +49,18 @@ Target open_plain(Where where);
     Test(suite, name##_on_host) { suite##_##name##_on(ON_HOST); } \
     Test(suite, name##_on_cpu) { suite##_##name##_on(ON_CPU); } \
     TEST_ON_EACH_DRIVER(suite, name)
+
+// The same for a test of many kernels of the gpu family, which PoCL takes seconds to build.
+#define KERNEL_TEST_ON_EACH_DRIVER(suite, name) \
+    static void suite##_##name##_on(Where where); \
+    Test(slow, kernels_##name##_on_opencl) { suite##_##name##_on(ON_OPENCL); } \
+    Test(suite, name##_on_vulkan) { suite##_##name##_on(ON_VULKAN); } \
+    static void suite##_##name##_on(Where where)
+#define KERNEL_TEST_ON_EACH_DEVICE(suite, name) \
+    static void suite##_##name##_on(Where where); \
+    Test(suite, name##_on_host) { suite##_##name##_on(ON_HOST); } \
+    Test(suite, name##_on_cpu) { suite##_##name##_on(ON_CPU); } \
+    KERNEL_TEST_ON_EACH_DRIVER(suite, name)
 // clang-format on
 
 // Whether some drawn cases must fit a variant on this device.

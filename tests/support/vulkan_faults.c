@@ -40,7 +40,6 @@ static VkResult error(void)
     X(vkGetQueryPoolResults, (VkDevice a, VkQueryPool b, uint32_t c, uint32_t d, size_t e, void *f, VkDeviceSize g, VkFlags h), (a, b, c, d, e, f, g, h), 0) \
     X(vkAllocateDescriptorSets, (VkDevice a, const VkDescriptorSetAllocateInfo *b, VkDescriptorSet *c), (a, b, c), 0) \
     X(vkAllocateCommandBuffers, (VkDevice a, const VkCommandBufferAllocateInfo *b, VkCommandBuffer *c), (a, b, c), 0) \
-    X(vkResetCommandPool, (VkDevice a, VkCommandPool b, VkFlags c), (a, b, c), 0) \
     X(vkBeginCommandBuffer, (VkCommandBuffer a, const VkCommandBufferBeginInfo *b), (a, b), 0) \
     X(vkEndCommandBuffer, (VkCommandBuffer a), (a), 0) \
     X(vkResetFences, (VkDevice a, uint32_t b, const VkFence *c), (a, b, c), 0) \
@@ -96,6 +95,16 @@ static VkResult fake_vkWaitForFences(VkDevice device, uint32_t count, const VkFe
     return fails ? error() : result;
 }
 
+static _Atomic PFN_vkUpdateDescriptorSets real_vkUpdateDescriptorSets;
+
+static void fake_vkUpdateDescriptorSets(VkDevice device, uint32_t count,
+                                        const VkWriteDescriptorSet *writes, uint32_t copy_count,
+                                        const VkCopyDescriptorSet *copies)
+{
+    note_driver_call("vkUpdateDescriptorSets");
+    real_vkUpdateDescriptorSets(device, count, writes, copy_count, copies);
+}
+
 static PFN_vkVoidFunction fake_vkGetInstanceProcAddr(VkInstance instance, const char *name)
 {
     PFN_vkVoidFunction real = disguised(name, real_vkGetInstanceProcAddr(instance, name));
@@ -114,6 +123,7 @@ AnyFunction intercept_vulkan(const char *name, AnyFunction real)
     CALLS(INTERCEPT)
     DESTROYERS(INTERCEPT)
     INTERCEPT(vkWaitForFences, )
+    INTERCEPT(vkUpdateDescriptorSets, )
     INTERCEPT(vkGetInstanceProcAddr, )
     INTERCEPT(vkGetDeviceProcAddr, )
     return real;

@@ -484,7 +484,7 @@ TAMIS_API const char *tamis_device_list_note(const tamis_device_list *list, size
 enum {
     TAMIS_DEVICE_GPU_FAMILY = 1,     /* for testing: a driver takes the kernels of a GPU */
     TAMIS_DEVICE_MINIMUM_LIMITS = 2, /* for testing: keep within what Vulkan 1.1 guarantees */
-    TAMIS_DEVICE_STAGING = 4,        /* for testing: treat memory as a discrete GPU's */
+    TAMIS_DEVICE_STAGING = 4,        /* for testing: treat it as a discrete GPU */
     TAMIS_DEVICE_TIMESTAMPS = 8,     /* measure runs, for tamis_stream_device_time */
     /* For testing: a run on a stream starts with a pattern in its scratch, waits, and fails if a
        byte on either side of the scratch has changed. */
@@ -636,6 +636,12 @@ TAMIS_API void tamis_stream_destroy(tamis_stream *stream);
  * the stream has been given another run since. */
 TAMIS_API tamis_status tamis_stream_wait(tamis_stream *stream, uint64_t timeout_ns);
 
+/* A pipeline: the runs and downloads between these two calls reach the driver as one submission.
+ * Some go sooner if a call must wait for them, if there are more than 16, or if together they could
+ * trip the device's watchdog. After a failure of tamis_stream_submit, a wait tries again. */
+TAMIS_API tamis_status tamis_stream_hold(tamis_stream *stream);
+TAMIS_API tamis_status tamis_stream_submit(tamis_stream *stream);
+
 /* The time that the device spent on the runs that have finished since the last call, by its own
  * clock. Wait first. The device must have been opened with TAMIS_DEVICE_TIMESTAMPS. */
 TAMIS_API tamis_status tamis_stream_device_time(tamis_stream *stream, uint64_t *nanoseconds);
@@ -678,6 +684,21 @@ TAMIS_API tamis_status tamis_tensor_download(const tamis_tensor *tensor, tamis_s
 TAMIS_API tamis_status tamis_tensor_download_dense(const tamis_tensor *tensor, tamis_stream *stream,
                                                    void *data);
 
+/* Holds one download at a time, in memory of its own, so that a frame can be read while the next
+ * one runs. It belongs to one thread at a time, which need not be the stream's. */
+typedef struct tamis_ticket tamis_ticket;
+
+TAMIS_API tamis_status tamis_ticket_create(tamis_device *device, tamis_ticket **ticket);
+TAMIS_API void tamis_ticket_destroy(tamis_ticket *ticket);
+/* Queues a copy of a dense tensor, as the stream's earlier work leaves it, and returns at once,
+ * unless the ticket's last download has yet to finish. Later runs may overwrite the tensor. */
+TAMIS_API tamis_status tamis_tensor_download_async(const tamis_tensor *tensor, tamis_stream *stream,
+                                                   tamis_ticket *ticket);
+/* Waits for that copy, and for no later work; a timeout of 0 polls. After TAMIS_OK or TAMIS_INDEX,
+ * *data is the elements, until the ticket's next download or its end. */
+TAMIS_API tamis_status tamis_ticket_wait(tamis_ticket *ticket, uint64_t timeout_ns,
+                                         const void **data);
+
 /* ---- Plans ---------------------------------------------------------------------------------- */
 
 /* An operation made ready for one set of input layouts. It holds no tensor and never changes. */
@@ -709,6 +730,11 @@ typedef struct tamis_plan_info {
  * one waits for the device's earlier work. */
 TAMIS_API tamis_status tamis_plan_create(tamis_device *device, const tamis_plan_desc *desc,
                                          tamis_plan **plan);
+/* Also builds those that its description needs for inputs of other sizes: any number of boxes,
+ * rows, row elements, images, pixels or indices. It finds them by planning a ladder of sizes, so a
+ * freak, such as a view that is larger than a binding, may still need one more.
+ * tamis_nms and tamis_compute do this by themselves for TAMIS_OP_NMS. */
+TAMIS_API tamis_status tamis_plan_build_for_all_sizes(tamis_plan *plan);
 TAMIS_API void tamis_plan_destroy(tamis_plan *plan);
 TAMIS_API const tamis_plan_info *tamis_plan_get_info(const tamis_plan *plan);
 /* Queues one run. The tensors have the plan's layouts, at any offset in any of the device's

@@ -50,11 +50,12 @@ static tamis_status append(Planner *planner, Launch launch)
         list->launches = larger;
         list->capacity = capacity;
     }
-    int64_t lanes =
-        max64(launch.groups * launch.kernel.group_size, is_on_cpu(planner) ? 1 : BUSY_LANES);
-    int64_t cost = STEPS_TO_LAUNCH + lanes * launch.steps;
+    int64_t cost =
+        STEPS_TO_LAUNCH + max64(launch.groups * launch.kernel.group_size * launch.mean_steps,
+                                (is_on_cpu(planner) ? 1 : BUSY_LANES) * launch.steps);
     launch.starts_batch = planner->batch_steps_used + cost > planner->limits.batch_steps;
     planner->batch_steps_used = cost + (launch.starts_batch ? 0 : planner->batch_steps_used);
+    list->steps += cost;
     list->launches[list->count++] = launch;
     return TAMIS_OK;
 }
@@ -67,7 +68,8 @@ void tms_add_launch(Planner *planner, Launch launch, const void *params, size_t 
         return;
     memcpy(launch.params, params, params_size);
     launch.steps = max64(launch.steps, STEPS_AT_LEAST);
-    int64_t lanes = max64(room_in_batch(planner) / launch.steps, BUSY_LANES);
+    launch.mean_steps = launch.mean_steps ? min64(launch.mean_steps, launch.steps) : launch.steps;
+    int64_t lanes = max64(room_in_batch(planner) / launch.mean_steps, BUSY_LANES);
     int64_t all = launch.groups;
     int64_t each = divide_up(all, divide_up(all, lanes / launch.kernel.group_size));
     for (; launch.first_group < all && planner->status == TAMIS_OK; launch.first_group += each) {

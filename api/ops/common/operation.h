@@ -7,6 +7,9 @@
 
 typedef struct Problem Problem;
 
+// What may change from frame to frame: the size that decides most, a batch, and one more.
+typedef enum { MAIN_SIZE, BATCH_SIZE, OTHER_SIZE, FREE_SIZES, FIXED_SIZE = FREE_SIZES } FreeSize;
+
 // Each list ends with a row that has no name. See table.h for how to write one.
 typedef struct {
     tamis_op_info info;
@@ -22,6 +25,10 @@ typedef struct {
     // read an index of -1 as padding, and returns true, unless its description has a rule of its
     // own.
     bool (*expect_padding)(Problem *problem);
+    FreeSize (*size_of_axis)(const Problem *problem, int input, int axis);
+    // NULL, or main sizes which between them need every kernel that any sizes do; the last is 0.
+    const int64_t *telling_sizes;
+    bool sizes_always_vary; // so that a call with no plan of the caller's builds for all
 } Operation;
 
 struct Problem {

@@ -136,3 +136,26 @@ KeyFormat tms_key_format(tamis_dtype dtype, bool largest, bool total_order)
         .flip = (is_signed ? sign : 0) ^ (largest ? UINT32_MAX : 0),
     };
 }
+
+RankFormat tms_rank_format(const KeyFormat *key)
+{
+    const uint sign = 0x80000000;
+    bool is_largest = key->flip & 1;
+    if (key->negative_mask == 0)
+        return (RankFormat){.invert = is_largest ? 0 : UINT32_MAX,
+                            .split = UINT32_MAX,
+                            .top = is_largest ? key->flip : ~key->flip,
+                            .most = UINT32_MAX};
+    uint zero = key->negative_zero ? sign : sign - 1; // the rank of +0, before the turn
+    RankFormat format = {.invert = is_largest ? 0 : sign, .split = ~sign, .most = UINT32_MAX};
+    if (key->nan_above != UINT32_MAX) {
+        uint nans = ~sign - key->nan_above; // of each sign
+        bool are_best = is_largest && key->nan_bits == ~sign;
+        format.turn = are_best ? nans : key->nan_above - zero;
+        format.least = are_best ? 2 * nans : 0;
+        format.first_number = are_best ? 2 * nans + 1 : 0;
+        format.most = are_best ? UINT32_MAX : sign + key->nan_above + format.turn + 1;
+    }
+    format.top = zero + format.turn;
+    return format;
+}

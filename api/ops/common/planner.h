@@ -136,5 +136,6 @@ Divisor tms_divisor(int64_t value);
 
 // The format in which the best of a type's values has the lowest key.
 KeyFormat tms_key_format(tamis_dtype dtype, bool largest, bool total_order);
+RankFormat tms_rank_format(const KeyFormat *key);
 
 #endif

@@ -19,6 +19,15 @@ static bool expect_padding(Problem *problem)
     return true;
 }
 
+// Some first axes must agree, which the sizes that are tried also do now and then.
+static FreeSize size_of_axis(const Problem *problem, int input, int axis)
+{
+    (void)problem;
+    if (input == 0)
+        return axis == 0 ? BATCH_SIZE : FIXED_SIZE;
+    return axis == 0 ? MAIN_SIZE : axis == 1 ? OTHER_SIZE : FIXED_SIZE;
+}
+
 static const char *const wraps[] = {
     [TAMIS_WRAP_ON] = "true", [TAMIS_WRAP_OFF] = "false", [TAMIS_WRAP_PADDING] = "padding"};
 static const char *const policies[] = {[TAMIS_OUT_OF_RANGE_ERROR] = "error",
@@ -71,7 +80,7 @@ static const tamis_attribute_info slices_attributes[] = {
                TENSOR("indices", INDEX_TYPES, .role = TAMIS_ROLE_INDICES, .help = "what to pick")}, \
     .outputs = {TENSOR("y", ALL_TYPES, .role = TAMIS_ROLE_ELEMENTS, .help = "what was picked")}, \
     .infer = infer, .plan = tms_gather_plan, .variants = tms_gather_variants, \
-    .expect_padding = expect_padding
+    .expect_padding = expect_padding, .size_of_axis = size_of_axis
 
 const Operation tms_gather = {
     OPERATION(TAMIS_OP_GATHER, "gather", Desc, out_of_range, "slices along an axis, by index"),

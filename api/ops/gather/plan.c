@@ -5,7 +5,7 @@
 #include "kernels.h"
 #include "shaders/gather/params.h"
 
-_Static_assert(sizeof(GatherParams) <= GLSL_PARAMS_BYTES, "the block must fit its slot");
+_Static_assert(sizeof(GatherParams) <= PARAMS_ROOM, "the block must fit its slot");
 
 enum { CPU_CHUNK_BYTES = 16 << 10, STREAMED_BYTES = 12 << 20 };
 

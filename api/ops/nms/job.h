@@ -21,6 +21,7 @@ typedef struct {
     int64_t images, boxes, classes;
     int64_t most_passing; // the score threshold, in one image
     int64_t max_output;
+    double iou_threshold;
     bool is_multiclass;
     NmsPrecision precision;
     KernelKey kernel; // its constants
@@ -57,10 +58,41 @@ static inline int64_t nms_entry_bytes(const NmsJob *job)
 typedef struct {
     int64_t rounds;
     int64_t rest_words; // of the work area that are its own
-    // Adds the rounds, given a launch with a group for each image and the work area bound.
+    // Adds the rounds, given a launch with a group for each image and the work area bound. With
+    // params.writes_outputs, the first three outputs are bound too, for the last launch to write.
     void (*plan)(Planner *planner, const NmsJob *job, NmsParams params, Launch launch);
-    bool has_bins;
+    bool has_bins, counts_classes, can_write_outputs;
 } Suppression;
+
+// The images that are taken together, and all that is bound for them.
+typedef struct {
+    const NmsJob *job;
+    NmsParams params;
+    int64_t first_image;
+    Region inputs[NMS_INPUTS], list, work;
+} NmsBatch;
+
+static inline bool has_class_cap(const NmsJob *job)
+{
+    return job->params.max_per_class != STRUCK;
+}
+
+static inline int64_t steps_per_pair(const NmsJob *job)
+{
+    bool is_rotated = job->kernel.constants[SPEC_ROTATED];
+    if (job->precision == IN_F64)
+        return is_rotated ? 48 : 8;
+    return is_rotated ? 24 : 1;
+}
+
+// Lists the candidates that pass, and unless none can be kept, lays them out in order.
+void tms_plan_nms_candidates(Planner *planner, NmsBatch batch);
+
+// The variants of the gpu family that work in rounds.
+Fit tms_fit_nms_capped(const Planner *planner, const void *job);
+void tms_plan_nms_capped(Planner *planner, const void *job);
+Fit tms_fit_nms_tiles(const Planner *planner, const void *job);
+void tms_plan_nms_tiles(Planner *planner, const void *job);
 
 // The elements from the first of an image to its last.
 int64_t tms_nms_image_span(const NmsOperand *operand);

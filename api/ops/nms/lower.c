@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-_Static_assert(sizeof(NmsParams) <= GLSL_PARAMS_BYTES, "the block must fit its slot");
+_Static_assert(sizeof(NmsParams) <= PARAMS_ROOM, "the block must fit its slot");
 
 tamis_multiclass_nms_desc tms_nms_settings(const Problem *problem)
 {
@@ -199,6 +199,7 @@ void tms_nms_plan(Planner *planner, const Problem *problem)
     int cause = 0;
     NmsJob job = {.precision = tms_nms_precision(problem, &cause),
                   .max_output = indices->shape[indices->rank - 1],
+                  .iou_threshold = desc.iou_threshold_f64,
                   .is_multiclass = problem->op == TAMIS_OP_MULTICLASS_NMS};
     for (int i = 0; i < NMS_INPUTS; i++)
         job.inputs[i] = find_operand(problem, i);

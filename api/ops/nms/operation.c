@@ -190,6 +190,20 @@ static tamis_status infer_multiclass(Problem *problem)
     return check_run_time_inputs(problem, desc, &outputs[KEPT_COUNT]);
 }
 
+// The number of images decides no kernel.
+static FreeSize size_of_axis(const Problem *problem, int input, int axis)
+{
+    int rank = problem->inputs[input].rank;
+    int boxes = input == NMS_BOXES ? rank - 2 : rank - 1;
+    if (problem->op == TAMIS_OP_MULTICLASS_NMS)
+        boxes = input == NMS_ANCHORS ? rank - 2 : 1;
+    return axis == boxes && input != NMS_VALID_COUNT && input != NMS_THRESHOLDS ? MAIN_SIZE
+                                                                                : FIXED_SIZE;
+}
+
+static const int64_t telling_sizes[] = {1, 100, 1500, 5000, 15000, 40000, 0};
+static const int64_t telling_head_sizes[] = {1, 100, 1500, 5000, 15000, 40000, 120000, 300000, 0};
+
 static const char *const box_formats[] = {"corners", "center", "xywh", "rotated"};
 static const char *const softenings[] = {"none", "linear", "gaussian"};
 static const char *const candidate_kinds[] = {"all", "best"};
@@ -271,7 +285,8 @@ const Operation tms_nms = {
                RUN_TIME_INPUTS},
     .outputs = {KEPT_OUTPUTS,
                 TENSOR("scores", FULL_TYPES, .is_optional = true, .help = "as soft-NMS left them")},
-    .infer = infer, .plan = tms_nms_plan, .variants = tms_nms_variants};
+    .infer = infer, .plan = tms_nms_plan, .variants = tms_nms_variants,
+    .size_of_axis = size_of_axis, .telling_sizes = telling_sizes, .sizes_always_vary = true};
 
 const Operation tms_multiclass_nms = {
     OPERATION(TAMIS_OP_MULTICLASS_NMS, "multiclass_nms", Settings, logits,
@@ -289,5 +304,6 @@ const Operation tms_multiclass_nms = {
                 TENSOR("classes", INDEX_TYPES, .role = TAMIS_ROLE_INDICES, .help = "likewise"),
                 TENSOR("boxes", FULL_TYPES, .help = "as corners, unless they are rotated"),
                 TENSOR("truncated", TYPE_BIT(TAMIS_I32), .help = "1 where max_candidates cut any")},
-    .infer = infer_multiclass, .plan = tms_nms_plan, .variants = tms_nms_variants};
+    .infer = infer_multiclass, .plan = tms_nms_plan, .variants = tms_nms_variants,
+    .size_of_axis = size_of_axis, .telling_sizes = telling_head_sizes};
 // clang-format on

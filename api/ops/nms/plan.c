@@ -1,4 +1,4 @@
-// The launches of an NMS job that come before and after suppression.
+// An NMS job: its work area, its batches of images, and the launches that write its outputs.
 #include "api/ops/nms/job.h"
 
 #include "api/ops/topk/topk.h"
@@ -6,14 +6,6 @@
 
 // Images are taken together until their lists have this much room, which bounds the scratch.
 enum { MAX_LIST_BYTES = 48 << 20 };
-
-// The images that are taken together, and all that is bound for them.
-typedef struct {
-    const NmsJob *job;
-    NmsParams params;
-    int64_t first_image;
-    Region inputs[NMS_INPUTS], list, work;
-} Batch;
 
 int64_t tms_nms_image_span(const NmsOperand *operand)
 {
@@ -30,6 +22,8 @@ static int64_t lay_out_work(const NmsJob *job, const Suppression *suppression, N
     int64_t each = params->most_candidates;
     int64_t bins = divide_up(each, CANDIDATES_PER_BIN) * suppression->has_bins;
     params->has_bins = suppression->has_bins;
+    params->has_bounds = has_bounds(job);
+    params->counts_classes = suppression->counts_classes;
     const struct {
         uint *start;
         int64_t words;
@@ -44,10 +38,14 @@ static int64_t lay_out_work(const NmsJob *job, const Suppression *suppression, N
         {&at->tallies, each},
         {&at->kept, params->max_kept},
         {&at->kept_before, suppression->rounds + 1},
+        {&at->edge_counts, suppression->rounds + 1},
         {&at->rest, suppression->rest_words},
         {&at->bins, bins * BIN_SLOTS},
         {&at->bin_counts, bins},
         {&at->loose, suppression->has_bins ? params->max_kept : 0},
+        {&at->doubts, suppression->has_bins ? divide_up(each, MAX_STRIP) : 0},
+        {&at->class_counts, suppression->counts_classes ? job->classes : 0},
+        {&at->run_counts, USUAL_FAN_IN},
     };
     int64_t words = 0;
     for (int i = 0; i < COUNT_OF(arrays); i++) {
@@ -63,148 +61,8 @@ bool tms_nms_work_fits(const Planner *planner, const NmsJob *job, const Suppress
     return lay_out_work(job, suppression, &params) <= planner->binding_room / 4;
 }
 
-static void plan_begin(Planner *planner, const Batch *batch)
-{
-    uint32_t group_size = tms_group_size(planner, is_on_cpu(planner) ? 8 : 64);
-    const Launch launch = {
-        .kernel = {&tms_kernel_nms_begin, group_size},
-        .groups = divide_up(batch->params.images, group_size),
-        .bindings = {batch->inputs[NMS_VALID_COUNT], batch->inputs[NMS_THRESHOLDS], batch->work},
-    };
-    tms_add_launch(planner, launch, &batch->params, sizeof batch->params);
-}
-
-// Where boxes are inner, enough lanes are left side by side to read whole cache lines.
-static int64_t choose_team(const NmsJob *job, bool boxes_are_inner, int64_t group_size)
-{
-    enum { CLASSES_EACH = 8, MOST_CLASSES_EACH = 512, WIDEST_ACCESS = 32 };
-    int64_t classes = power_of_two_above(job->classes);
-    int64_t team =
-        min64(classes / CLASSES_EACH, boxes_are_inner ? group_size / WIDEST_ACCESS : group_size);
-    return clamp64(max64(team, classes / MOST_CLASSES_EACH), 1, group_size);
-}
-
-// Each kernel that lists the candidates completes this.
-typedef struct {
-    const NmsJob *job;
-    NmsParams params;
-    Launch launch;
-} Collection;
-
-static void add_collection(Planner *planner, Collection step, int64_t boxes_in_group)
-{
-    step.params.groups_per_image = (uint)divide_up(step.job->boxes, boxes_in_group);
-    step.launch.groups = (int64_t)step.params.images * step.params.groups_per_image;
-    if (!is_on_cpu(planner) && step.launch.steps > tms_serial_budget(planner))
-        PLAN_UNSUPPORTED(
-            planner, "there are %" PRId64 " classes, but the device's limit is %" PRId64,
-            step.job->classes, step.job->classes * tms_serial_budget(planner) / step.launch.steps);
-    tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
-}
-
-static Fit fit_wide_collect(const Planner *planner, const void *step)
-{
-    (void)planner;
-    return ((const Collection *)step)->job->precision == IN_F32 ? UNFIT : PREFERRED;
-}
-
-static void plan_wide_collect(Planner *planner, const void *data)
-{
-    Collection step = *(const Collection *)data;
-    step.launch.kernel =
-        (KernelKey){NMS_KERNEL(step.job, wide_collect), tms_group_size(planner, 64)};
-    step.launch.steps = step.job->classes * (step.params.has_logits ? 8 : 2);
-    add_collection(planner, step, step.launch.kernel.group_size);
-}
-
-static void plan_cpu_collect(Planner *planner, const void *data)
-{
-    Collection step = *(const Collection *)data;
-    int64_t boxes = step.job->boxes;
-    step.launch.kernel = (KernelKey){&tms_kernel_nms_cpu_collect, 1,
-                                     .constants[SPEC_SCORE_BYTES] = step.params.scores.bytes};
-    int64_t items = divide_up(boxes, CPU_COLLECT_BOXES);
-    items = items > 1 ? round_up(items, min64(planner->limits.threads, items)) : 1;
-    step.params.boxes_per_item = (uint)round_up(divide_up(boxes, items), 64);
-    step.launch.steps = tms_cpu_steps(4 * (step.job->classes + 8) * step.params.boxes_per_item);
-    add_collection(planner, step, step.params.boxes_per_item);
-}
-
-static void plan_team_collect(Planner *planner, const void *data)
-{
-    Collection step = *(const Collection *)data;
-    uint32_t group_size = tms_group_size(planner, 256);
-    step.launch.kernel = (KernelKey){&tms_kernel_nms_collect, group_size};
-    step.params.team = (uint)choose_team(step.job, step.params.boxes_are_inner, group_size);
-    step.launch.steps = 2 * divide_up(step.job->classes, step.params.team);
-    add_collection(planner, step, group_size / step.params.team);
-}
-
-static void plan_collect(Planner *planner, const Batch *batch)
-{
-    static const Variant collectors[] = {
-        {"wide_collect", TAMIS_FAMILY_GPU, .fit = fit_wide_collect, .plan = plan_wide_collect,
-         .is_built_ahead = true},
-        {"cpu_collect", TAMIS_FAMILY_CPU, .plan = plan_cpu_collect},
-        {"collect", TAMIS_FAMILY_GPU, .plan = plan_team_collect},
-        {0},
-    };
-    const NmsJob *job = batch->job;
-    Collection step = {
-        .job = job,
-        .params = batch->params,
-        .launch.bindings = {batch->inputs[NMS_SCORES],
-                            job->is_multiclass ? batch->inputs[NMS_OBJECTNESS] : (Region){0},
-                            batch->work, batch->list},
-    };
-    const NmsInput *scores = &step.params.scores;
-    step.params.boxes_are_inner =
-        job->classes == 1 || (job->boxes > 1 && scores->box_stride < scores->class_stride);
-    tms_plan_variant(planner, collectors, &step);
-}
-
-static void plan_prepare(Planner *planner, const Batch *batch)
-{
-    enum { ENOUGH_GROUPS = 256, CPU_CANDIDATES_EACH = 4096, STEPS_TO_DECODE = 16 };
-    const NmsJob *job = batch->job;
-    NmsParams params = batch->params;
-    const EntryLists lists = {
-        .lists = params.images,
-        .room = job->most_passing,
-        .k = params.most_candidates,
-        .entries = batch->list,
-        .lengths = batch->work,
-        .length_pitch = params.image_pitch,
-        .element_bytes = 4 * score_words(job),
-    };
-    int64_t scratch_used = planner->scratch_used;
-    const Region sorted = tms_plan_sort_lists(planner, &lists);
-    planner->scratch_used = scratch_used;
-
-    int64_t threads = is_on_cpu(planner) ? planner->limits.threads : 0;
-    uint32_t group_size = tms_group_size(planner, threads ? 1 : 128);
-    params.groups_per_image =
-        (uint)min64(divide_up(params.most_candidates, threads ? CPU_CANDIDATES_EACH : group_size),
-                    threads ? threads : ENOUGH_GROUPS);
-    bool is_plain = job->precision == IN_F32 && job->inputs[NMS_BOXES].dtype == TAMIS_F32 &&
-                    !job->kernel.constants[SPEC_ROTATED] && params.anchors.bytes == 0;
-    const Launch launch = {
-        .kernel = {threads && is_plain ? &tms_kernel_nms_cpu_prepare : NMS_KERNEL(job, prepare),
-                   group_size,
-                   {[SPEC_ROTATED] = job->kernel.constants[SPEC_ROTATED],
-                    [SPEC_WIDE] = job->precision != IN_F32}},
-        .groups = (int64_t)params.images * params.groups_per_image,
-        .steps = STEPS_TO_DECODE *
-                 divide_up(params.most_candidates, (int64_t)params.groups_per_image * group_size),
-        .bindings = {batch->inputs[NMS_BOXES],
-                     batch->inputs[job->is_multiclass ? NMS_ANCHORS : NMS_GROUPS], sorted,
-                     batch->work},
-    };
-    tms_add_launch(planner, launch, &params, sizeof params);
-}
-
 // Writes three neighbouring outputs. Even with a max_output of 0, an image has an invocation.
-static void plan_finish(Planner *planner, const Batch *batch, KernelKey kernel, int first_output)
+static void plan_finish(Planner *planner, const NmsBatch *batch, KernelKey kernel, int first_output)
 {
     enum { BY_RANK, BY_IMAGE };
     const NmsJob *job = batch->job;
@@ -244,17 +102,34 @@ static void plan_finish(Planner *planner, const Batch *batch, KernelKey kernel, 
     } while (tms_next_tile(planner, &tile));
 }
 
-static void plan_batch(Planner *planner, Batch batch, const Suppression *suppression)
+// Returns whether it has written indices, count and scores.
+static bool plan_rounds(Planner *planner, const NmsBatch *batch, const Suppression *suppression)
+{
+    enum { FEW_OUTPUTS = 1024 };
+    const NmsJob *job = batch->job;
+    NmsParams params = batch->params;
+    Launch launch = {job->kernel, params.images, .bindings = {batch->work}};
+    params.writes_outputs = suppression->can_write_outputs && job->precision == IN_F32 &&
+                            job->max_output <= FEW_OUTPUTS &&
+                            8 * job->max_output * params.images <= planner->binding_room;
+    const int64_t image_bytes[] = {[KEPT_INDICES] = 4 * job->max_output * params.index_words,
+                                   [KEPT_COUNT] = 4,
+                                   [KEPT_SCORES] = 4 * job->max_output * params.keeps_scores};
+    for (int i = 0; params.writes_outputs && i < COUNT_OF(image_bytes); i++)
+        launch.bindings[1 + i] =
+            region_at(place_after(output_place(i), batch->first_image * image_bytes[i]),
+                      params.images * image_bytes[i]);
+    params.max_output = (uint)min64(job->max_output, INT32_MAX);
+    suppression->plan(planner, job, params, launch);
+    return params.writes_outputs;
+}
+
+static void plan_batch(Planner *planner, NmsBatch batch, const Suppression *suppression)
 {
     const NmsJob *job = batch.job;
-    plan_begin(planner, &batch);
-    plan_collect(planner, &batch);
-    if (batch.params.max_kept > 0) {
-        plan_prepare(planner, &batch);
-        suppression->plan(planner, job, batch.params,
-                          (Launch){job->kernel, batch.params.images, .bindings = {batch.work}});
-        batch.params.round = (uint)suppression->rounds;
-    }
+    tms_plan_nms_candidates(planner, batch);
+    bool has_written = batch.params.max_kept > 0 && plan_rounds(planner, &batch, suppression);
+    batch.params.round = batch.params.max_kept > 0 ? (uint)suppression->rounds : 0;
     const KernelKey finish = {.code = &tms_kernel_nms_finish,
                               .constants[SPEC_WIDE] = job->precision != IN_F32};
     const KernelKey finish_boxes = {
@@ -262,7 +137,8 @@ static void plan_batch(Planner *planner, Batch batch, const Suppression *suppres
         .constants = {[SPEC_ROTATED] = job->kernel.constants[SPEC_ROTATED],
                       [SPEC_WIDE] = job->precision == IN_F64},
     };
-    plan_finish(planner, &batch, finish, KEPT_INDICES);
+    if (!has_written)
+        plan_finish(planner, &batch, finish, KEPT_INDICES);
     if (job->is_multiclass)
         plan_finish(planner, &batch, finish_boxes, KEPT_CLASSES);
 }
@@ -273,7 +149,7 @@ void tms_plan_nms_job(Planner *planner, const NmsJob *job, const Suppression *su
     if (planner->limits.truncates)
         PLAN_UNSUPPORTED(planner, "the device rounds towards zero, so its IoUs would differ from "
                                   "those of other devices");
-    Batch batch = {job, job->params};
+    NmsBatch batch = {job, job->params};
     int64_t work_bytes = 4 * lay_out_work(job, suppression, &batch.params);
     batch.params.image_pitch = (uint)(work_bytes / 4);
     if (work_bytes > planner->binding_room) {

@@ -1,8 +1,7 @@
 // Cuts a job into launches that fit the device's bindings.
 #include "api/ops/pool/job.h"
 
-_Static_assert(sizeof(PoolParams) <= PARAMS_BYTES, "the block must fit its slot");
-_Static_assert(offsetof(PoolParams, per_work_item) <= GLSL_PARAMS_BYTES, "likewise");
+_Static_assert(sizeof(PoolParams) <= PARAMS_ROOM, "the block must fit its slot");
 
 bool tms_is_global(const WindowAxis *axis)
 {

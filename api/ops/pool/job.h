@@ -92,7 +92,10 @@ Fit tms_pool_fit_cpu_sliding(const Planner *planner, const void *data);
 void tms_pool_plan_cpu_global(Planner *planner, const void *data);
 void tms_pool_plan_cpu_planes(Planner *planner, const void *data);
 void tms_pool_plan_cpu_channels(Planner *planner, const void *data);
-void tms_pool_plan_cpu_sliding(Planner *planner, const void *data);
+
+Fit tms_pool_fit_passes(const Planner *planner, const void *data);
+// For that variant and for cpu_sliding.
+void tms_pool_plan_passes(Planner *planner, const void *data);
 
 Fit tms_pool_fit_tiles(const Planner *planner, const void *data);
 void tms_pool_plan_tiles(Planner *planner, const void *data);

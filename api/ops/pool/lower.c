@@ -90,6 +90,7 @@ static PoolJob lower(const Problem *problem)
         .params.channels_last = desc->layout == TAMIS_CHANNELS_LAST,
         .params.is_bf16 = x->dtype == TAMIS_BF16,
     };
+    job.params.rank = tms_rank_format(&job.params.key);
     job.params.lowest_key = tms_lowest_key(&job.params.key);
     int missing = 5 - x->rank;
     for (int axis = BATCH; axis <= WIDTH; axis++) {

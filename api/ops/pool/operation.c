@@ -110,6 +110,19 @@ static tamis_status infer_peaks(Problem *problem)
     return TAMIS_OK;
 }
 
+static FreeSize size_of_axis(const Problem *problem, int input, int axis)
+{
+    int32_t layout = problem->op == TAMIS_OP_LOCAL_PEAKS ? problem->desc.peaks.layout
+                                                         : problem->desc.pool.layout;
+    int rank = problem->inputs[input].rank;
+    int channels = layout == TAMIS_CHANNELS_LAST ? rank - 1 : 1;
+    int width = layout == TAMIS_CHANNELS_LAST ? rank - 2 : rank - 1;
+    return axis == 0          ? BATCH_SIZE
+           : axis == channels ? FIXED_SIZE
+           : axis == width    ? MAIN_SIZE
+                              : OTHER_SIZE;
+}
+
 static const char *const layouts[] = {"channels_first", "channels_last"};
 static const char *const paddings[] = {"explicit", "valid", "same_upper", "same_lower"};
 static const char *const index_kinds[] = {"none", "plane", "image", "tensor"};
@@ -165,14 +178,16 @@ const Operation tms_max_pool = {
     .outputs = {TENSOR("y", ALL_TYPES, .role = TAMIS_ROLE_ELEMENTS, .help = "the maxima"),
                 TENSOR("indices", INDEX_TYPES, .role = TAMIS_ROLE_INDICES, .is_optional = true,
                        .help = "where they are")},
-    .infer = infer, .plan = tms_pool_plan, .variants = tms_pool_variants};
+    .infer = infer, .plan = tms_pool_plan, .variants = tms_pool_variants,
+    .size_of_axis = size_of_axis};
 
 const Operation tms_avg_pool = {
     OPERATION(TAMIS_OP_AVG_POOL, "avg_pool", Desc, index_dtype, "the average of each window"),
     .attributes = average_attributes,
     .inputs = {IMAGES(FLOAT_TYPES)},
     .outputs = {TENSOR("y", FLOAT_TYPES, .help = "the averages")},
-    .infer = infer, .plan = tms_pool_plan, .variants = tms_pool_variants};
+    .infer = infer, .plan = tms_pool_plan, .variants = tms_pool_variants,
+    .size_of_axis = size_of_axis};
 
 const Operation tms_local_peaks = {
     OPERATION(TAMIS_OP_LOCAL_PEAKS, "local_peaks", tamis_local_peaks_desc, kernel,
@@ -181,5 +196,6 @@ const Operation tms_local_peaks = {
     .inputs = {IMAGES(ALL_TYPES)},
     .outputs = {TENSOR("y", ALL_TYPES, .role = TAMIS_ROLE_ELEMENTS,
                        .help = "the peaks, and elsewhere the lowest value")},
-    .infer = infer_peaks, .plan = tms_peaks_plan, .variants = tms_pool_variants};
+    .infer = infer_peaks, .plan = tms_peaks_plan, .variants = tms_pool_variants,
+    .size_of_axis = size_of_axis};
 // clang-format on

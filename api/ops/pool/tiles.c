@@ -78,7 +78,7 @@ static bool suits_a_tile(const WindowAxis *axis)
 static int64_t count_steps(const Planner *planner, const PoolJob *job, const Tile *tile)
 {
     const Slab slab = tms_whole_slab(job);
-    int64_t lanes = tms_group_size(planner, 256), cells = tms_window_cells(job, &slab);
+    int64_t lanes = tms_group_size(planner, 128), cells = tms_window_cells(job, &slab);
     int64_t depth = job->windows[0].taps ? job->windows[0].taps : cells;
     int64_t outputs = tile->chunk.channels * tile->chunk.rows * tile->chunk.columns;
     int64_t each = round_up(divide_up(outputs, lanes), 4);
@@ -116,9 +116,8 @@ void tms_pool_plan_tiles(Planner *planner, const void *data)
     params->line_quads = tms_divisor(tile.line_quads);
     params->input_rows = tms_divisor(tile.input_rows);
     params->output_rows = tms_divisor(tile.chunk.rows);
-    params->output_line =
-        tms_divisor(params->channels_last ? tile.chunk.columns * channel_quads
-                                          : divide_up(tile.chunk.columns * job.cell_bytes, 4));
+    params->output_line = tms_divisor(params->channels_last ? tile.chunk.columns * channel_quads
+                                                            : divide_up(tile.chunk.columns, 4));
     params->channel_shift = (uint)log2_up(channel_quads);
     params->input_quads = (uint)(planes * tile.input_rows * tile.line_quads);
 
@@ -127,7 +126,7 @@ void tms_pool_plan_tiles(Planner *planner, const void *data)
     do {
         PoolStep step = tms_pool_step(&job, &tiling, &slab, tile.chunk);
         step.launch.kernel.code = &tms_kernel_pool_tiles;
-        step.launch.kernel.group_size = tms_group_size(planner, 256);
+        step.launch.kernel.group_size = tms_group_size(planner, 128);
         step.launch.kernel.constants[SPEC_FORM] = form_of_layout(&job);
         step.launch.groups = step.params.items;
         step.launch.steps = count_steps(planner, &job, &tile);

@@ -17,12 +17,21 @@ static int64_t strip_pad(const PoolJob *job)
     return job->params.channels_last ? 0 : job->windows[2].pad_begin;
 }
 
+// Whether every window has a cell of the input. With dilation it may be so unseen.
+static bool has_no_empty_window(const WindowAxis *axis)
+{
+    return axis->taps == 0 || (axis->dilation == 1 && axis->pad_begin < axis->taps &&
+                               (axis->outputs - 1) * axis->stride < axis->pad_begin + axis->size);
+}
+
 static bool suits_a_strip(const PoolJob *job)
 {
     const WindowAxis *down = &job->windows[1], *across = &job->windows[2];
     return across->taps >= 2 && across->taps <= 3 && across->stride <= 2 &&
-           down->taps == across->taps && down->stride == across->stride && across->dilation == 1 &&
-           down->dilation == 1 && strip_pad(job) <= min64(1, across->taps - across->stride);
+           down->taps == across->taps && down->stride == across->stride &&
+           has_no_empty_window(across) && has_no_empty_window(down) &&
+           has_no_empty_window(&job->windows[0]) &&
+           strip_pad(job) <= min64(1, across->taps - across->stride) && down->size < 1 << 27;
 }
 
 static Fit fit_strips(const Planner *planner, const void *data)
@@ -76,6 +85,61 @@ static void plan_windows(Planner *planner, const void *data)
         planner, job,
         (KernelKey){.code = &tms_kernel_pool_windows, .constants[SPEC_FORM] = form_of_layout(job)},
         channels_last ? (Chunk){4, 1, 1} : (Chunk){1, 1, 4 / job->cell_bytes});
+}
+
+// ---- A group for some whole planes ----
+
+static Space planes_of(const PoolJob *job)
+{
+    Space planes = {0};
+    tms_space_append(&planes, job->outputs.dims[BATCH]);
+    tms_space_append(&planes, job->outputs.dims[CHANNEL]);
+    return planes;
+}
+
+static Fit fit_planes(const Planner *planner, const void *data)
+{
+    enum { LEAST_CELLS = 8, MOST_SHARED_BYTES = 16 << 10 };
+    const PoolJob *job = data;
+    const Space planes = planes_of(job);
+    const WindowAxis *cells = &job->windows[2];
+    bool is_dense =
+        planes.rank == 0 || (planes.rank == 1 && planes.dims[0].strides[POOL_X] == cells->size);
+    if (job->cell_bytes == 8 || !tms_pools_whole_runs(job) || !is_dense ||
+        cells->size > STAGED_CELLS - 3 ||
+        cells->size > (int64_t)LONGEST_CHAIN * planner->limits.group_size / 2 ||
+        cells->size * job->cell_bytes > planner->binding_room / 2 ||
+        planner->limits.shared_bytes < MOST_SHARED_BYTES)
+        return UNFIT;
+    return cells->size >= LEAST_CELLS && !is_on_cpu(planner) ? PREFERRED : POSSIBLE;
+}
+
+static void plan_planes(Planner *planner, const void *data)
+{
+    enum { ENOUGH_GROUPS = 256, WIDEST_TEAM = 32 };
+    const PoolJob *job = data;
+    const Slab slab = tms_whole_slab(job);
+    uint32_t group_size = tms_group_size(planner, 128);
+    int64_t size = job->windows[2].size;
+    Tiling tile = tms_pool_tiling(planner, job, &slab, 0);
+    // A tile's planes must follow each other too.
+    if (tile.step[CHANNEL] < tile.shape[CHANNEL])
+        tile.step[BATCH] = tile.extent[BATCH] = 1;
+    do {
+        PoolStep step = tms_pool_step(job, &tile, &slab, (Chunk){1, 1, 1});
+        int64_t planes = clamp64(step.params.items / ENOUGH_GROUPS, 1,
+                                 min64((STAGED_CELLS - 3) / size, group_size));
+        int64_t team = min64(power_of_two_above(divide_up(group_size, planes)),
+                             min64(WIDEST_TEAM, group_size));
+        step.params.team = (uint)team;
+        step.params.team_shift = (uint)log2_up(team);
+        step.params.per_group = (uint)min64(planes, group_size / team);
+        step.launch.kernel.code = &tms_kernel_pool_planes;
+        step.launch.kernel.group_size = group_size;
+        step.launch.groups = divide_up(step.params.items, step.params.per_group);
+        step.launch.steps = STAGED_CELLS / 4 / group_size + size / team + team;
+        tms_add_launch(planner, step.launch, &step.params, sizeof step.params);
+    } while (tms_next_tile(planner, &tile));
 }
 
 // ---- A team for each window, or for each part of one ----
@@ -199,14 +263,6 @@ static void plan_reduce(Planner *planner, const void *data)
 
 // ---- A global average as a product with a vector of ones ----
 
-static Space planes_of(const PoolJob *job)
-{
-    Space planes = {0};
-    tms_space_append(&planes, job->outputs.dims[BATCH]);
-    tms_space_append(&planes, job->outputs.dims[CHANNEL]);
-    return planes;
-}
-
 // Never preferred: it pays only on GPUs that CLBlast is tuned for, and it compiles as it first
 // runs.
 static Fit fit_gemv(const Planner *planner, const void *data)
@@ -266,9 +322,11 @@ const Variant tms_pool_variants[] = {
     {"cpu_channels", TAMIS_FAMILY_CPU, .fit = tms_pool_fit_cpu_channels,
      .plan = tms_pool_plan_cpu_channels},
     {"cpu_sliding", TAMIS_FAMILY_CPU, .fit = tms_pool_fit_cpu_sliding,
-     .plan = tms_pool_plan_cpu_sliding},
+     .plan = tms_pool_plan_passes},
     {"strips", TAMIS_FAMILY_GPU, .fit = fit_strips, .plan = plan_strips},
+    {"planes", TAMIS_FAMILY_GPU, .fit = fit_planes, .plan = plan_planes},
     {"tiles", TAMIS_FAMILY_GPU, .fit = tms_pool_fit_tiles, .plan = tms_pool_plan_tiles},
+    {"passes", TAMIS_FAMILY_GPU, .fit = tms_pool_fit_passes, .plan = tms_pool_plan_passes},
     {"windows", TAMIS_FAMILY_GPU, .fit = fit_windows, .plan = plan_windows},
     {"reduce", TAMIS_FAMILY_GPU, .plan = plan_reduce},
     {0},

@@ -1,86 +1,114 @@
 // Sorts lists whose lengths only the device knows.
-#include "api/ops/topk/topk.h"
+#include "api/ops/topk/rows.h"
 
 #include "kernels.h"
-#include "shaders/topk/params.h"
-
-enum { MAX_FAN_IN = 8, LONGEST_SEARCH = 29, FEW_GROUPS = 16, ENOUGH_GROUPS = 512 };
 
 uint32_t tms_tile_group_size(const Planner *planner, int64_t element_bytes, int64_t wanted)
 {
+    enum { OTHER_BYTES = 16 };
     int64_t lane_bytes = (int64_t)TILE_PER_LANE * (element_bytes == 8 ? 12 : 8);
-    return tms_group_size(planner, min64(wanted, planner->limits.shared_bytes / lane_bytes));
+    return tms_group_size(planner,
+                          min64(wanted, (planner->limits.shared_bytes - OTHER_BYTES) / lane_bytes));
 }
 
 int64_t tms_tile_sort_steps(int64_t entries, int64_t group_size)
 {
-    int64_t merges = log2_up(entries);
-    return merges * (merges + 1) / 2 * divide_up(entries, 2 * group_size);
+    int64_t merges = log2_up(divide_up(entries, TILE_PER_LANE));
+    return max64(min64(entries, group_size) / 4, (merges + 1) * (merges / 2 + 3 + TILE_PER_LANE));
 }
 
 // The least that merges the runs in as few passes as the greatest would.
-static int64_t choose_fan_in(int64_t runs)
+static int64_t choose_fan_in(int64_t runs, int64_t most)
 {
-    int64_t later_passes = 1;
-    while (later_passes * MAX_FAN_IN < runs)
-        later_passes *= MAX_FAN_IN;
-    return divide_up(runs, later_passes);
+    int passes = 1;
+    for (int64_t reach = most; reach < runs; reach *= most)
+        passes++;
+    for (int64_t fan_in = 2;; fan_in++) {
+        int64_t reach = 1;
+        for (int pass = 0; pass < passes; pass++)
+            reach *= fan_in;
+        if (reach >= runs)
+            return fan_in;
+    }
 }
 
-// Only the first k entries of a run are looked for in the others.
-static int64_t merge_steps(const EntryLists *lists, const TopkParams *params, int64_t lanes)
+// A list is seldom much longer than k. Where it is, each invocation takes several entries, but only
+// the first k of a run are looked for in the others.
+MergeShare tms_share_merge(const Planner *planner, const EntryLists *lists, int64_t span,
+                           int64_t fan_in, int64_t group_size)
 {
-    int64_t each = divide_up(lists->room, lanes), longest = min64(params->run_span, lists->k);
-    int64_t sought = divide_up(lists->room, params->run_span) * divide_up(longest, lanes);
-    return each + min64(each, sought) * params->fan_in * (log2_up(longest) + 1);
+    enum { FEW_GROUPS = 16, ENOUGH_GROUPS = 1024, PROBES_IN_STEP = 4, STEPS_TO_WRITE = 16 };
+    int64_t longest = min64(span, lists->k);
+    int64_t search = divide_up(fan_in, PROBES_IN_STEP) * (log2_up(longest) + 1) + STEPS_TO_WRITE;
+    int64_t all = divide_up(lists->room, group_size);
+    int64_t usual = clamp64(divide_up(2 * lists->k, group_size), FEW_GROUPS, ENOUGH_GROUPS);
+    int64_t groups = min64(
+        max64(divide_up(all, max64(tms_serial_budget(planner) / (2 * search), 1)), usual), all);
+    int64_t each = divide_up(all, groups);
+    int64_t sought = divide_up(lists->room, span) * divide_up(longest, groups * group_size);
+    return (MergeShare){groups, each + min64(each, sought) * search};
 }
 
-static void add_pass(Planner *planner, const EntryLists *lists, Launch *launch, TopkParams params,
-                     int64_t groups_per_list)
+static SortedRuns plan_cpu_sort(Planner *planner, const EntryLists *lists, const TopkParams *params)
 {
-    params.groups_per_list = (uint)groups_per_list;
-    launch->groups = lists->lists * groups_per_list;
-    tms_add_launch(planner, *launch, &params, sizeof params);
-    const Region sorted = launch->bindings[2];
-    launch->bindings[2] = launch->bindings[0];
-    launch->bindings[0] = sorted;
-}
-
-Region tms_plan_sort_lists(Planner *planner, const EntryLists *lists)
-{
-    TopkParams params = {.row_size = (uint)lists->room,
-                         .k = (uint)lists->k,
-                         .length_pitch = (uint)lists->length_pitch};
-    Launch launch = {
+    const Launch launch = {
         .kernel = {&tms_kernel_topk_cpu_list,
                    1,
                    {[SPEC_ELEMENT_BYTES] = (uint32_t)max64(lists->element_bytes, 4)}},
+        .groups = lists->lists,
+        .steps = 8 * lists->k,
         .bindings = {lists->entries, lists->lengths, tms_take_region(planner, lists->entries.size)},
     };
-    if (is_on_cpu(planner)) {
-        launch.steps = 8 * lists->k;
-        add_pass(planner, lists, &launch, params, 1);
-        return lists->entries;
-    }
+    tms_add_launch(planner, launch, params, sizeof *params);
+    return (SortedRuns){lists->entries, lists->room, 1};
+}
 
-    uint32_t group_size = tms_tile_group_size(planner, lists->element_bytes, 256);
-    int64_t span = (int64_t)TILE_PER_LANE * group_size;
-    launch.kernel.code = &tms_kernel_topk_list_tiles;
-    launch.kernel.group_size = group_size;
-    launch.steps = TILE_PER_LANE + tms_tile_sort_steps(min64(span, lists->room), group_size);
-    add_pass(planner, lists, &launch, params, divide_up(lists->room, span));
+KernelKey tms_list_kernel(const Planner *planner, const KernelCode *code, int64_t element_bytes)
+{
+    uint32_t group_size = code == &tms_kernel_topk_list_tiles
+                              ? tms_tile_group_size(planner, element_bytes, 256)
+                              : tms_group_size(planner, 128);
+    return (KernelKey){
+        code, group_size, {[SPEC_ELEMENT_BYTES] = (uint32_t)max64(element_bytes, 4)}};
+}
 
-    launch.kernel.code = &tms_kernel_topk_list_merge;
-    int64_t most_each = tms_serial_budget(planner) / ((int64_t)MAX_FAN_IN * LONGEST_SEARCH + 1);
-    // A list is seldom much longer than k. Where it is, each invocation takes several entries.
-    int64_t all = divide_up(lists->room, group_size);
-    int64_t usual = clamp64(divide_up(2 * lists->k, group_size), FEW_GROUPS, ENOUGH_GROUPS);
-    int64_t groups = clamp64(divide_up(all, most_each), usual, all);
-    for (; span < lists->room; span *= params.fan_in) {
+SortedRuns tms_plan_sort_lists(Planner *planner, const EntryLists *lists)
+{
+    enum { MOST_FAN_IN = 128 };
+    TopkParams params = {.row_size = (uint)lists->room,
+                         .k = (uint)lists->k,
+                         .length_pitch = (uint)lists->length_pitch};
+    if (is_on_cpu(planner))
+        return plan_cpu_sort(planner, lists, &params);
+
+    Launch launch = {
+        .kernel = tms_list_kernel(planner, &tms_kernel_topk_list_tiles, lists->element_bytes),
+        .bindings = {[SOURCE] = lists->lengths, [RESULT] = lists->entries},
+    };
+    int64_t span = (int64_t)TILE_PER_LANE * launch.kernel.group_size;
+    params.groups_per_list = (uint)divide_up(lists->room, span);
+    launch.groups = lists->lists * params.groups_per_list;
+    launch.steps =
+        TILE_PER_LANE + tms_tile_sort_steps(min64(span, lists->room), launch.kernel.group_size);
+    tms_add_launch(planner, launch, &params, sizeof params);
+
+    bool is_short = lists->is_usually_short && 2 * lists->k <= USUAL_FAN_IN * span;
+    int64_t most = is_short ? MOST_FAN_IN : USUAL_FAN_IN;
+    launch.kernel = tms_list_kernel(planner, &tms_kernel_topk_list_merge, lists->element_bytes);
+    if (divide_up(lists->room, span) > most)
+        launch.bindings[LIST] = tms_take_region(planner, lists->entries.size);
+    for (; divide_up(lists->room, span) > most; span *= params.fan_in) {
+        const Region unsorted = launch.bindings[RESULT];
+        launch.bindings[RESULT] = launch.bindings[LIST];
+        launch.bindings[LIST] = unsorted;
         params.run_span = (uint)span;
-        params.fan_in = (uint)choose_fan_in(divide_up(lists->room, span));
-        launch.steps = merge_steps(lists, &params, groups * group_size);
-        add_pass(planner, lists, &launch, params, groups);
+        params.fan_in = (uint)choose_fan_in(divide_up(lists->room, span), most);
+        const MergeShare share =
+            tms_share_merge(planner, lists, span, params.fan_in, launch.kernel.group_size);
+        params.groups_per_list = (uint)share.groups;
+        launch.groups = lists->lists * share.groups;
+        launch.steps = share.steps;
+        tms_add_launch(planner, launch, &params, sizeof params);
     }
-    return launch.bindings[0];
+    return (SortedRuns){launch.bindings[RESULT], span, divide_up(lists->room, span)};
 }

@@ -55,6 +55,14 @@ static tamis_status infer(Problem *problem)
     return infer_split(problem);
 }
 
+static FreeSize size_of_axis(const Problem *problem, int input, int axis)
+{
+    int along = tms_topk_axis(problem);
+    if (input == TOPK_VALID_COUNT)
+        return axis == 0 ? BATCH_SIZE : FIXED_SIZE;
+    return axis == along ? MAIN_SIZE : axis == (along == 0) ? BATCH_SIZE : FIXED_SIZE;
+}
+
 static const char *const orders[] = {"numeric", "total"};
 
 typedef tamis_topk_desc Desc;
@@ -90,7 +98,7 @@ static const tamis_attribute_info attributes[] = {
                        .help = "how many were found"), \
                 INDICES("quotients", .is_optional = true, .help = "indices / divisor"), \
                 INDICES("remainders", .is_optional = true, .help = "indices % divisor")}, \
-    .infer = infer, .plan = tms_topk_plan, .variants = tms_topk_variants
+    .infer = infer, .plan = tms_topk_plan, .variants = tms_topk_variants, .size_of_axis = size_of_axis
 
 const Operation tms_topk = {
     AS_TOPK,

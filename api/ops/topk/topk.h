@@ -62,15 +62,38 @@ typedef struct {
     int64_t lists;
     int64_t room; // entries from one list to the next
     int64_t k;
+    bool is_usually_short; // not much longer than k, whatever the room
     Region entries;
     Region lengths; // a word for each list, `length_pitch` words apart
     int64_t length_pitch;
     int64_t element_bytes; // of what the keys were made from
 } EntryLists;
 
-// Sorts the best k of each list to its front, with work that follows its length. Returns where the
-// lists are then: in `entries`, or in new scratch.
-Region tms_plan_sort_lists(Planner *planner, const EntryLists *lists);
+// Lists in which the best k of each `span` entries are in order, at their front.
+typedef struct {
+    Region entries;
+    int64_t span;
+    int64_t count; // of runs, in a full list
+} SortedRuns;
+
+// Sorts with work that follows each list's length, until so few runs are left that the launch which
+// reads them can merge them too (see shaders/common/runs.h). They are then in `entries`, or in the
+// next scratch. A CPU leaves one run.
+SortedRuns tms_plan_sort_lists(Planner *planner, const EntryLists *lists);
+
+// The form of topk_list_tiles or topk_list_merge that it uses.
+KernelKey tms_list_kernel(const Planner *planner, const KernelCode *code, int64_t element_bytes);
+
+// For a launch that merges runs: its groups for each list, and its steps.
+typedef struct {
+    int64_t groups, steps;
+} MergeShare;
+
+MergeShare tms_share_merge(const Planner *planner, const EntryLists *lists, int64_t span,
+                           int64_t fan_in, int64_t group_size);
+
+// The most runs that one launch merges, where lists may well be full.
+enum { USUAL_FAN_IN = 20 };
 
 extern const Variant tms_topk_variants[];
 extern const Operation tms_topk;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POISON = 0xa5, BINDINGS = 4, CONSTANTS = 6, PARAMS_BYTES = 512 };
+enum { POISON = 0xa5, BINDINGS = 4, CONSTANTS = 6, PARAMS_BYTES = 768 };
 
 typedef struct {
     const char *name, *type;

@@ -12,7 +12,7 @@ dispatch;
 layout(std140, binding = 4) uniform ParamsBlock
 {
     Params params;
-    layout(offset = 496) uvec4 params_end; // of the block's slot, and all zeros: see main.h
+    layout(offset = 752) uvec4 params_end; // of the block's slot, and all zeros: see main.h
 };
 
 #ifdef Shared
@@ -106,5 +106,6 @@ BUFFERS(DECLARE_READ, DECLARE_WRITE)
 #define QUAD_AT_BYTE(name, at) name##_quads[(name##_start() + (at)) >> 4]
 #define SET_PAIR(place, value) place = (value)
 #define SET_QUAD(place, value) place = (value)
+#define SET_SHARED_PAIR(place, value) place = (value)
 #define SET_SHARED_QUAD(place, value) place = (value)
 #define SHARED_WORD(quads, at) quads[(at) >> 2][(at)&3u]

@@ -62,6 +62,7 @@ BUILT_IN uint sub_sat(uint a, uint b) { return a > b ? a - b : 0; }
 // clang-format on
 
 #define atomic_add(word, value) __sync_fetch_and_add(word, value)
+#define atomic_and(word, value) __sync_fetch_and_and(word, value)
 #define atomic_or(word, value) __sync_fetch_and_or(word, value)
 #define barrier(flags)
 

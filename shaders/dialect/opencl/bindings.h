@@ -28,8 +28,10 @@
 #ifdef STORE_BY_CALL
 #define SET_PAIR(place, value) vstore2(value, 0, (global uint *)&(place))
 #define SET_QUAD(place, value) vstore4(value, 0, (global uint *)&(place))
+#define SET_SHARED_PAIR(place, value) vstore2(value, 0, (local uint *)&(place))
 #define SET_SHARED_QUAD(place, value) vstore4(value, 0, (local uint *)&(place))
 #else
+#define SET_SHARED_PAIR(place, value) ((place) = (value))
 #define SET_SHARED_QUAD(place, value) ((place) = (value))
 #define SET_PAIR(place, value) ((place) = (value))
 #define SET_QUAD(place, value) ((place) = (value))

@@ -30,6 +30,11 @@ static Seen start_up(Where where, tamis_device_desc desc)
     const Sample sample = sample_create(&target);
     ASSERT_OK(sample_run(&sample, target.stream));
     sample_check_and_free(&sample, target.stream);
+    static const tamis_op others[] = {TAMIS_OP_MAX_POOL, TAMIS_OP_GATHER, TAMIS_OP_GATHER_ELEMENTS};
+    for (int i = 0; i < COUNT_OF(others); i++) {
+        Case c = small_case(others[i]);
+        expect_case_passes(&target, &c);
+    }
     target_close(&target);
     return seen;
 }
@@ -71,11 +76,10 @@ static void store_entry(void *user, const char *key, const void *data, size_t si
 
 static void check_callbacks(Where where)
 {
-    const tamis_device_desc desc = {
-        .flags = TAMIS_DEVICE_GPU_FAMILY, .cache_load = load_entry, .cache_store = store_entry};
+    const tamis_device_desc desc = {.cache_load = load_entry, .cache_store = store_entry};
     Seen cold = start_up(where, desc), warm = start_up(where, desc);
-    cr_assert(cold.built == 3 && cold.loaded == 0 && cold.warnings == 0);
-    cr_expect(warm.built == 0 && warm.loaded == 3 && warm.warnings == 0);
+    cr_assert(cold.built >= 3 && cold.loaded == 0 && cold.warnings == 0);
+    cr_expect(warm.built == 0 && warm.loaded == cold.built && warm.warnings == 0);
 
     // An intact entry under another's key, a flipped bit, and an entry cut short.
     store_entry(NULL, entries[0].key, entries[1].data, entries[1].size);
@@ -83,7 +87,7 @@ static void check_callbacks(Where where)
     entries[2].size = 10;
     Seen damaged = start_up(where, desc);
     cr_expect(damaged.built == 3 && damaged.warnings == 3);
-    cr_expect_eq(start_up(where, desc).loaded, 3);
+    cr_expect_eq(start_up(where, desc).loaded, cold.built);
 }
 
 Test(cache, callbacks_hit_and_damage_misses_on_opencl)

@@ -16,8 +16,13 @@ static void expect_every_operation_as_vulkan_1_0(const Target *target)
         Case c = small_case(op);
         expect_case_passes(target, &c);
     }
-    for (int i = 0; i < target->device->kernel_count; i++)
-        cr_expect_eq(target->device->kernels[i].key.code->spirv[1], SPIRV_1_0);
+    for (int i = 0; i < target->device->kernel_count; i++) {
+        uint32_t header[2];
+        tms_spirv_unpack(&(PackedSpirv){target->device->kernels[i].key.code->spirv.packed,
+                                        .bytes = sizeof header},
+                         header);
+        cr_expect_eq(header[1], SPIRV_1_0);
+    }
 }
 
 Test(disguises, a_device_of_version_1_0_runs_and_keeps_its_quirks_on_vulkan)
@@ -159,5 +164,18 @@ Test(disguises, the_opencl_library_of_an_older_pixel_is_switched_on)
     Target target = open_plain(ON_OPENCL);
     Case c = small_case(TAMIS_OP_GATHER);
     expect_case_passes(&target, &c);
+    target_close(&target);
+}
+
+Test(disguises, a_discrete_gpu_copies_beside_its_work_on_vulkan)
+{
+    disguise.is_discrete = true;
+    Target target = open_plain(ON_VULKAN);
+    const Sample sample = sample_create(&target);
+    disguise.submissions[0] = disguise.submissions[1] = 0;
+    ASSERT_OK(sample_run(&sample, target.stream));
+    cr_expect(disguise.submissions[0] == 1 && disguise.submissions[1] == 0);
+    sample_check_and_free(&sample, target.stream);
+    cr_expect(disguise.submissions[0] == 1 && disguise.submissions[1] == 1);
     target_close(&target);
 }

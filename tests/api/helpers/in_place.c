@@ -117,12 +117,14 @@ Test(in_place, nothing_is_copied)
 TEST_ON_EACH_DEVICE(in_place, a_repeated_call_neither_plans_nor_allocates)
 {
     Target target = open_plain(where);
-    for (int turn = 0; turn < 3; turn++) {
+    for (int turn = 0; turn < 4; turn++) {
         int made = faults.allocations_made;
         for (int number = 0; number < 4; number++)
             cr_assert(is_right(target.device, number));
-        // The reference allocates for its own work.
-        cr_expect(turn == 0 || where == ON_HOST || faults.allocations_made == made,
+        // The reference allocates for its own work. Vulkan records again for buffers that have
+        // grown.
+        cr_expect(turn <= (where == ON_VULKAN) || where == ON_HOST ||
+                      faults.allocations_made == made,
                   "%d allocations", faults.allocations_made - made);
     }
     target_close(&target);

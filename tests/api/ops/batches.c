@@ -13,6 +13,7 @@ typedef int64_t (*Count)(const Launch *launch);
 static Limits phone(void)
 {
     Limits limits = gpu_limits;
+    limits.is_wide = false;
     limits.batch_steps = SLOW_PHONE_STEPS;
     return limits;
 }
@@ -67,22 +68,23 @@ Test(batches, soft_nms_is_cut_by_its_serial_passes)
     cr_expect_leq(most_of_nms(&desc, 20000, 4, serial_passes_of_soft_nms, 1500000), 65536);
 }
 
-// If every earlier box was kept, and the launch has only groups that test against those.
+// If every earlier box was kept. A strip's groups follow each other, and share its pairs.
 static int64_t pairs_against_kept(const Launch *launch)
 {
     NmsParams params;
-    if (!is_of(launch, "nms_overlap", &params) || params.kept_groups == 0)
+    if (!is_of(launch, "nms_overlap", &params))
         return 0;
-    return launch->groups * launch->kernel.group_size * (params.round_first / params.kept_groups);
+    return launch->groups * launch->kernel.group_size * params.round_first /
+           (params.tile_groups + params.kept_groups + params.bin_groups);
 }
 
 Test(batches, one_round_of_a_large_nms_is_cut_by_its_pairs)
 {
     tamis_nms_desc desc = TAMIS_DESC(tamis_nms_desc, 0.1f);
-    const int64_t boxes = 500000, pairs = boxes * boxes / 2;
+    const int64_t boxes = 500000, pairs = boxes * (boxes - 20000) / 2;
     cr_expect_leq(most_of_nms(&desc, boxes, 4, pairs_against_kept, pairs), SLOW_PHONE_STEPS);
     desc.box_format = TAMIS_BOX_ROTATED;
-    cr_expect_leq(most_of_nms(&desc, boxes / 10, 5, pairs_against_kept, pairs / 100),
+    cr_expect_leq(most_of_nms(&desc, boxes / 10, 5, pairs_against_kept, pairs / 110),
                   SLOW_PHONE_STEPS / 16);
 }
 
@@ -94,7 +96,7 @@ static int64_t lanes_of(const Launch *launch)
 Test(batches, wide_launches_are_cut_by_what_they_read)
 {
     const tamis_topk_desc argmax = TAMIS_DESC(tamis_topk_desc, .k = 1, .axis = TAMIS_SET(0));
-    const tamis_layout columns = TAMIS_LAYOUT(TAMIS_U8, 500, 400000);
+    const tamis_layout columns = TAMIS_LAYOUT(TAMIS_U8, 500, 1600000);
     cr_expect_leq(500 * most_in_a_batch(TAMIS_OP_TOPK, &argmax, &columns, 1, lanes_of, 400000),
                   SLOW_PHONE_STEPS);
 
@@ -104,11 +106,12 @@ Test(batches, wide_launches_are_cut_by_what_they_read)
     cr_expect_leq(16 * most_in_a_batch(TAMIS_OP_GATHER, &gather, inputs, 2, lanes_of, 100000000),
                   SLOW_PHONE_STEPS);
 
+    // A pass for each axis, with an invocation for each output.
     const tamis_pool_desc pool =
-        TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(20, 20), .dilations = TAMIS_LIST(60, 60));
+        TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(200, 200), .dilations = TAMIS_LIST(6, 6));
     const tamis_layout image = TAMIS_LAYOUT(TAMIS_F32, 1, 1, 3000, 3000);
-    cr_expect_leq(most_in_a_batch(TAMIS_OP_MAX_POOL, &pool, &image, 1, lanes_of, 3000000),
-                  SLOW_PHONE_STEPS / 50);
+    cr_expect_leq(200 * most_in_a_batch(TAMIS_OP_MAX_POOL, &pool, &image, 1, lanes_of, 3000000),
+                  SLOW_PHONE_STEPS);
 }
 
 static int64_t starts_batch(const Launch *launch)
@@ -143,7 +146,7 @@ static void expect_cut_and_right(const Target *target, Case *c)
     expect_case_passes(target, c);
 }
 
-TEST_ON_EACH_DRIVER(batches, a_launch_that_is_cut_gives_the_same_result)
+KERNEL_TEST_ON_EACH_DRIVER(batches, a_launch_that_is_cut_gives_the_same_result)
 {
     Target target = open_on(where, (tamis_device_desc){.flags = TAMIS_DEVICE_GPU_FAMILY});
     target.device->limits.batch_steps = 1 << 24;
@@ -155,9 +158,10 @@ TEST_ON_EACH_DRIVER(batches, a_launch_that_is_cut_gives_the_same_result)
     expect_cut_and_right(&target, &sort);
 
     Case nms = {"nms", .op = TAMIS_OP_NMS, .desc.nms = TAMIS_DESC(tamis_nms_desc, 0.5f)};
-    case_set_input(&nms, 0, clustered_boxes(&random, 5000));
+    case_set_input(&nms, 0, clustered_boxes(&random, 10000));
     case_set_input(
-        &nms, 1, random_array(&random, (tamis_layout)TAMIS_LAYOUT(TAMIS_F32, 5000), VALUES_NORMAL));
+        &nms, 1,
+        random_array(&random, (tamis_layout)TAMIS_LAYOUT(TAMIS_F32, 10000), VALUES_NORMAL));
     expect_cut_and_right(&target, &nms);
     target_close(&target);
 }

@@ -100,7 +100,8 @@ Test(planners, pooling_picks_by_shape_and_needs_one_launch)
         int64_t side, size, stride;
         const char *variant;
     } rows[] = {{112, 3, 2, "strips"}, {224, 2, 2, "strips"}, {20, 5, 1, "tiles"},
-                {1080, 9, 1, "tiles"}, {96, 4, 4, "windows"}, {7, 7, 7, "reduce"}};
+                {1080, 9, 1, "tiles"}, {96, 4, 4, "windows"}, {7, 7, 7, "planes"},
+                {64, 64, 64, "reduce"}};
     for (int i = 0; i < COUNT_OF(rows); i++) {
         const tamis_pool_desc desc =
             TAMIS_DESC(tamis_pool_desc, .kernel = TAMIS_LIST(rows[i].size, rows[i].size),
@@ -153,7 +154,7 @@ Test(planners, a_yolo_head_needs_few_launches_and_bounded_scratch)
     const tamis_multiclass_nms_desc validate =
         TAMIS_DESC(tamis_multiclass_nms_desc, .max_output = TAMIS_SET(300),
                    .max_candidates = TAMIS_SET(30000));
-    cr_expect_leq(plan(TAMIS_OP_MULTICLASS_NMS, &predict, head, 2, &gpu_limits).count, 12);
+    cr_expect_leq(plan(TAMIS_OP_MULTICLASS_NMS, &predict, head, 2, &gpu_limits).count, 6);
     const Limits *all_limits[] = {&floor_limits, &gpu_limits, &cpu_limits};
     for (int i = 0; i < COUNT_OF(all_limits); i++)
         cr_expect_lt(plan(TAMIS_OP_MULTICLASS_NMS, &validate, head, 2, all_limits[i]).scratch_bytes,

@@ -58,6 +58,33 @@ def test_a_chain_stays_on_the_device(device):
     assert picked.numpy().max(1).tolist() == [5, 3]
 
 
+def test_a_pipeline_may_nest_be_read_and_end_in_an_error(device):
+    boxes, scores = tamis.to_device(BOXES, device), tamis.to_device(SCORES, device)
+    owner = tamis.get_device(device)
+    with pytest.raises(ZeroDivisionError), owner.pipeline():
+        best = tamis.topk(scores, 2)
+        assert best.indices.numpy().tolist() == [1, 0]
+        with owner.pipeline():
+            rows = tamis.gather(boxes, best.indices)
+        raise ZeroDivisionError
+    owner.wait(30)
+    assert_array_equal(rows.numpy(), BOXES[[1, 0]])
+
+
+def test_after_a_build_for_all_sizes_the_cache_gains_nothing(tmp_path):
+    device = tamis.Device("vulkan", cache=tmp_path)
+    rows = np.random.default_rng(0).random((2, 50_000), "f")
+    plan = tamis.plan(tamis.topk, rows[:, :10].copy(), 1, device=device)
+    at_first = len(list(tmp_path.iterdir()))
+    plan.build_for_all_sizes()
+    built = set(tmp_path.iterdir())
+    assert len(built) > at_first
+    for size in (3, 700, 50_000):
+        x = rows[:, :size].copy()
+        assert_array_equal(tamis.topk(x, 1, device=device).indices[:, 0], x.argmax(1))
+    assert set(tmp_path.iterdir()) == built
+
+
 def test_a_plan_takes_new_inputs_of_the_same_layout(device):
     plan = tamis.plan(tamis.nms, BOXES, SCORES, 0.5, groups=[0, 0, 0], device=device)
     assert plan(BOXES, SCORES, groups=[0, 1, 1]).tolist() == [1, 0, 2]
@@ -89,7 +116,7 @@ def test_devices_and_plans_are_kept_between_calls_within_a_bound():
     for size in range(4, 600):
         tamis.topk(np.zeros(size), 1, device=device)
         assert tamis.plan(tamis.topk, SCORES, 1, device=device)._launches is first
-    assert len(device._plans) == 256
+    assert len(device._plans) == 512
     assert sum(map(len, device._buffers._spare.values())) <= 1024
 
 

@@ -71,6 +71,20 @@ for _ in range(3):
     assert run(program, device) == ["alarm"] + ["timeout"] * 3
 
 
+@pytest.mark.parametrize("device", ["cpu", "opencl"])
+def test_a_read_waits_for_no_later_work(device):
+    program = """
+best = tamis.topk(tamis.to_device(np.arange(9.0), device), 1)
+kept = soft_nms(400_000, lambda x: tamis.to_device(x, device))
+print(best.indices.numpy()[0])
+try:
+    tamis.get_device(device).wait(0)
+except TimeoutError:
+    print("busy")
+"""
+    assert run(program, device) == ["8", "busy"]
+
+
 def test_a_device_that_goes_does_not_wait_for_abandoned_work():
     program = """
 device = tamis.Device("opencl")

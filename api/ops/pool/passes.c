@@ -1,12 +1,12 @@
-// Pooling on a CPU as a pass along each axis, whose cost does not grow with the windows. Between
-// passes, maxima keep their type and averages are f64.
+// Pooling as a pass along each axis. A CPU's cost does not grow with the windows, and a GPU's grows
+// with their sides. Between passes on a CPU, maxima keep their type and averages are f64.
 #include "api/ops/pool/job.h"
 
 #include "kernels.h"
 
-_Static_assert(sizeof(SlideParams) <= PARAMS_BYTES, "the block must fit its slot");
+_Static_assert(sizeof(SlideParams) <= PARAMS_ROOM, "the block must fit its slot");
 
-enum { LANES = 8, PLANE_INDEX = 3 };
+enum { LANES = 8, PLACE_IN_LINE = 2, PLANE_INDEX = 3 };
 
 typedef struct {
     int count;
@@ -18,6 +18,7 @@ typedef struct {
     int64_t shape[5], strides[5];
     int64_t cell_bytes;
     Region cells, positions;
+    bool is_between;
 } Stage;
 
 static double growth_of(const WindowAxis *axis)
@@ -44,13 +45,18 @@ static Passes order_passes(const PoolJob *job)
     return passes;
 }
 
-static int64_t bytes_between_passes(const PoolJob *job)
+static int64_t bytes_between_passes(const PoolJob *job, bool is_for_cpu)
 {
-    return job->mode == MODE_AVERAGE ? 8 : job->cell_bytes;
+    return !is_for_cpu ? 4 : job->mode == MODE_AVERAGE ? 8 : job->cell_bytes;
+}
+
+static bool is_cpu_row(const Planner *planner)
+{
+    return planner->family == TAMIS_FAMILY_CPU;
 }
 
 // What the passes but the last write for a plane.
-static int64_t scratch_per_plane(const PoolJob *job)
+static int64_t scratch_per_plane(const PoolJob *job, bool is_for_cpu)
 {
     const Passes passes = order_passes(job);
     int64_t cells = job->windows[0].size * job->windows[1].size * job->windows[2].size, all = 0;
@@ -59,7 +65,8 @@ static int64_t scratch_per_plane(const PoolJob *job)
         cells = saturating_multiply(cells / axis->size, axis->outputs);
         all = saturating_add(all, cells);
     }
-    return saturating_multiply(all, bytes_between_passes(job) + (job->index_bytes ? 4 : 0));
+    return saturating_multiply(all,
+                               bytes_between_passes(job, is_for_cpu) + (job->index_bytes ? 4 : 0));
 }
 
 static int64_t plane_span(const PoolJob *job, int operand)
@@ -71,15 +78,44 @@ static int64_t plane_span(const PoolJob *job, int operand)
     return span;
 }
 
+static bool binds_whole_planes(const Planner *planner, const PoolJob *job, bool is_for_cpu)
+{
+    int64_t most = planner->binding_room;
+    return plane_span(job, POOL_X) <= most / job->cell_bytes &&
+           plane_span(job, POOL_Y) <= most / max64(job->cell_bytes, job->index_bytes) &&
+           scratch_per_plane(job, is_for_cpu) <= most / 2;
+}
+
 Fit tms_pool_fit_cpu_sliding(const Planner *planner, const void *data)
 {
     const PoolJob *job = data;
-    int64_t most = planner->binding_room;
-    bool fits = (planner->limits.has_f64 || job->mode != MODE_AVERAGE) &&
-                plane_span(job, POOL_X) <= most / job->cell_bytes &&
-                plane_span(job, POOL_Y) <= most / max64(job->cell_bytes, job->index_bytes) &&
-                scratch_per_plane(job) <= most / 2;
-    return fits ? PREFERRED : UNFIT;
+    bool has_arithmetic = planner->limits.has_f64 || job->mode != MODE_AVERAGE;
+    return has_arithmetic && binds_whole_planes(planner, job, true) ? PREFERRED : UNFIT;
+}
+
+static int64_t longest_window(const WindowAxis *axis)
+{
+    return axis->taps ? min64(axis->taps, axis->size) : axis->size / axis->outputs + 2;
+}
+
+Fit tms_pool_fit_passes(const Planner *planner, const void *data)
+{
+    enum { CELLS_TO_WRITE = 16, LONGEST = 32 << 10 };
+    const PoolJob *job = data;
+    if (job->cell_bytes == 8 || !binds_whole_planes(planner, job, false))
+        return UNFIT;
+    const Passes passes = order_passes(job);
+    const Slab slab = tms_whole_slab(job);
+    double cells = (double)(job->windows[0].size * job->windows[1].size * job->windows[2].size),
+           read = 0;
+    for (int i = 0; i < passes.count; i++) {
+        const WindowAxis *axis = &job->windows[passes.axes[i] - DEPTH];
+        if (longest_window(axis) > min64(LONGEST, tms_serial_budget(planner)))
+            return UNFIT;
+        cells *= growth_of(axis);
+        read += cells * (double)(longest_window(axis) + CELLS_TO_WRITE);
+    }
+    return 2 * read < cells * (double)tms_window_cells(job, &slab) ? PREFERRED : POSSIBLE;
 }
 
 static int64_t greatest_common_divisor(int64_t a, int64_t b)
@@ -97,7 +133,7 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b)
 static int64_t cut_into_items(const Planner *planner, const WindowAxis *axis, SlideParams *params)
 {
     enum { FEW_SHARING = 3, CHUNK_ACROSS = 16, CHUNK_ALONG = 1024, STEPS_EACH = 8 };
-    int64_t taps = axis->taps ? min64(axis->taps, axis->size) : axis->size / axis->outputs + 2;
+    int64_t taps = longest_window(axis);
     int64_t shared = axis->taps ? greatest_common_divisor(axis->stride, axis->dilation) : 1;
     int64_t step = axis->taps ? axis->stride / shared : taps; // in taps, within a phase
     int64_t sharing = divide_up(axis->taps ? axis->taps : 1, step);
@@ -125,7 +161,7 @@ static int nth_axis(const PoolJob *job, int place)
 }
 
 static void describe_lines(const PoolJob *job, int along, const Stage *from, const Stage *to,
-                           bool is_last, SlideParams *params)
+                           bool is_last, bool has_outputs, SlideParams *params)
 {
     const int64_t index_strides[5] = {job->params.index_batch_stride,
                                       job->params.index_channel_stride};
@@ -138,6 +174,9 @@ static void describe_lines(const PoolJob *job, int along, const Stage *from, con
                 (Dim){from->shape[axis],
                       {from->strides[axis],
                        to->strides[axis], [PLANE_INDEX] = is_last ? index_strides[axis] : 0}});
+        else if (has_outputs)
+            tms_space_append(&lines,
+                             (Dim){to->shape[axis], {0, to->strides[axis], [PLACE_IN_LINE] = 1}});
     }
     const Tiling whole = tms_tiling(&lines, NULL, 0, 0);
     params->walk_rank = tms_tile_walk(&whole, &lines, params->walk);
@@ -157,29 +196,9 @@ static void describe_indices(const PoolJob *job, const Tiling *planes, SlidePara
 }
 
 // `tails` comes before all positions in the scratch, so that one binding holds both.
-static void add_pass(Planner *planner, const PoolJob *job, int axis, const Stage *from,
-                     const Stage *to, Region tails, const Tiling *last_of)
+static void add_cpu_pass(Planner *planner, const PoolJob *job, const WindowAxis *windows,
+                         SlideParams params, const Stage *from, const Stage *to, Region tails)
 {
-    const WindowAxis *windows = &job->windows[axis - DEPTH];
-    SlideParams params = {
-        .windows = job->params.windows[axis - DEPTH],
-        .key = job->params.key,
-        .outputs = (uint)windows->outputs,
-        .x_step = (uint)from->strides[axis],
-        .y_step = (uint)to->strides[axis],
-        .x_bytes = (uint)from->cell_bytes,
-        .y_bytes = (uint)to->cell_bytes,
-        .is_bf16 = job->params.is_bf16,
-        .position_step = (uint)((axis < WIDTH ? job->windows[2].size : 1) *
-                                (axis < HEIGHT ? job->windows[1].size : 1)),
-        .index_words = 1,
-        .index_cell_stride = 1,
-    };
-    params.windows.read_begin = params.windows.pad;
-    params.windows.read_end = params.windows.pad + params.windows.size;
-    describe_lines(job, axis, from, to, last_of != NULL, &params);
-    if (last_of)
-        describe_indices(job, last_of, &params);
     int64_t steps = cut_into_items(planner, windows, &params);
     int64_t most_work_items = tails.size / (params.room * (int64_t)SLIDE_TAIL_BYTES);
     params.per_work_item = (uint)max64(tms_cpu_batch(planner, params.items, 32 * steps),
@@ -195,6 +214,59 @@ static void add_pass(Planner *planner, const PoolJob *job, int axis, const Stage
         .bindings = {from->cells, to->cells, to->positions, tails},
     };
     tms_add_launch(planner, launch, &params, sizeof params);
+}
+
+static KernelKey pass_kernel(const Planner *planner, const PoolJob *job, bool is_first)
+{
+    bool reads_positions = !is_first && job->index_bytes;
+    return (KernelKey){&tms_kernel_pool_pass,
+                       tms_group_size(planner, 128),
+                       {[SPEC_CELL_BYTES] = is_first ? (uint32_t)job->cell_bytes : 4,
+                        [SPEC_MODE] = job->mode,
+                        [SPEC_FORM] = reads_positions ? FORM_FROM_PARTIALS : FORM_PLAIN}};
+}
+
+static void add_gpu_pass(Planner *planner, const PoolJob *job, const WindowAxis *windows,
+                         SlideParams params, const Stage *from, const Stage *to)
+{
+    params.items = params.lines;
+    Launch launch = {
+        .kernel = pass_kernel(planner, job, !from->is_between),
+        .steps = longest_window(windows),
+        .bindings = {from->cells, to->cells, to->positions, from->positions},
+    };
+    launch.groups = divide_up(params.items, launch.kernel.group_size);
+    tms_add_launch(planner, launch, &params, sizeof params);
+}
+
+static void add_pass(Planner *planner, const PoolJob *job, int axis, const Stage *from,
+                     const Stage *to, Region tails, const Tiling *last_of)
+{
+    const WindowAxis *windows = &job->windows[axis - DEPTH];
+    SlideParams params = {
+        .windows = job->params.windows[axis - DEPTH],
+        .key = job->params.key,
+        .rank = job->params.rank,
+        .outputs = (uint)windows->outputs,
+        .x_step = (uint)from->strides[axis],
+        .y_step = (uint)to->strides[axis],
+        .x_bytes = (uint)from->cell_bytes,
+        .y_bytes = (uint)to->cell_bytes,
+        .is_bf16 = job->params.is_bf16,
+        .position_step = (uint)((axis < WIDTH ? job->windows[2].size : 1) *
+                                (axis < HEIGHT ? job->windows[1].size : 1)),
+        .index_words = 1,
+        .index_cell_stride = 1,
+    };
+    params.windows.read_begin = params.windows.pad;
+    params.windows.read_end = params.windows.pad + params.windows.size;
+    describe_lines(job, axis, from, to, last_of != NULL, !is_cpu_row(planner), &params);
+    if (last_of)
+        describe_indices(job, last_of, &params);
+    if (is_cpu_row(planner))
+        add_cpu_pass(planner, job, windows, params, from, to, tails);
+    else
+        add_gpu_pass(planner, job, windows, params, from, to);
 }
 
 // Room for every work-item where windows are short, and for every thread where they are long.
@@ -214,8 +286,9 @@ static Region take_tails(Planner *planner, const PoolJob *job)
 static Stage stage_in_scratch(Planner *planner, const PoolJob *job, const Stage *before, int axis)
 {
     Stage stage = *before;
+    stage.is_between = true;
     stage.shape[axis] = job->windows[axis - DEPTH].outputs;
-    stage.cell_bytes = bytes_between_passes(job);
+    stage.cell_bytes = bytes_between_passes(job, is_cpu_row(planner));
     int64_t cells = 1;
     for (int place = 4; place >= 0; place--) {
         stage.strides[nth_axis(job, place)] = cells;
@@ -243,14 +316,15 @@ static Stage stage_of(const PoolJob *job, const Tiling *planes, int operand, Reg
 // Planes are taken together while their scratch stays in the cache, but pixels stay whole.
 static int64_t weight_of_plane(const Planner *planner, const PoolJob *job)
 {
-    enum { CACHED_BYTES = 4 << 20 };
-    int64_t bytes = scratch_per_plane(job);
+    enum { CPU_BYTES = 4 << 20, GPU_BYTES = 32 << 20 };
+    int64_t bytes = scratch_per_plane(job, is_cpu_row(planner));
     int64_t together = job->params.channels_last ? job->outputs.dims[CHANNEL].size : LANES;
-    int64_t wanted = max64(saturating_multiply(bytes, together), CACHED_BYTES);
+    int64_t wanted =
+        max64(saturating_multiply(bytes, together), is_cpu_row(planner) ? CPU_BYTES : GPU_BYTES);
     return bytes * max64(planner->binding_room / wanted, 2);
 }
 
-void tms_pool_plan_cpu_sliding(Planner *planner, const void *data)
+void tms_pool_plan_passes(Planner *planner, const void *data)
 {
     enum { X, Y, INDICES, SCRATCH, FOOTPRINTS };
     const PoolJob *job = data;
@@ -262,7 +336,7 @@ void tms_pool_plan_cpu_sliding(Planner *planner, const void *data)
         [INDICES] = tms_footprint(&planes, POOL_Y, job->index_bytes, plane_span(job, POOL_Y)),
         [SCRATCH] = tms_dense_footprint(&planes, weight_of_plane(planner, job)),
     };
-    const Region tails = take_tails(planner, job);
+    const Region tails = is_cpu_row(planner) ? take_tails(planner, job) : (Region){0};
     const int64_t scratch_used = planner->scratch_used;
     Tiling tile = tms_tiling(&planes, footprints, FOOTPRINTS, planner->binding_room);
     do {

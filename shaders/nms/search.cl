@@ -1,0 +1,116 @@
+// Looks for a rival in bins that are filed by the longer side: for rotated boxes, for f64, and for
+// low IoU limits. A rival may then be any box whose bounds meet the candidate's, if it is not too
+// small. A candidate has BIN_SHARES invocations on each axis, which take those cells in turn.
+//
+// A large box among tiny ones can have millions of cells. So an invocation has only so many steps,
+// and then leaves a doubt, for which overlap.cl tests its whole strip against every kept box.
+#include "prelude.h"
+
+#define BUFFERS(READ, WRITE) WRITE(0, work)
+#include "nms/work.h"
+
+#include "nms/box.h"
+#include "nms/round.h"
+
+#include "nms/bins.h"
+
+// The first from `level` on that has a box, or NO_INDEX.
+FUNCTION uint next_filed_level(ENV, uint image, uint level)
+{
+    uint bit = level - LOWEST_LEVEL;
+    uint bits = 0u;
+    while (bits == 0u && bit <= HIGHEST_LEVEL - LOWEST_LEVEL) {
+        bits = WORK_WORD(image, header, FILED_LEVELS + bit / 32u) >> bit % 32u;
+        bit = bits != 0u ? bit + lowest_bit(bits) : (bit | 31u) + 1u;
+    }
+    return bits != 0u ? LOWEST_LEVEL + bit : NO_INDEX;
+}
+
+// An IoU above t needs a rival of t times the area, and its longer side is at least the root of
+// that.
+FUNCTION uint lowest_rival_level(ENV, uint image, Box box)
+{
+    EXACT float t = 0.99f * limit_as_float(WORK_WORD(image, header, IOU_LIMIT));
+    EXACT float least_area = t * rough_area(env, image, box);
+    return max((level_of(least_area) + 127u) / 2u, LOWEST_LEVEL);
+}
+
+// No box of this level is filed further out.
+FUNCTION int cell_within_grid(float position, uint level)
+{
+    float edge = as_float((level + 28u) << 23);
+    return cell_at(fmin(fmax(position, -edge), edge), level);
+}
+
+FUNCTION Cells cells_meeting(float low, float high, uint level, uint share)
+{
+    Cells cells;
+    cells.first = cell_within_grid(low, level) - 1 + to_int(share);
+    cells.last = cell_within_grid(high, level);
+    return cells;
+}
+
+// The steps that are left after the boxes of a key; or STRUCK, if one suppresses this box.
+FUNCTION uint try_key(ENV, NmsRound current, uint place, uint key, uint steps)
+{
+    for (uint at = 0u; at < MOST_PROBES * BIN_SLOTS && steps > 0u; at++) {
+        uint bin = find_bin(current, key, at / BIN_SLOTS);
+        steps--;
+        if (at % BIN_SLOTS >= WORK_WORD(current.image, bin_counts, bin))
+            break;
+        uint rival = WORK_WORD(current.image, bins, bin * BIN_SLOTS + at % BIN_SLOTS);
+        if (suppresses(env, current, read_box(env, current.image, rival),
+                       read_box(env, current.image, place)))
+            return STRUCK;
+    }
+    return steps;
+}
+
+// As try_key(). Only the cell is held from one key to the next, which saves a Mali's registers.
+FUNCTION uint try_all_levels(ENV, NmsRound current, uint place, uint share)
+{
+    uint image = current.image;
+    uint steps = params.search_steps;
+    uint level =
+        next_filed_level(env, image, lowest_rival_level(env, image, read_box(env, image, place)));
+    int columns_passed = 0;
+    int rows_passed = 0;
+    while (level != NO_INDEX && steps > 0u && steps != STRUCK) {
+        Box box = read_box(env, image, place);
+        Cells across = cells_meeting(box.corners.x, box.corners.z, level, share / BIN_SHARES);
+        Cells down = cells_meeting(box.corners.y, box.corners.w, level,
+                                   share - share / BIN_SHARES * BIN_SHARES);
+        int column = across.first + columns_passed;
+        int row = down.first + rows_passed;
+        bool has_cell = column <= across.last && row <= down.last;
+        uint key = make_key(env, box, UINT2(level, level), column, row);
+        bool ends_column = row + to_int(BIN_SHARES) > down.last;
+        bool ends_level = !has_cell || (ends_column && column + to_int(BIN_SHARES) > across.last);
+        rows_passed = ends_column || ends_level ? 0 : rows_passed + to_int(BIN_SHARES);
+        columns_passed = ends_level ? 0 : columns_passed + (ends_column ? to_int(BIN_SHARES) : 0);
+        if (ends_level)
+            level = next_filed_level(env, image, level + 1u);
+        if (has_cell)
+            steps = try_key(env, current, place, key, steps);
+    }
+    return steps;
+}
+
+FUNCTION void run(ENV, uint group, uint lane)
+{
+    uint strip_in_all = group / params.bin_groups;
+    uint strips = divide_up(params.round_size, GROUP_SIZE);
+    uint image = strip_in_all / strips;
+    uint own = (strip_in_all - image * strips) * GROUP_SIZE + lane;
+    NmsRound current = find_round(env, image);
+    if (own >= current.count || files_by_shape(env, image))
+        return;
+    uint place = current.first + own;
+    uint steps = try_all_levels(env, current, place, group - strip_in_all * params.bin_groups);
+    if (steps == STRUCK)
+        atomic_or_with(WORK_WORD(image, tallies, place), STRUCK);
+    else if (steps == 0u)
+        atomic_or_with(WORK_WORD(image, doubts, place / MAX_STRIP), 1u);
+}
+
+#include "main.h"

@@ -1,0 +1,6 @@
+// search.cl in f64.
+#include "prelude.h"
+
+#include "common/doubles.h"
+
+#include "nms/search.cl"
