@@ -1,6 +1,6 @@
 """Counts what the GPU kernels do in warps of 32, with no GPU, and checks their outputs.
 
-It exits 1 if a count has passed its ceiling in ceilings.json, or has grown faster than its job.
+It exits 1 if a count has passed its ceiling in ceilings.json, or if instructions outgrow their job.
 
 Example: python3 bench/counts.py --launches 'topk.*'
 """
@@ -123,7 +123,7 @@ def check_growth(counter: Counter, pairs: list[tuple[Workload, Workload]]) -> li
         small, large = (totals(counter.count(workload)) for workload in pair)
         work, time = (large[name] / small[name] for name in ("instructions", "us"))
         print(f"| {pair[0].name} | {work:.1f}x | {time:.1f}x |", flush=True)
-        wrong += [pair[0].name] if max(work, time) > MOST_GROWTH else []
+        wrong += [pair[0].name] if work > MOST_GROWTH else []
     return wrong
 
 

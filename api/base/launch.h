@@ -35,12 +35,13 @@ typedef struct {
     int64_t threads;       // of a CPU
     int32_t family;        // TAMIS_FAMILY_CPU if it takes those kernels, beside the gpu family's
     bool is_precompiled;   // and it has only the kernels that were built ahead, in groups of one
-    bool is_wide;        // it has so many units that work in parallel is cheaper than more launches
-    bool has_subgroups;  // kernels may use subgroup arithmetic
-    bool has_f64;        // and arithmetic in f64
-    bool has_gemv;       // the backend can try to run a LAUNCH_GEMV
-    bool truncates;      // sums and products round towards zero, and not to nearest
-    int64_t batch_steps; // in one submission
+    bool is_wide; // it has so many units that work in parallel is cheaper than more launches
+    bool has_few_registers; // 64 or fewer for an invocation
+    bool has_subgroups;     // kernels may use subgroup arithmetic
+    bool has_f64;           // and arithmetic in f64
+    bool has_gemv;          // the backend can try to run a LAUNCH_GEMV
+    bool truncates;         // sums and products round towards zero, and not to nearest
+    int64_t batch_steps;    // in one submission
 } Limits;
 
 typedef struct {

@@ -79,6 +79,10 @@ void tms_apply_quirks(DeviceFacts *facts)
     if (strstr(facts->name, "Adreno (TM) 702"))
         limits->group_size = min64(limits->group_size, 32);
 
+    // Under PanVK, strips that average or keep indices spill up to 24 registers, and tiles none.
+    const char *vendor = tms_vendor_of(facts);
+    limits->has_few_registers = strcmp(vendor, "arm") == 0 || strstr(facts->name, "V3D");
+
     // PanVK (Mesa 26) makes a dozen loops of each subgroup reduction. Top-8 by subgroups then has
     // 65 loops and spills, where the kernel that takes its place has neither.
     if (strstr(facts->driver, "panvk"))
@@ -114,7 +118,7 @@ void tms_apply_quirks(DeviceFacts *facts)
 
     // OpenCL 1.2 has no way to ask.
     if (limits->subgroup_size == 0)
-        limits->subgroup_size = strcmp(tms_vendor_of(facts), "amd") == 0 ? 64 : 32;
+        limits->subgroup_size = strcmp(vendor, "amd") == 0 ? 64 : 32;
 
     if (facts->emulated) {
         limits->family = TAMIS_FAMILY_GPU;

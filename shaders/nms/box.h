@@ -24,8 +24,11 @@ FUNCTION Box read_box(ENV, uint image, uint place)
 {
     Box box;
     box.corners = as_float4(WORK_QUAD(image, corners, place));
-    box.group_low = SPEC_GROUPED != 0u ? WORK_WORD(image, groups, 2u * place) : 0u;
-    box.group_high = SPEC_GROUPED != 0u ? WORK_WORD(image, groups, 2u * place + 1u) : 0u;
+    uint2 group = UINT2(0u, 0u);
+    if (SPEC_GROUPED != 0u)
+        group = WORK_PAIR(image, groups, place);
+    box.group_low = group.x;
+    box.group_high = group.y;
     box.place = place;
     return box;
 }

@@ -41,8 +41,7 @@ FUNCTION uint find_rivals(ENV, NmsRound current, Box held, uint first, uint want
 {
     if (wanted == 0u)
         return 0u;
-    Box box = own_box(env, current, held);
-    float4 core = core_of(box.corners, current.iou_limit);
+    float4 core = core_of(own_box(env, current, held).corners, current.iou_limit);
     uint near = 0u;
     for (uint at = first; at < first + 32u; at += 8u) {
         near >>= 8;
@@ -53,7 +52,7 @@ FUNCTION uint find_rivals(ENV, NmsRound current, Box held, uint first, uint want
     uint rivals = 0u;
     for (near &= wanted; near != 0u; near &= near - 1u) {
         uint bit = lowest_bit(near);
-        if (suppresses(env, current, staged_box(env, first + bit), box))
+        if (suppresses(env, current, staged_box(env, first + bit), own_box(env, current, held)))
             rivals |= 1u << bit;
     }
     return rivals;

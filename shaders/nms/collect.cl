@@ -205,18 +205,18 @@ FUNCTION void run(ENV, uint group, uint lane)
     turn.objectness = UINT4(0u, 0u, 0u, 0u);
     for (uint i = 0u; params.objectness.bytes != 0u && i < 4u; i++)
         turn.objectness = with_component(turn.objectness, i, read_objectness(env, image, turn, i));
-    uint parity = 0u;
-    for (uint first = 0u; first < params.classes.value;
-         first += COLLECT_QUADS * params.team * classes_each) {
-        turn.class_number = first + member * classes_each;
+    turn.class_number = member * classes_each;
+    uint classes_in_turn = COLLECT_QUADS * params.team * classes_each;
+    uint turns = 0u;
+    for (; turns * classes_in_turn < params.classes.value; turns++) {
         turn = with_scores(env, image, turn);
-        take_turn(env, sieve, turn, lane, own_place, parity);
-        parity = 1u - parity;
+        take_turn(env, sieve, turn, lane, own_place, turns % 2u);
+        turn.class_number += classes_in_turn;
     }
 
     uint waiting = params.best_class_only != 0u ? min(boxes, params.box_count - first_box) : 0u;
     uint passing = join_members(env, lane, waiting, boxes);
-    uint at = claim_room(env, image, lane, params.has_holes != 0u ? 0u : passing, parity);
+    uint at = claim_room(env, image, lane, params.has_holes != 0u ? 0u : passing, turns % 2u);
     for (uint box = lane; box < waiting; box += GROUP_SIZE) {
         Entry best = tile_get(env, box);
         if (params.has_holes != 0u || best.index != NO_INDEX)

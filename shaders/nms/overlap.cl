@@ -90,7 +90,11 @@ FUNCTION bool test_staged(ENV, NmsRound current, Others others, Box box, uint ow
         uint4 rivals = UINT4(0u, 0u, 0u, 0u);
         for (uint at = 0u; !is_struck && at < GROUP_SIZE && first + at < end; at += 32u) {
             uint found = find_rivals(env, current, box, at, low_bits(end - first - at));
-            rivals = with_component(rivals, at / 32u, found);
+            // A rotated test leaves no registers in which to gather four words for one atomic.
+            if (!HAS_BOUNDS)
+                rivals = with_component(rivals, at / 32u, found);
+            else if (found != 0u && others.are_in_tile)
+                list_edges(env, current.image, own, (first + at) / 32u, UINT4(found, 0u, 0u, 0u));
             is_struck = found != 0u && !others.are_in_tile;
         }
         if (others.are_in_tile && any_bit(rivals))
@@ -113,6 +117,9 @@ FUNCTION void run(ENV, uint group, uint lane)
     Box box = no_box();
     if (is_real)
         box = read_box(env, image, current.first + own);
+    if (is_real && task == 0u && params.counts_classes != 0u)
+        atomic_add_to(WORK_WORD(image, tallies, box.place),
+                      WORK_WORD(image, class_counts, WORK_WORD(image, groups, 2u * box.place)));
 
     bool is_struck =
         test_staged(env, current, find_others(env, current, own - lane, task), box, own, lane);
@@ -124,9 +131,6 @@ FUNCTION void run(ENV, uint group, uint lane)
 #endif
     if (is_struck)
         atomic_or_with(WORK_WORD(image, tallies, box.place), STRUCK);
-    if (is_real && task == 0u && params.counts_classes != 0u)
-        atomic_add_to(WORK_WORD(image, tallies, box.place),
-                      WORK_WORD(image, class_counts, WORK_WORD(image, groups, 2u * box.place)));
 }
 
 #include "main.h"

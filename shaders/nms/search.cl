@@ -73,21 +73,20 @@ FUNCTION uint try_all_levels(ENV, NmsRound current, uint place, uint share)
     uint steps = params.search_steps;
     uint level =
         next_filed_level(env, image, lowest_rival_level(env, image, read_box(env, image, place)));
-    int columns_passed = 0;
-    int rows_passed = 0;
+    uint passed = 0u; // columns above rows, 16 bits each
     while (level != NO_INDEX && steps > 0u && steps != STRUCK) {
         Box box = read_box(env, image, place);
         Cells across = cells_meeting(box.corners.x, box.corners.z, level, share / BIN_SHARES);
         Cells down = cells_meeting(box.corners.y, box.corners.w, level,
                                    share - share / BIN_SHARES * BIN_SHARES);
-        int column = across.first + columns_passed;
-        int row = down.first + rows_passed;
+        int column = across.first + to_int(passed >> 16);
+        int row = down.first + to_int(passed & 0xffffu);
         bool has_cell = column <= across.last && row <= down.last;
         uint key = make_key(env, box, UINT2(level, level), column, row);
         bool ends_column = row + to_int(BIN_SHARES) > down.last;
         bool ends_level = !has_cell || (ends_column && column + to_int(BIN_SHARES) > across.last);
-        rows_passed = ends_column || ends_level ? 0 : rows_passed + to_int(BIN_SHARES);
-        columns_passed = ends_level ? 0 : columns_passed + (ends_column ? to_int(BIN_SHARES) : 0);
+        passed = ends_column ? (passed & 0xffff0000u) + (BIN_SHARES << 16) : passed + BIN_SHARES;
+        passed = ends_level ? 0u : passed;
         if (ends_level)
             level = next_filed_level(env, image, level + 1u);
         if (has_cell)

@@ -27,13 +27,14 @@ STRUCT(Walk)
 // find_rivals(), and then which of those boxes are of this one's class, where that has a cap.
 FUNCTION uint2 test_word(ENV, NmsRound current, Box held, uint first, uint wanted)
 {
+    uint rivals = find_rivals(env, current, held, first, wanted);
     uint kin = 0u;
     if (params.counts_classes != 0u && wanted != 0u) {
         uint own_class = own_box(env, current, held).group_low;
         for (uint bit = 0u; bit < 32u; bit++)
             kin |= lds.chunk.group_lows[first + bit] == own_class ? 1u << bit : 0u;
     }
-    return UINT2(find_rivals(env, current, held, first, wanted), kin & wanted);
+    return UINT2(rivals, kin & wanted);
 }
 
 // A tally after some boxes are kept, given what test_word() found of them.

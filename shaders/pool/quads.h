@@ -102,9 +102,11 @@ FUNCTION uint4 average_again(ENV, Output first, bool are_channels, uint4 values,
         Output place = first;
         place.at[CHANNEL] += are_channels ? i : 0u;
         place.at[WIDTH] += are_channels ? 0u : i;
-        Window d = find_window(env, DEPTH, place.at[DEPTH]);
-        Window h = find_window(env, HEIGHT, place.at[HEIGHT]);
-        Window w = find_window(env, WIDTH, place.at[WIDTH]);
+        // A compiler that knew this to be 0 would hold these parameters from their first use on.
+        int zero = to_int(i / 4u);
+        Window d = find_window(env, DEPTH + zero, place.at[DEPTH]);
+        Window h = find_window(env, HEIGHT + zero, place.at[HEIGHT]);
+        Window w = find_window(env, WIDTH + zero, place.at[WIDTH]);
         uint2 pooled = nothing_pooled(env);
         // The first NaN settles it.
         for (uint cell = 0u;

@@ -153,8 +153,8 @@ FUNCTION Pooled4 pool_row(ENV, Strip strip, uint slice, uint row)
     return make_pooled4(masked4(pooled.values, real == row), pooled.positions + 16u * real);
 }
 
-// Two rows, in all slices. With indices a window has only one, as a loop over more would not fit a
-// Mali's registers.
+// Two rows, in all slices. With indices a window has only one, as a loop over more would take too
+// many registers.
 STRUCT(Rows)
 {
     Pooled4 upper, lower;

@@ -38,7 +38,8 @@ static Fit fit_strips(const Planner *planner, const void *data)
 {
     const PoolJob *job = data;
     if (!tms_pool_is_small(planner, job) || !suits_a_strip(job) ||
-        (job->mode == MODE_MAX_INDEXED && job->windows[0].taps != 1))
+        (job->mode == MODE_MAX_INDEXED && job->windows[0].taps != 1) ||
+        (job->mode != MODE_MAX && planner->limits.has_few_registers))
         return UNFIT;
     // With channels last a strip is one column wide, and would read each cell for three strips.
     return job->params.channels_last && job->windows[2].stride == 1 ? POSSIBLE : PREFERRED;
