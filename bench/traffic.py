@@ -19,6 +19,8 @@ import numpy as np
 from workloads import WORKLOADS, Workload, gather, normal, topk, write_case
 
 MOST = {"pool": 2, "topk": 2.2, "gather": 1.5}
+# Its blocks are half of a batch of loads, which then repeats addresses.
+MOST |= {"topk.proposals": 3.6}
 
 # Fewer images and channels; planes are whole but for the largest.
 POOL_SHAPES = {
@@ -91,7 +93,7 @@ def main() -> None:
     for workload in chosen:
         with tempfile.TemporaryDirectory() as folder:
             ratio = measure(workload, options.tamis, Path(folder))
-        most = MOST[workload.name.split(".")[0]]
+        most = MOST.get(workload.name, MOST[workload.name.split(".")[0]])
         print(f"| {workload.name} | {ratio:.2f}x | {most}x |", flush=True)
         # Less than the least would mean that some accesses went uncounted.
         wrong += [] if 1 <= ratio <= most else [workload.name]

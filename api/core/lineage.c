@@ -77,11 +77,17 @@ static tamis_status verdict(uint64_t faults)
                   : TAMIS_OK;
 }
 
+static void note_told(const tamis_device *device, uint64_t faults)
+{
+    for (tamis_stream *stream = device->streams; stream; stream = stream->next)
+        stream->told |= faults & stream->unreported;
+}
+
 tamis_status tms_lineage_read(const tamis_buffer *buffer, tamis_stream *stream, Range bytes)
 {
     tms_mutex_lock(&buffer->device->lock);
     uint64_t faults = faults_in(buffer, stream, bytes);
-    stream->told |= faults & stream->unreported;
+    note_told(buffer->device, faults);
     tms_mutex_unlock(&buffer->device->lock);
     return verdict(faults);
 }
@@ -99,8 +105,7 @@ tamis_status tms_lineage_deliver(const tamis_ticket *ticket)
 {
     tms_mutex_lock(&ticket->device->lock);
     uint64_t faults = ticket->faults;
-    for (tamis_stream *stream = ticket->device->streams; stream; stream = stream->next)
-        stream->told |= faults & stream->unreported;
+    note_told(ticket->device, faults);
     tms_mutex_unlock(&ticket->device->lock);
     return verdict(faults);
 }

@@ -89,6 +89,7 @@ struct tamis_plan {
     tamis_device *device;
     uint64_t serial;
     Problem problem;
+    tamis_plan_desc wishes; // only the variant and the group size that were asked for
     LaunchList list;
     Dispatch *dispatches; // one for each launch, complete but for its bindings
     void **pages;         // buffers of parameter blocks, and then NULL
@@ -154,8 +155,9 @@ struct tamis_stream {
     int64_t held_steps; // at most, in the batch that it holds
 
     tamis_buffer *scratch;
-    tamis_buffer *stand_in; // for a binding that a launch never touches
-    Dispatch *dispatches;   // room to resolve a plan in
+    tamis_buffer *large_scratch; // under the device's lock, or else in a large plan's run
+    tamis_buffer *stand_in;      // for a binding that a launch never touches
+    Dispatch *dispatches;        // room to resolve a plan in
     int dispatch_capacity;
 };
 
@@ -225,8 +227,9 @@ tamis_status tms_tensor_locate(const tamis_tensor *tensor, const tamis_layout *n
 tamis_status tms_plan_create(tamis_device *device, const Problem *problem,
                              const tamis_plan_desc *desc, tamis_plan **plan);
 
-// Gives the stream at least so much scratch.
-tamis_status tms_scratch_reserve(tamis_stream *stream, uint64_t bytes);
+// Of at least so many bytes, or NULL for none. The stream keeps it.
+tamis_status tms_scratch_reserve(tamis_stream *stream, const tamis_plan *plan, uint64_t bytes,
+                                 tamis_buffer **scratch);
 // For a stream with nothing in flight: it does not keep a large one.
 void tms_scratch_put_away(tamis_stream *stream);
 void tms_scratch_add_plan(tamis_plan *plan);
@@ -234,8 +237,9 @@ void tms_scratch_remove_plan(const tamis_plan *plan);
 
 // Where a device checks_scratch, that has this many bytes on either side.
 enum { SCRATCH_GUARD_BYTES = MAX_ALIGNMENT };
-tamis_status tms_poison_scratch(tamis_stream *stream, const tamis_plan *plan);
-tamis_status tms_check_scratch(tamis_stream *stream, const tamis_plan *plan);
+tamis_status tms_poison_scratch(tamis_stream *stream, const tamis_plan *plan,
+                                tamis_buffer *scratch);
+tamis_status tms_check_scratch(tamis_stream *stream, const tamis_plan *plan, tamis_buffer *scratch);
 
 // Checks the caller's tensors against run->flight.plan, and puts them in their slots.
 tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_count,

@@ -141,6 +141,8 @@ static tamis_status choose_and_build(tamis_plan *plan, const tamis_plan_desc *de
 static tamis_status prepare_launches(tamis_plan *plan, const tamis_plan_desc *desc)
 {
     TRY(choose_and_build(plan, desc));
+    plan->wishes = (tamis_plan_desc){.variant = desc->variant ? plan->list.variant : NULL,
+                                     .max_group_size = desc->max_group_size};
     for (int i = 0; i < plan->list.count; i++) {
         for (int binding = 0; binding < MAX_BINDINGS; binding++)
             plan->can_fault |= plan->list.launches[i].bindings[binding].slot == SLOT_FAULT;
@@ -233,10 +235,11 @@ tamis_status tamis_plan_create(tamis_device *device, const tamis_plan_desc *desc
     return TAMIS_OK;
 }
 
-static tamis_status build_for(const Problem *problem, void *device)
+static tamis_status build_for(const Problem *problem, void *data)
 {
-    tamis_plan trial = {.device = device, .problem = *problem};
-    tamis_status status = choose_and_build(&trial, &(tamis_plan_desc){0});
+    const tamis_plan *plan = data;
+    tamis_plan trial = {.device = plan->device, .problem = *problem};
+    tamis_status status = choose_and_build(&trial, &plan->wishes);
     free(trial.dispatches);
     free(trial.list.launches);
     return status == TAMIS_UNSUPPORTED ? TAMIS_OK : status;
@@ -249,5 +252,5 @@ tamis_status tamis_plan_build_for_all_sizes(tamis_plan *plan)
     if (is_in_process(plan->device))
         return TAMIS_OK;
     const fenv_t callers = enter_default_float_mode();
-    return leave_float_mode(&callers, tms_visit_sizes(&plan->problem, build_for, plan->device));
+    return leave_float_mode(&callers, tms_visit_sizes(&plan->problem, build_for, plan));
 }

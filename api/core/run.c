@@ -218,13 +218,14 @@ static tamis_status run_launches(Run *run, tamis_stream *stream, bool is_paced)
     bool is_checked = plan->device->checks_scratch && plan->info.scratch_bytes > 0;
     run->offsets[SLOT_SCRATCH] = is_checked ? SCRATCH_GUARD_BYTES : 0;
     TRY(reserve_dispatches(stream, plan->list.count));
-    TRY(tms_scratch_reserve(stream, plan->info.scratch_bytes + 2 * run->offsets[SLOT_SCRATCH]));
+    tamis_buffer **scratch = &run->flight.buffers[SLOT_SCRATCH];
+    TRY(tms_scratch_reserve(stream, plan, plan->info.scratch_bytes + 2 * run->offsets[SLOT_SCRATCH],
+                            scratch));
     if (is_checked)
-        TRY(tms_poison_scratch(stream, plan));
-    run->flight.buffers[SLOT_SCRATCH] = plan->info.scratch_bytes > 0 ? stream->scratch : NULL;
+        TRY(tms_poison_scratch(stream, plan, *scratch));
     run->flight.buffers[SLOT_UNUSED] = stream->stand_in;
     TRY(is_in_process(plan->device) ? execute_all(run, stream) : submit_all(run, stream, is_paced));
-    return is_checked ? tms_check_scratch(stream, plan) : TAMIS_OK;
+    return is_checked ? tms_check_scratch(stream, plan, *scratch) : TAMIS_OK;
 }
 
 static tamis_status start(Run *run, tamis_stream *stream, bool is_paced)

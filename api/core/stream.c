@@ -278,6 +278,7 @@ void tamis_stream_destroy(tamis_stream *stream)
     for (int i = 0; i < MAX_FLIGHTS; i++)
         tamis_buffer_destroy(stream->fault_words[i]);
     tamis_buffer_destroy(stream->scratch);
+    tamis_buffer_destroy(stream->large_scratch);
     tamis_buffer_destroy(stream->stand_in);
     tms_mutex_destroy(&stream->lock);
     free(stream->dispatches);

@@ -74,14 +74,15 @@ static tamis_status start_half(Transfer *transfer, int half, Part part)
     return TAMIS_OK;
 }
 
-static tamis_status start_all(Transfer *transfer, Rows all, char *data, int *half)
+static tamis_status start_all(Transfer *transfer, Part whole, int *half)
 {
+    const Rows all = whole.rows;
     int64_t room = (int64_t)transfer->queue->staging_bytes / 2;
     size_t width = (size_t)min64((int64_t)all.row_bytes, room);
     size_t height = (size_t)min64(room / (int64_t)width, MAX_STAGED_ROWS);
     for (size_t row = 0; row < all.rows; row += height) {
         for (size_t column = 0; column < all.row_bytes; column += width, *half = !*half) {
-            Part part = {all, data + row * all.host_pitch + column};
+            Part part = {all, whole.data + row * all.host_pitch + column};
             part.rows.offset += row * all.pitch + column;
             part.rows.row_bytes = (size_t)min64((int64_t)width, (int64_t)(all.row_bytes - column));
             part.rows.rows = (size_t)min64((int64_t)height, (int64_t)(all.rows - row));
@@ -91,13 +92,12 @@ static tamis_status start_all(Transfer *transfer, Rows all, char *data, int *hal
     return TAMIS_OK;
 }
 
-static tamis_status copy_staged(VulkanQueue *queue, VkBuffer buffer, Rows all, char *data,
-                                bool writes)
+static tamis_status copy_staged(VulkanQueue *queue, VkBuffer buffer, Part whole, bool writes)
 {
-    TRY(reserve_staging(queue, all.rows * all.row_bytes));
+    TRY(reserve_staging(queue, whole.rows.rows * whole.rows.row_bytes));
     Transfer transfer = {queue, buffer, writes};
     int older = 0;
-    tamis_status status = start_all(&transfer, all, data, &older);
+    tamis_status status = start_all(&transfer, whole, &older);
     tamis_status first = finish_half(&transfer, older), second = finish_half(&transfer, !older);
     return first != TAMIS_OK ? first : second != TAMIS_OK ? second : status;
 }
@@ -106,7 +106,7 @@ tamis_status tms_vk_write(void *queue, void *buffer, Rows rows, const void *data
 {
     const VulkanBuffer *to = buffer;
     if (!to->mapped)
-        return copy_staged(queue, to->handle, rows, (char *)data, true);
+        return copy_staged(queue, to->handle, (Part){rows, (char *)data}, true);
     write_mapped_rows(to->mapped, rows, data);
     return TAMIS_OK;
 }
@@ -115,7 +115,7 @@ tamis_status tms_vk_read(void *queue, void *buffer, Rows rows, void *data)
 {
     const VulkanBuffer *from = buffer;
     if (!from->reads_fast && !(from->mapped && rows.rows * rows.row_bytes <= FEW_UNCACHED_BYTES))
-        return copy_staged(queue, from->handle, rows, data, false);
+        return copy_staged(queue, from->handle, (Part){rows, data}, false);
     read_mapped_rows(from->mapped, rows, data);
     return TAMIS_OK;
 }

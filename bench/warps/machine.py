@@ -83,10 +83,11 @@ class Machine:
         ]
 
     def _load(self, launch: dict[str, Any]) -> Loaded:
-        name, *form = key = launch["kernel"], launch["group_size"], tuple(launch["constants"])
+        key = launch["kernel"], launch["group_size"], tuple(launch["constants"])
+        name, group_size, constants = key
         if key not in self._loaded:
             source = self._build / f"generated/{name}.cl"
-            program = decode(compile_kernel(source, form[0], form[1], self._build / "ptx"))
+            program = decode(compile_kernel(source, group_size, constants, self._build / "ptx"))
             registers = {"%tid.x": 0, "%ctaid.x": 1}
             code = [self._encode(step, registers) for step in program.instructions]
             self._loaded[key] = Loaded(program, np.array(code, np.int32), list(registers))

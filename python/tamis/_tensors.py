@@ -96,7 +96,7 @@ class Tensor:
             raise
 
     def numpy(self) -> Array:
-        """Waits for the work that made the tensor, and no later work, and copies it to the host.
+        """Waits for the work that made the tensor, and copies it to the host.
 
         Raises `OutOfRangeError` if it stems from a gather that met a bad index.
         """

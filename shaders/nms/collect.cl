@@ -8,7 +8,8 @@
 
 STRUCT(Harvest)
 {
-    uint2 entries[4u * GROUP_SIZE]; // for each member, its best class of each box
+    uint2 entries[4u * GROUP_SIZE];   // for each member, its best class of each box
+    uint objectness[4u * GROUP_SIZE]; // in the same places, which spares a Mali's registers
     uint low_words[1];
     uint counts[2]; // in turn, so that one is cleared while the other is in use
     uint start;
@@ -27,13 +28,19 @@ STRUCT(Turn)
 {
     uint box; // of its first score
     uint class_number;
-    uint4 objectness; // of each lane's box
+    uint place;    // of that box, in this member's part of the tile
+    uint heaviest; // the highest objectness of its boxes, as bits
     uint4 a, b, c, d;
 };
 
 FUNCTION uint box_of(ENV, Turn turn, uint bit)
 {
     return turn.box + (BOXES_ARE_INNER ? bit % 4u : 0u);
+}
+
+FUNCTION uint place_of(ENV, Turn turn, uint bit)
+{
+    return turn.place + (BOXES_ARE_INNER ? bit % 4u : 0u);
 }
 
 FUNCTION uint class_of(ENV, Turn turn, uint bit)
@@ -107,10 +114,8 @@ FUNCTION uint reaching_four(uint4 quad, int lowest)
 FUNCTION uint find_hopeful(ENV, Sieve sieve, Turn turn)
 {
     // A product with a weight from 0 to 1 cannot pass a positive threshold unless the score does.
-    uint4 weights = turn.objectness;
-    uint heaviest = max(max(weights.x, weights.y), max(weights.z, weights.w));
     bool is_product = params.objectness.bytes != 0u && params.has_logits == 0u;
-    bool may_rise = is_product && (sieve.lowest.score <= 0 || heaviest > as_uint(1.0f));
+    bool may_rise = is_product && (sieve.lowest.score <= 0 || turn.heaviest > as_uint(1.0f));
     int lowest = may_rise ? LOWEST_RANK : sieve.lowest.logit;
     uint hopeful = reaching_four(turn.a, lowest) | reaching_four(turn.b, lowest) << 4 |
                    reaching_four(turn.c, lowest) << 8 | reaching_four(turn.d, lowest) << 12;
@@ -131,7 +136,7 @@ FUNCTION Entry judge(ENV, Sieve sieve, Turn turn, uint bit)
     uint4 of_each = UINT4(component(turn.a, bit), component(turn.b, bit), component(turn.c, bit),
                           component(turn.d, bit));
     uint score = judge_score(env, sieve.lowest, component(of_each, bit / 4u),
-                             component(turn.objectness, bit));
+                             lds.objectness[place_of(env, turn, bit)]);
     return choose(is_nan(score), no_entry(), entry_of(env, score, box, number));
 }
 
@@ -150,13 +155,13 @@ FUNCTION uint claim_room(ENV, uint image, uint lane, uint count, uint parity)
 }
 
 // With best_class_only, this keeps the best in the member's own places, and lists none yet.
-FUNCTION void take_turn(ENV, Sieve sieve, Turn turn, uint lane, uint own_place, uint parity)
+FUNCTION void take_turn(ENV, Sieve sieve, Turn turn, uint lane, uint parity)
 {
     uint passing = 0u;
     for (uint left = find_hopeful(env, sieve, turn); left != 0u; left &= left - 1u) {
         uint bit = lowest_bit(left);
         Entry entry = judge(env, sieve, turn, bit);
-        uint place = own_place + box_of(env, turn, bit) - turn.box;
+        uint place = place_of(env, turn, bit);
         if (params.best_class_only != 0u)
             tile_put(env, place, better_of(entry, tile_get(env, place)));
         else
@@ -193,24 +198,28 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint member = BOXES_ARE_INNER ? lane / abreast : lane & (abreast - 1u);
     uint own_box = boxes_each * (BOXES_ARE_INNER ? lane & (abreast - 1u) : lane / abreast);
     uint first_box = (group - image * params.groups_per_image) * boxes;
-    uint own_place = member * boxes + own_box;
-    for (uint i = 0u; i < boxes_each; i++)
-        tile_put(env, own_place + i, no_entry());
+    Turn turn;
+    turn.box = first_box + own_box;
+    turn.place = member * boxes + own_box;
+    turn.heaviest = 0u;
+    for (uint i = 0u; i < boxes_each; i++) {
+        uint objectness = 0u;
+        if (params.objectness.bytes != 0u)
+            objectness = read_objectness(env, image, turn, i);
+        turn.heaviest = max(turn.heaviest, objectness);
+        lds.objectness[turn.place + i] = objectness;
+        tile_put(env, turn.place + i, no_entry());
+    }
     if (lane == 0u)
         lds.counts[0] = 0u;
     group_barrier();
 
-    Turn turn;
-    turn.box = first_box + own_box;
-    turn.objectness = UINT4(0u, 0u, 0u, 0u);
-    for (uint i = 0u; params.objectness.bytes != 0u && i < 4u; i++)
-        turn.objectness = with_component(turn.objectness, i, read_objectness(env, image, turn, i));
     turn.class_number = member * classes_each;
     uint classes_in_turn = COLLECT_QUADS * params.team * classes_each;
     uint turns = 0u;
     for (; turns * classes_in_turn < params.classes.value; turns++) {
         turn = with_scores(env, image, turn);
-        take_turn(env, sieve, turn, lane, own_place, turns % 2u);
+        take_turn(env, sieve, turn, lane, turns % 2u);
         turn.class_number += classes_in_turn;
     }
 

@@ -21,7 +21,11 @@ FUNCTION void stage_cells(ENV, uint first, uint count, uint skew, uint lane)
 {
     uint begin = min(divide_up(skew, 4u) * 4u, skew + count);
     uint quads = (skew + count - begin) / 4u;
-    for (uint quad = lane; quad < quads; quad += 8u * GROUP_SIZE) {
+    bool are_few = quads <= 2u * GROUP_SIZE;
+    for (uint quad = begin / 4u + lane; are_few && quad < begin / 4u + quads; quad += GROUP_SIZE)
+        SET_SHARED_QUAD(lds.cells[quad],
+                        LOAD_ALIGNED4(x, SPEC_CELL_BYTES, first - skew + 4u * quad));
+    for (uint quad = lane; !are_few && quad < quads; quad += 8u * GROUP_SIZE) {
         // Past the last, an invocation takes its first again.
 #define NTH(i) (begin / 4u + (quad + i * GROUP_SIZE < quads ? quad + i * GROUP_SIZE : quad))
 #define READ_NTH(name, i) \

@@ -12,10 +12,15 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint count = min(TILE, params.row_size - tile * TILE);
     Row row = find_row(env, number);
 
-    UNROLL
-    for (uint i = 0u; i < TILE_PER_LANE; i++) {
-        uint at = i * GROUP_SIZE + lane;
-        tile_put(env, at, read_entry(env, row, tile * TILE + min(at, count - 1u)));
+    // Seven wide loads in flight would not fit a Mali's registers.
+    for (uint at = lane; WIDE && at < count; at += GROUP_SIZE)
+        tile_put(env, at, read_entry(env, row, tile * TILE + at));
+    if (!WIDE) {
+        UNROLL
+        for (uint i = 0u; i < TILE_PER_LANE; i++) {
+            uint at = i * GROUP_SIZE + lane;
+            tile_put(env, at, read_entry(env, row, tile * TILE + min(at, count - 1u)));
+        }
     }
     group_barrier();
     sort_tile(env, lane, count, true);

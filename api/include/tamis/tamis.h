@@ -694,8 +694,8 @@ TAMIS_API void tamis_ticket_destroy(tamis_ticket *ticket);
  * unless the ticket's last download has yet to finish. Later runs may overwrite the tensor. */
 TAMIS_API tamis_status tamis_tensor_download_async(const tamis_tensor *tensor, tamis_stream *stream,
                                                    tamis_ticket *ticket);
-/* Waits for that copy, and for no later work; a timeout of 0 polls. After TAMIS_OK or TAMIS_INDEX,
- * *data is the elements, until the ticket's next download or its end. */
+/* Waits for that copy's submission, and for no later one; a timeout of 0 polls. After TAMIS_OK or
+ * TAMIS_INDEX, *data is the elements, until the ticket's next download or its end. */
 TAMIS_API tamis_status tamis_ticket_wait(tamis_ticket *ticket, uint64_t timeout_ns,
                                          const void **data);
 

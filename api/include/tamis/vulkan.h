@@ -39,7 +39,7 @@ TAMIS_API tamis_status tamis_vulkan_device_adopt(const tamis_vulkan_device_desc 
                                                  tamis_device **device);
 
 /* The first `bytes` of a buffer that has memory bound and VK_BUFFER_USAGE_STORAGE_BUFFER_BIT.
- * tamis_buffer_write and _read also need its transfer usages. Kernels access whole words, so a
+ * Writes, reads and downloads also need its transfer usages. Kernels access whole words, so a
  * tensor may not end in a word that is only partly within `bytes`. */
 TAMIS_API tamis_status tamis_vulkan_buffer_wrap(tamis_device *device, VkBuffer handle,
                                                 VkDeviceSize bytes, tamis_buffer **buffer);

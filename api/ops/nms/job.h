@@ -89,9 +89,9 @@ static inline int64_t steps_per_pair(const NmsJob *job)
 void tms_plan_nms_candidates(Planner *planner, NmsBatch batch);
 
 // The variants of the gpu family that work in rounds.
-Fit tms_fit_nms_capped(const Planner *planner, const void *job);
+Fit tms_fit_nms_capped(const Planner *planner, const void *data);
 void tms_plan_nms_capped(Planner *planner, const void *job);
-Fit tms_fit_nms_tiles(const Planner *planner, const void *job);
+Fit tms_fit_nms_tiles(const Planner *planner, const void *data);
 void tms_plan_nms_tiles(Planner *planner, const void *job);
 
 // The elements from the first of an image to its last.

@@ -97,7 +97,7 @@ static int64_t settle_steps(const Planner *planner, int64_t tile)
     int64_t group_size = settle_group_size(planner);
     return tile / 32 *
                (32 * divide_up(tile / 32, group_size) + most_edges(tile) / (3 * group_size)) +
-           2 * MOST_PROBES * divide_up(tile, group_size);
+           divide_up(tile, group_size) * 2 * MOST_PROBES;
 }
 
 // All pairs of a tile are tested, so a large one pays only on a device that would else be idle.

@@ -220,9 +220,9 @@ static void plan_select(Planner *planner, const void *data)
     step.params.level_count = (uint)levels.count;
     step.params.parts = tms_divisor(job->k);
     // Sorting seeds is worth it only where they are more than k, and fewer than the row.
-    step.params.seeds = 2 * job->k <= levels.group_size                    ? 1
-                        : job->row_size > SURVIVOR_ROOM(levels.group_size) ? 4
-                                                                           : 0;
+    step.params.seeds = 2 * job->k <= levels.group_size                             ? 1
+                        : job->row_size > SURVIVOR_ROOM((int64_t)levels.group_size) ? 4
+                                                                                    : 0;
     step.launch.kernel.constants[SPEC_FROM_ENTRIES] = levels.count > 0;
     step.launch.steps = select_steps(job, &levels);
     add_step(planner, step, &tms_kernel_topk_select, levels.group_size, step.rows);
@@ -337,7 +337,7 @@ static void plan_sort(Planner *planner, const void *data)
         step.launch.bindings[LIST] = lists[from];
         step.params.run_span = (uint)span;
         step.params.list_pitch = (uint)entries_in_runs(job, span);
-        step.launch.steps = 4 * (TILE_PER_LANE + log2_up(span));
+        step.launch.steps = INT64_C(4) * (TILE_PER_LANE + log2_up(span));
         if (2 * span < job->row_size)
             write_entries_to(&step, lists[!from], entries_in_runs(job, 2 * span));
         int64_t tiles = divide_up(min64(2 * span, job->k), tile);

@@ -70,12 +70,17 @@ TEST_ON_EACH_DRIVER(load, large_scratch_is_reused_and_goes_with_its_plan)
     const tamis_buffer *scratch = NULL;
     for (int run = 0; run < 2; run++) {
         ASSERT_OK(sample_run(&sample, target.stream));
-        cr_expect(run == 0 || target.stream->scratch == scratch);
+        cr_expect(run == 0 || target.stream->large_scratch == scratch);
         ASSERT_OK(tamis_stream_wait(target.stream, TAMIS_FOREVER));
         scratch = target.device->spare_scratch;
         cr_assert_not_null(scratch);
     }
-    sample_check_and_free(&sample, target.stream);
-    cr_expect(!target.stream->scratch && !target.device->spare_scratch);
+    // This run's stream is never waited for.
+    tamis_stream *reader;
+    ASSERT_OK(tamis_stream_create(target.device, &reader));
+    ASSERT_OK(sample_run(&sample, target.stream));
+    sample_check_and_free(&sample, reader);
+    tamis_stream_destroy(reader);
+    cr_expect(!target.stream->large_scratch && !target.device->spare_scratch);
     target_close(&target);
 }

@@ -97,3 +97,22 @@ TEST_ON_EACH_DRIVER(sizes, nms_builds_nothing_after_its_first_frame)
     }
     target_close(&target);
 }
+
+Test(sizes, a_plan_s_own_group_size_and_variant_are_built_for_on_vulkan)
+{
+    const tamis_topk_desc top = TAMIS_DESC(tamis_topk_desc, .k = 2);
+    tamis_layout x = TAMIS_LAYOUT(TAMIS_F32, 4, 10);
+    const tamis_plan_desc desc = TAMIS_DESC(tamis_plan_desc, TAMIS_OP_TOPK, &top, &x, 1,
+                                            .variant = "sort", .max_group_size = 32);
+    Target target = open_plain(ON_VULKAN);
+    tamis_plan *small, *large;
+    ASSERT_OK(tamis_plan_create(target.device, &desc, &small));
+    ASSERT_OK(tamis_plan_build_for_all_sizes(small));
+    int built = target.device->kernel_count;
+    x.shape[1] = 100000;
+    ASSERT_OK(tamis_plan_create(target.device, &desc, &large));
+    cr_expect(tamis_plan_get_info(large)->launches > 1 && target.device->kernel_count == built);
+    tamis_plan_destroy(small);
+    tamis_plan_destroy(large);
+    target_close(&target);
+}

@@ -308,6 +308,8 @@ def test_a_large_call_gives_its_memory_back():
     before = resident()
     assert tamis.topk(x, len(x), device=device).indices[0] == len(x) - 1
     assert resident() - before < 60 << 20
+    assert tamis.topk(tamis.to_device(x, device), len(x)).indices[:1].numpy() == len(x) - 1
+    assert resident() - before < 60 << 20
 
 
 def test_a_cache_folder_is_created_or_the_cause_is_named(tmp_path):

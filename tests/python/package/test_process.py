@@ -38,6 +38,7 @@ def run(program, device, **environment):
 # The whole call would take longer than `run` allows.
 def test_ctrl_c_ends_a_long_call_and_the_device_goes_on(device):
     program = """
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 soft_nms(100)
 threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
@@ -71,7 +72,7 @@ for _ in range(3):
     assert run(program, device) == ["alarm"] + ["timeout"] * 3
 
 
-@pytest.mark.parametrize("device", ["cpu", "opencl"])
+@pytest.mark.parametrize("device", ["opencl", "vulkan"])
 def test_a_read_waits_for_no_later_work(device):
     program = """
 best = tamis.topk(tamis.to_device(np.arange(9.0), device), 1)
