@@ -166,15 +166,14 @@ FUNCTION Rows pool_rows(ENV, Strip strip, uint row, uint count)
     Rows rows;
     rows.upper = nothing_pooled4(env);
     rows.lower = rows.upper;
-    uint slice = 0u;
-    do {
+    for (uint slice = 0u; slice < (INDEXING ? 1u : strip.slices); slice++) {
         Pooled4 upper = pool_row(env, strip, slice, row);
         Pooled4 lower = upper;
         if (count == 2u)
             lower = pool_row(env, strip, slice, row + 1u);
         rows.upper = INDEXING ? upper : combine4(rows.upper, upper);
         rows.lower = INDEXING ? lower : combine4(rows.lower, lower);
-    } while (!INDEXING && ++slice < strip.slices);
+    }
     return rows;
 }
 

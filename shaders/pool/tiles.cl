@@ -273,7 +273,8 @@ FUNCTION void write_tile(ENV, Output first, Window d, Corner corner, uint lines,
     // This has a loop of its own, as it would add to the registers of that one.
     for (uint number = first_broken; AVERAGING && number < items; number += GROUP_SIZE) {
         Item item = find_item(env, first, corner, number);
-        write_averages_again(env, item.place, CHANNELS_LAST, item.count);
+        if (item.count > 0u)
+            write_averages_again(env, item.place, CHANNELS_LAST, item.count);
     }
 }
 
