@@ -45,7 +45,10 @@ FUNCTION uint clamped_count(uint bits, uint most)
 FUNCTION uint component(uint4 from, uint at)
 {
     bool is_odd = (at & 1u) != 0u;
-    return (at & 2u) != 0u ? (is_odd ? from.w : from.z) : (is_odd ? from.y : from.x);
+    uint first = from.x, second = from.y, third = from.z, fourth = from.w;
+    uint low = is_odd ? second : first;
+    uint high = is_odd ? fourth : third;
+    return (at & 2u) != 0u ? high : low;
 }
 
 FUNCTION uint4 with_component(uint4 old, uint at, uint value)

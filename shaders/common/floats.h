@@ -46,7 +46,8 @@ FUNCTION float flushed(float value)
 FUNCTION int ordered(uint bits)
 {
     int magnitude = to_int(bits & 0x7fffffffu);
-    return bits >= 0x80000000u ? -magnitude : magnitude;
+    int negated = -magnitude;
+    return bits >= 0x80000000u ? negated : magnitude;
 }
 
 FUNCTION uint from_ordered(int number)

@@ -3,8 +3,6 @@
 // The bits of an f32, f16 or bf16 as those of the equal f32.
 FUNCTION uint widen(uint bits, uint bytes, bool is_bf16)
 {
-    if (bytes == 4u)
-        return bits;
     // With no branch, several loads can be in flight together.
     uint magnitude = bits & 0x7fffu;
     uint normal = (magnitude << 13) + (magnitude >= 0x7c00u ? 0x70000000u : 0x38000000u);
@@ -12,7 +10,8 @@ FUNCTION uint widen(uint bits, uint bytes, bool is_bf16)
     uint denormal = as_uint(scaled);
     uint of_f16 = (bits & 0x8000u) << 16 | (magnitude >= 0x0400u ? normal : denormal);
     uint of_bf16 = bits << 16;
-    return is_bf16 ? of_bf16 : of_f16;
+    uint of_half = is_bf16 ? of_bf16 : of_f16;
+    return bytes == 4u ? bits : of_half;
 }
 
 // Shifts right, rounding to nearest and a tie to even.

@@ -33,20 +33,26 @@ STRUCT(Turn)
     uint4 a, b, c, d;
 };
 
+FUNCTION uint box_step(ENV, uint bit)
+{
+    return bit % 4u * params.boxes_are_inner;
+}
+
 FUNCTION uint box_of(ENV, Turn turn, uint bit)
 {
-    return turn.box + (BOXES_ARE_INNER ? bit % 4u : 0u);
+    return turn.box + box_step(env, bit);
 }
 
 FUNCTION uint place_of(ENV, Turn turn, uint bit)
 {
-    return turn.place + (BOXES_ARE_INNER ? bit % 4u : 0u);
+    return turn.place + box_step(env, bit);
 }
 
 FUNCTION uint class_of(ENV, Turn turn, uint bit)
 {
     uint quads = bit / 4u * params.team;
-    return turn.class_number + (BOXES_ARE_INNER ? quads : 4u * quads + bit % 4u);
+    uint within_classes = 4u * quads + bit % 4u;
+    return turn.class_number + (BOXES_ARE_INNER ? quads : within_classes);
 }
 
 FUNCTION uint score_at(ENV, uint image, Turn turn, uint bit)

@@ -17,30 +17,31 @@ FUNCTION uint2 nothing_pooled(ENV)
     return AVERAGING ? UINT2(0u, 0u) : UINT2(0xffffffffu, NO_INDEX);
 }
 
+// This and combine_as() select between the modes, as a loop has too many of them for branches.
 FUNCTION uint2 pooled_cell(ENV, uint element, uint position)
 {
     uint rank = loose_rank(params.rank, at_top(element, SPEC_CELL_BYTES));
-    if (!AVERAGING)
-        return UINT2(INDEXING ? max(rank, params.rank.least) : rank, position);
+    uint tied = max(rank, params.rank.least);
+    uint2 best = UINT2(INDEXING ? tied : rank, position);
     uint bits = widen(element, SPEC_CELL_BYTES, params.is_bf16 != 0u);
     EXACT float shrunk = as_float(bits) * as_float(SHRINK_BITS);
-    return UINT2(bits, as_uint(shrunk));
+    uint2 sums = UINT2(bits, as_uint(shrunk));
+    return AVERAGING ? sums : best;
 }
 
 // With `is_in_order`, b's cells are known to come after a's, or to be among them.
 FUNCTION uint2 combine_as(uint2 a, uint2 b, bool is_in_order)
 {
-    if (AVERAGING) {
-        EXACT float sum = as_float(a.x) + as_float(b.x);
-        EXACT float shrunk = as_float(a.y) + as_float(b.y);
-        return UINT2(as_uint(sum), as_uint(shrunk));
-    }
+    EXACT float sum = as_float(a.x) + as_float(b.x);
+    EXACT float shrunk = as_float(a.y) + as_float(b.y);
+    uint2 sums = UINT2(as_uint(sum), as_uint(shrunk));
     bool is_better = b.x < a.x;
     bool ties = b.x == a.x;
     bool is_earlier = !is_in_order && b.y < a.y;
     bool wins_a_tie = ties && is_earlier;
     uint position = is_better || wins_a_tie ? b.y : a.y;
-    return UINT2(min(a.x, b.x), INDEXING ? position : 0u);
+    uint2 best = UINT2(min(a.x, b.x), INDEXING ? position : 0u);
+    return AVERAGING ? sums : best;
 }
 
 FUNCTION uint2 combine(uint2 a, uint2 b)

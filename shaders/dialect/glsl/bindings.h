@@ -34,7 +34,8 @@ shared Shared lds;
     uint name##_load(uint bytes, uint at)                                                       \
     {                                                                                           \
         uint word = name##_words[at >> 2];                                                      \
-        return bytes == 4u ? word : bitfieldExtract(word, int(at & 3u) * 8, int(bytes) * 8);    \
+        uint part = bitfieldExtract(word, int(at & 3u) * 8, int(bytes) * 8);                    \
+        return bytes == 4u ? word : part;                                                       \
     }                                                                                           \
     uvec4 name##_load_aligned4(uint bytes, uint at)                                             \
     {                                                                                           \
