@@ -83,7 +83,9 @@ class Owner:
 
     def __del__(self) -> None:
         if self._process.exiting_thread is None:
-            with local.caller.busy:
+            # The collector may run while this thread's own is still being made.
+            caller = getattr(local, "caller", None) or Caller()
+            with caller.busy:
                 self._free()
 
 

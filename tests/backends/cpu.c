@@ -85,6 +85,7 @@ Test(cpu, what_the_kernels_cannot_count_is_not_refused)
     target_close(&target);
 }
 
+#ifndef __SANITIZE_ADDRESS__ // which aborts at such a request
 Test(cpu, a_job_too_large_for_memory_is_an_error_and_no_more)
 {
     Target target = open_plain(ON_CPU);
@@ -94,6 +95,7 @@ Test(cpu, a_job_too_large_for_memory_is_an_error_and_no_more)
     cr_expect(is_right(target.device, 0));
     target_close(&target);
 }
+#endif
 
 static int count_threads(void)
 {
