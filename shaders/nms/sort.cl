@@ -71,7 +71,7 @@ FUNCTION void run(ENV, uint group, uint lane)
         write_header(env, image, GIVEN_IOU, GIVEN_SCORE);
     group_barrier();
     close_up(env, read_seven(env, image, first + lane));
-    group_barrier();
+    barrier_after_reads();
     uint count = lds.count;
     sort_tile(env, lane, count, false);
     uint end = min(min(TILE, params.most_candidates), params.box_count - first);

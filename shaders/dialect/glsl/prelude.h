@@ -55,6 +55,8 @@ void group_barrier()
     barrier();
 }
 
+#define barrier_after_reads group_barrier
+
 uint mul_hi(uint a, uint b)
 {
     uint high, low;

@@ -64,3 +64,5 @@ __attribute__((noinline)) static float4 FLOAT4(float x, float y, float z, float 
 
 // Orders shared memory only.
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+// After it, a group may also overwrite what it has read of a buffer.
+#define barrier_after_reads() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
