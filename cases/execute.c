@@ -287,13 +287,14 @@ bool measure_first(const Target *target, const Case *c, Timing *timing, Failure 
     return failure->status == TAMIS_OK;
 }
 
-bool measure(const Target *target, const Case *c, double seconds, Timing *timing, Failure *failure)
+bool measure_plan(const Target *target, const Case *c, tamis_plan *plan, double seconds,
+                  Timing *timing, Failure *failure)
 {
-    Staged staged = {0};
+    Staged staged = {.plan = plan};
     Times *times = allocate(sizeof *times);
     size_t count = 0;
     // The first run may compile and touches fresh memory; the next ones warm the caches and clocks.
-    if (stage(target, c, &staged, failure) && run_staged(target, &staged, failure) &&
+    if (stage_tensors(target, c, &staged, failure) && run_staged(target, &staged, failure) &&
         time_runs(target, c, &staged, 0.1 * seconds, 1, times, failure))
         count = time_runs(target, c, &staged, 0.9 * seconds, MIN_RUNS, times, failure);
     if (count > 0) {
@@ -301,6 +302,15 @@ bool measure(const Target *target, const Case *c, double seconds, Timing *timing
         timing->device_ms = median_of(times->device_ms, count);
     }
     free(times);
-    unstage(&staged);
+    free_tensors(&staged);
     return count > 0;
+}
+
+bool measure(const Target *target, const Case *c, double seconds, Timing *timing, Failure *failure)
+{
+    tamis_plan *plan = NULL;
+    bool is_timed = plan_case(target, c, &plan, failure) &&
+                    measure_plan(target, c, plan, seconds, timing, failure);
+    tamis_plan_destroy(plan);
+    return is_timed;
 }

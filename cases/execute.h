@@ -31,6 +31,9 @@ bool measure_first(const Target *target, const Case *c, Timing *timing, Failure 
 
 // Times runs from submit to completion for about so many seconds, after a warm-up.
 bool measure(const Target *target, const Case *c, double seconds, Timing *timing, Failure *failure);
+// The same with the plan that plan_case() has made, which stays the caller's.
+bool measure_plan(const Target *target, const Case *c, tamis_plan *plan, double seconds,
+                  Timing *timing, Failure *failure);
 
 // On a clock that never steps.
 static inline double now_ms(void)
