@@ -2,7 +2,8 @@
 //   0x0000 to 0xefff   that number, which is usually an id
 //   0xfNOO             the start of an instruction of N words, whose opcode is OO
 //   0xffff             any other word, whose high and low halves follow
-#pragma once
+#ifndef TMS_BASE_SPIRV_H
+#define TMS_BASE_SPIRV_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -13,3 +14,5 @@ typedef struct {
 } PackedSpirv;
 
 void tms_spirv_unpack(const PackedSpirv *spirv, uint32_t *words);
+
+#endif

@@ -34,8 +34,8 @@ static tamis_status start(const Run *run, tamis_stream *stream)
     bool is_running = false;
     TRY(tms_stream_begin_flight(stream, &flight));
     tamis_status status =
-        tms_stream_submit(stream, flight, (Submission){&identity, .download = &download},
-                          (int64_t)(download.bytes / 16) + 1, &is_running);
+        tms_stream_start_flight(stream, flight, (Submission){&identity, .download = &download},
+                                (int64_t)(download.bytes / 16) + 1, &is_running);
     tms_stream_end_flight(stream, is_running ? run : NULL);
     return tms_device_note(stream->device, status);
 }

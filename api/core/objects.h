@@ -89,7 +89,8 @@ struct tamis_plan {
     tamis_device *device;
     uint64_t serial;
     Problem problem;
-    tamis_plan_desc wishes; // only the variant and the group size that were asked for
+    bool has_forced_variant;
+    uint32_t max_group_size; // as it was asked for
     LaunchList list;
     Dispatch *dispatches; // one for each launch, complete but for its bindings
     void **pages;         // buffers of parameter blocks, and then NULL
@@ -143,9 +144,8 @@ struct tamis_stream {
     Run flights[MAX_FLIGHTS];
     int oldest, in_flight;
     tamis_buffer *fault_words[MAX_FLIGHTS]; // each is zero when a flight takes it
-    bool is_word_taken[MAX_FLIGHTS];
-    uint64_t device_ns; // of finished runs, until it is read
-    bool lost_time;     // a finished run could not be timed
+    uint64_t device_ns;                     // of finished runs, until it is read
+    bool lost_time;                         // a finished run could not be timed
 
     // Sets of faults, under the device's lock: those that the next wait reports, and those of them
     // that a read has reported.
@@ -174,6 +174,19 @@ static inline bool is_host(const tamis_device *device)
 static inline bool is_in_process(const tamis_device *device)
 {
     return backend_of(device)->is_in_process;
+}
+
+// A wait with no timeout never reads the clock.
+static inline uint64_t deadline_in(uint64_t timeout_ns)
+{
+    uint64_t now = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns();
+    return timeout_ns < TAMIS_FOREVER - now ? now + timeout_ns : TAMIS_FOREVER;
+}
+
+static inline uint64_t time_until(uint64_t deadline)
+{
+    uint64_t now = deadline == TAMIS_FOREVER ? 0 : tms_now_ns();
+    return deadline > now ? deadline - now : 0;
 }
 
 void tms_retain(tamis_device *device, int *references);
@@ -289,8 +302,8 @@ bool tms_stream_land_all(tamis_stream *stream);
 tamis_status tms_stream_begin_flight(tamis_stream *stream, int *index);
 void tms_stream_end_flight(tamis_stream *stream, const Run *run);
 // Has the backend start it, or hold it back if it is one batch of so many steps.
-tamis_status tms_stream_submit(tamis_stream *stream, int flight, Submission work, int64_t steps,
-                               bool *is_running);
+tamis_status tms_stream_start_flight(tamis_stream *stream, int flight, Submission work,
+                                     int64_t steps, bool *is_running);
 
 // Waits for the flights of other streams that conflict with a run; or with NULL, for all flights.
 tamis_status tms_wait_for_others(tamis_device *device, const tamis_stream *own, const Run *run);

@@ -66,7 +66,7 @@ static tamis_stream *find_obstacle(const tamis_device *device, const Awaited *aw
 static tamis_status wait_for(tamis_device *device, Awaited awaited, uint64_t timeout_ns)
 {
     enum { TURN_NS = 1000000 }; // for which the other stream's own thread may be held up
-    uint64_t start = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns();
+    const uint64_t deadline = deadline_in(timeout_ns);
     for (awaited.end = UINT64_MAX;;) {
         tms_mutex_lock(&device->lock);
         awaited.end = awaited.end == UINT64_MAX ? device->flights_started : awaited.end;
@@ -75,8 +75,7 @@ static tamis_status wait_for(tamis_device *device, Awaited awaited, uint64_t tim
         tms_mutex_unlock(&device->lock);
         if (!other)
             return TAMIS_OK;
-        uint64_t spent = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns() - start;
-        uint64_t left = timeout_ns > spent ? timeout_ns - spent : 0;
+        uint64_t left = time_until(deadline);
         tamis_status status =
             is_ours ? tms_stream_land(other, left < TURN_NS ? left : TURN_NS) : TAMIS_TIMEOUT;
         if (is_ours)

@@ -141,8 +141,8 @@ static tamis_status choose_and_build(tamis_plan *plan, const tamis_plan_desc *de
 static tamis_status prepare_launches(tamis_plan *plan, const tamis_plan_desc *desc)
 {
     TRY(choose_and_build(plan, desc));
-    plan->wishes = (tamis_plan_desc){.variant = desc->variant ? plan->list.variant : NULL,
-                                     .max_group_size = desc->max_group_size};
+    plan->has_forced_variant = desc->variant != NULL;
+    plan->max_group_size = desc->max_group_size;
     for (int i = 0; i < plan->list.count; i++) {
         for (int binding = 0; binding < MAX_BINDINGS; binding++)
             plan->can_fault |= plan->list.launches[i].bindings[binding].slot == SLOT_FAULT;
@@ -239,7 +239,9 @@ static tamis_status build_for(const Problem *problem, void *data)
 {
     const tamis_plan *plan = data;
     tamis_plan trial = {.device = plan->device, .problem = *problem};
-    tamis_status status = choose_and_build(&trial, &plan->wishes);
+    const tamis_plan_desc wishes = {.variant = plan->has_forced_variant ? plan->list.variant : NULL,
+                                    .max_group_size = plan->max_group_size};
+    tamis_status status = choose_and_build(&trial, &wishes);
     free(trial.dispatches);
     free(trial.list.launches);
     return status == TAMIS_UNSUPPORTED ? TAMIS_OK : status;

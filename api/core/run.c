@@ -86,11 +86,21 @@ void tms_run_resolve(const Run *run, Dispatch *dispatches)
     resolve(run, 0, run->flight.plan->list.count, dispatches);
 }
 
+static bool is_word_in_flight(const tamis_stream *stream, int word)
+{
+    for (int i = 0; i < stream->in_flight; i++) {
+        const Run *run = &stream->flights[(stream->oldest + i) % MAX_FLIGHTS];
+        if (run->flight.buffers[SLOT_FAULT] && run->fault_word == word)
+            return true;
+    }
+    return false;
+}
+
 // Takes the first that is free, so that a run which recurs mostly has the same.
 static tamis_status take_fault_word(Run *run, tamis_stream *stream)
 {
     static const uint32_t no_fault = 0;
-    for (run->fault_word = 0; stream->is_word_taken[run->fault_word];)
+    for (run->fault_word = 0; is_word_in_flight(stream, run->fault_word);)
         run->fault_word++;
     tamis_buffer **word = &stream->fault_words[run->fault_word];
     if (!*word)
@@ -124,9 +134,8 @@ static tamis_status submit(Run *run, tamis_stream *stream, int first, int end)
         const Submission work = {&identity, stream->dispatches, count,
                                  .fault = plan->can_fault ? run->flight.buffers[SLOT_FAULT]->handle
                                                           : NULL};
-        status = tms_stream_submit(stream, flight, work, plan->list.steps, &is_running);
+        status = tms_stream_start_flight(stream, flight, work, plan->list.steps, &is_running);
     }
-    stream->is_word_taken[run->fault_word] |= plan->can_fault && is_running;
     run->first_launch = first;
     run->end_launch = end;
     run->has_verdict = plan->can_fault && status == TAMIS_OK;

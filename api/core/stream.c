@@ -122,8 +122,6 @@ tamis_status tms_stream_land(tamis_stream *stream, uint64_t timeout_ns)
         take_verdict(stream, run);
         tms_note_launched(run->flight.plan, run->first_launch, run->end_launch);
     }
-    if (run->flight.plan && run->flight.plan->can_fault)
-        stream->is_word_taken[run->fault_word] = false;
     tms_device_note(device, status);
     if (run->flight.ticket)
         tms_lineage_land(run, stream);
@@ -157,10 +155,9 @@ tamis_status tms_stream_land_until(tamis_stream *stream, int most_left, uint64_t
     tamis_device *device = stream->device;
     if (tms_is_inherited(device))
         return tms_device_check(device);
-    uint64_t start = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns();
+    const uint64_t deadline = deadline_in(timeout_ns);
     while (count_flights(stream) > most_left) {
-        uint64_t spent = timeout_ns == TAMIS_FOREVER ? 0 : tms_now_ns() - start;
-        uint64_t left = timeout_ns > spent ? timeout_ns - spent : 0;
+        uint64_t left = time_until(deadline);
         bool polls = device->interrupt && left > POLL_NS;
         tamis_status status = tms_stream_land_oldest(stream, polls ? POLL_NS : left);
         TRY(status == TAMIS_TIMEOUT && polls ? tms_device_poll(device) : status);
@@ -196,8 +193,8 @@ void tms_stream_end_flight(tamis_stream *stream, const Run *run)
     tms_mutex_unlock(&stream->lock);
 }
 
-tamis_status tms_stream_submit(tamis_stream *stream, int flight, Submission work, int64_t steps,
-                               bool *is_running)
+tamis_status tms_stream_start_flight(tamis_stream *stream, int flight, Submission work,
+                                     int64_t steps, bool *is_running)
 {
     const Backend *backend = backend_of(stream->device);
     int64_t most = stream->device->limits.batch_steps;

@@ -39,28 +39,22 @@ Target open_plain(Where where);
 // A test with `where` set: once for each backend with a driver, or for the host and the cpu
 // device too.
 // clang-format off
-#define TEST_ON_EACH_DRIVER(suite, name) \
+#define TEST_ON(where, suite, name, body) Test(suite, name) { body(where); }
+#define DRIVER_TESTS(opencl_suite, opencl_name, suite, name) \
     static void suite##_##name##_on(Where where); \
-    Test(suite, name##_on_opencl) { suite##_##name##_on(ON_OPENCL); } \
-    Test(suite, name##_on_vulkan) { suite##_##name##_on(ON_VULKAN); } \
+    TEST_ON(ON_OPENCL, opencl_suite, opencl_name##_on_opencl, suite##_##name##_on) \
+    TEST_ON(ON_VULKAN, suite, name##_on_vulkan, suite##_##name##_on) \
     static void suite##_##name##_on(Where where)
-#define TEST_ON_EACH_DEVICE(suite, name) \
+#define IN_PROCESS_TESTS(suite, name) \
     static void suite##_##name##_on(Where where); \
-    Test(suite, name##_on_host) { suite##_##name##_on(ON_HOST); } \
-    Test(suite, name##_on_cpu) { suite##_##name##_on(ON_CPU); } \
-    TEST_ON_EACH_DRIVER(suite, name)
+    TEST_ON(ON_HOST, suite, name##_on_host, suite##_##name##_on) \
+    TEST_ON(ON_CPU, suite, name##_on_cpu, suite##_##name##_on)
+#define TEST_ON_EACH_DRIVER(suite, name) DRIVER_TESTS(suite, name, suite, name)
+#define TEST_ON_EACH_DEVICE(suite, name) IN_PROCESS_TESTS(suite, name) TEST_ON_EACH_DRIVER(suite, name)
 
 // The same for a test of many kernels of the gpu family, which PoCL takes seconds to build.
-#define KERNEL_TEST_ON_EACH_DRIVER(suite, name) \
-    static void suite##_##name##_on(Where where); \
-    Test(slow, kernels_##name##_on_opencl) { suite##_##name##_on(ON_OPENCL); } \
-    Test(suite, name##_on_vulkan) { suite##_##name##_on(ON_VULKAN); } \
-    static void suite##_##name##_on(Where where)
-#define KERNEL_TEST_ON_EACH_DEVICE(suite, name) \
-    static void suite##_##name##_on(Where where); \
-    Test(suite, name##_on_host) { suite##_##name##_on(ON_HOST); } \
-    Test(suite, name##_on_cpu) { suite##_##name##_on(ON_CPU); } \
-    KERNEL_TEST_ON_EACH_DRIVER(suite, name)
+#define KERNEL_TEST_ON_EACH_DRIVER(suite, name) DRIVER_TESTS(slow, kernels_##name, suite, name)
+#define KERNEL_TEST_ON_EACH_DEVICE(suite, name) IN_PROCESS_TESTS(suite, name) KERNEL_TEST_ON_EACH_DRIVER(suite, name)
 // clang-format on
 
 // Whether some drawn cases must fit a variant on this device.

@@ -63,15 +63,6 @@ static SortedRuns plan_cpu_sort(Planner *planner, const EntryLists *lists, const
     return (SortedRuns){lists->entries, lists->room, 1};
 }
 
-KernelKey tms_list_kernel(const Planner *planner, const KernelCode *code, int64_t element_bytes)
-{
-    uint32_t group_size = code == &tms_kernel_topk_list_tiles
-                              ? tms_tile_group_size(planner, element_bytes, 256)
-                              : tms_group_size(planner, 128);
-    return (KernelKey){
-        code, group_size, {[SPEC_ELEMENT_BYTES] = (uint32_t)max64(element_bytes, 4)}};
-}
-
 SortedRuns tms_plan_sort_lists(Planner *planner, const EntryLists *lists)
 {
     enum { MOST_FAN_IN = 128 };
@@ -82,7 +73,9 @@ SortedRuns tms_plan_sort_lists(Planner *planner, const EntryLists *lists)
         return plan_cpu_sort(planner, lists, &params);
 
     Launch launch = {
-        .kernel = tms_list_kernel(planner, &tms_kernel_topk_list_tiles, lists->element_bytes),
+        .kernel = {&tms_kernel_topk_list_tiles,
+                   tms_tile_group_size(planner, lists->element_bytes, 256),
+                   {[SPEC_ELEMENT_BYTES] = (uint32_t)max64(lists->element_bytes, 4)}},
         .bindings = {[SOURCE] = lists->lengths, [RESULT] = lists->entries},
     };
     int64_t span = (int64_t)TILE_PER_LANE * launch.kernel.group_size;
@@ -94,7 +87,8 @@ SortedRuns tms_plan_sort_lists(Planner *planner, const EntryLists *lists)
 
     bool is_short = lists->is_usually_short && 2 * lists->k <= USUAL_FAN_IN * span;
     int64_t most = is_short ? MOST_FAN_IN : USUAL_FAN_IN;
-    launch.kernel = tms_list_kernel(planner, &tms_kernel_topk_list_merge, lists->element_bytes);
+    launch.kernel.code = &tms_kernel_topk_list_merge;
+    launch.kernel.group_size = tms_group_size(planner, 128);
     if (divide_up(lists->room, span) > most)
         launch.bindings[LIST] = tms_take_region(planner, lists->entries.size);
     for (; divide_up(lists->room, span) > most; span *= params.fan_in) {

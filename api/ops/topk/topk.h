@@ -81,9 +81,6 @@ typedef struct {
 // next scratch. A CPU leaves one run.
 SortedRuns tms_plan_sort_lists(Planner *planner, const EntryLists *lists);
 
-// The form of topk_list_tiles or topk_list_merge that it uses.
-KernelKey tms_list_kernel(const Planner *planner, const KernelCode *code, int64_t element_bytes);
-
 // For a launch that merges runs: its groups for each list, and its steps.
 typedef struct {
     int64_t groups, steps;
