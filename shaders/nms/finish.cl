@@ -1,6 +1,6 @@
 // Writes indices, count and scores. An invocation owns one place in the output of an image.
 //
-// Built ahead: SPEC_WIDE=0,1
+// Built ahead: SPEC_WIDE=1
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) READ(0, work) WRITE(1, indices) WRITE(2, count) WRITE(3, scores)

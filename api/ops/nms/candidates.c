@@ -148,7 +148,7 @@ static SortedRuns plan_sort_with_holes(Planner *planner, const NmsBatch *batch)
 static void plan_prepare(Planner *planner, const NmsBatch *batch, const EntryLists *lists,
                          SortedRuns sorted)
 {
-    enum { CPU_CANDIDATES_EACH = 4096, STEPS_TO_DECODE = 16 };
+    enum { CPU_CANDIDATES_EACH = 16384, STEPS_TO_DECODE = 16 };
     const NmsJob *job = batch->job;
     NmsParams params = batch->params;
     bool is_cpu = is_on_cpu(planner);
@@ -161,7 +161,8 @@ static void plan_prepare(Planner *planner, const NmsBatch *batch, const EntryLis
     params.groups_per_image = (uint)share.groups;
     params.run_span = (uint)min64(sorted.span, lists->room);
     bool is_plain = job->precision == IN_F32 && job->inputs[NMS_BOXES].dtype == TAMIS_F32 &&
-                    !job->kernel.constants[SPEC_ROTATED] && params.anchors.bytes == 0;
+                    !job->kernel.constants[SPEC_ROTATED] && params.anchors.bytes == 0 &&
+                    !params.has_bins && !params.counts_classes;
     const Launch launch = {
         .kernel = {is_cpu && is_plain ? &tms_kernel_nms_cpu_prepare : NMS_KERNEL(job, prepare),
                    group_size,

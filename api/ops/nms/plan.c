@@ -29,8 +29,8 @@ static int64_t lay_out_work(const NmsJob *job, const Suppression *suppression, N
         int64_t words;
     } arrays[] = {
         {&at->header, HEADER_WORDS},
-        {&at->corners, 4 * each},
-        {&at->shown, 4 * each * params->shows_boxes * number_words(job)},
+        {&at->corners, 4 * round_up(each, 2)}, // nms_cpu_prepare writes them two at a time
+        {&at->shown, 4 * round_up(each, 2) * params->shows_boxes * number_words(job)},
         {&at->turns, 4 * each * job->kernel.constants[SPEC_ROTATED] * number_words(job)},
         {&at->groups, 2 * each},
         {&at->indices, each},
@@ -81,11 +81,14 @@ static void plan_finish(Planner *planner, const NmsBatch *batch, KernelKey kerne
                           word * job->inputs[NMS_BOXES].shape[NUMBER_AXIS] * number_words(job), 1),
         [KEPT_TRUNCATED] = tms_footprint(&space, BY_IMAGE, 4, 1),
     };
-    kernel.group_size = tms_group_size(planner, 128);
+    bool is_by_image = kernel.code == &tms_kernel_nms_cpu_finish;
+    kernel.group_size = tms_group_size(planner, is_by_image ? 1 : 128);
     Tiling tile = tms_tiling(&space, &footprints[first_output], 3, planner->binding_room);
     do {
         Launch launch = {kernel, divide_up(tms_tile_size(&tile), kernel.group_size),
                          .bindings = {batch->work}};
+        if (is_by_image)
+            launch = (Launch){kernel, tile.extent[0], tile.extent[1], .bindings = {batch->work}};
         for (int i = 0; i < 3; i++) {
             const Footprint *footprint = &footprints[first_output + i];
             launch.bindings[1 + i] =
@@ -130,8 +133,10 @@ static void plan_batch(Planner *planner, NmsBatch batch, const Suppression *supp
     tms_plan_nms_candidates(planner, batch);
     bool has_written = batch.params.max_kept > 0 && plan_rounds(planner, &batch, suppression);
     batch.params.round = batch.params.max_kept > 0 ? (uint)suppression->rounds : 0;
-    const KernelKey finish = {.code = &tms_kernel_nms_finish,
-                              .constants[SPEC_WIDE] = job->precision != IN_F32};
+    bool is_wide = job->precision != IN_F32;
+    const KernelKey finish = {.code = is_on_cpu(planner) && !is_wide ? &tms_kernel_nms_cpu_finish
+                                                                     : &tms_kernel_nms_finish,
+                              .constants[SPEC_WIDE] = is_wide};
     const KernelKey finish_boxes = {
         .code = &tms_kernel_nms_finish_boxes,
         .constants = {[SPEC_ROTATED] = job->kernel.constants[SPEC_ROTATED],
