@@ -15,6 +15,12 @@ static ReferenceResult compute(tamis_op op, const void *desc, const tamis_array 
         return tms_reference_multiclass_nms(desc, inputs, outputs, watch);
     case TAMIS_OP_LOCAL_PEAKS:
         return tms_reference_local_peaks(desc, inputs, outputs, watch);
+    case TAMIS_OP_MAX_UNPOOL:
+        return tms_reference_max_unpool(desc, inputs, outputs, watch);
+    case TAMIS_OP_ROI_ALIGN:
+        return tms_reference_roi_align(desc, inputs, outputs, watch);
+    case TAMIS_OP_INSTANCE_MASKS:
+        return tms_reference_instance_masks(desc, inputs, outputs, watch);
     case TAMIS_OP_GATHER:
     case TAMIS_OP_GATHER_ELEMENTS:
     case TAMIS_OP_GATHER_ND:

@@ -32,6 +32,14 @@ ReferenceResult tms_reference_multiclass_nms(const tamis_multiclass_nms_desc *de
                                              Watch *watch);
 ReferenceResult tms_reference_local_peaks(const tamis_local_peaks_desc *desc, const tamis_array *x,
                                           const tamis_array *y, Watch *watch);
+ReferenceResult tms_reference_max_unpool(const tamis_max_unpool_desc *desc,
+                                         const tamis_array *inputs, const tamis_array *y,
+                                         Watch *watch);
+ReferenceResult tms_reference_roi_align(const tamis_roi_align_desc *desc, const tamis_array *inputs,
+                                        const tamis_array *output, Watch *watch);
+ReferenceResult tms_reference_instance_masks(const tamis_instance_masks_desc *desc,
+                                             const tamis_array *inputs, const tamis_array *masks,
+                                             Watch *watch);
 ReferenceResult tms_reference_gather(tamis_op op, const void *desc, const tamis_array *inputs,
                                      const tamis_array *y, Watch *watch);
 

@@ -8,6 +8,9 @@ typedef union {
     uint32_t struct_size;
     tamis_pool_desc pool;
     tamis_local_peaks_desc peaks;
+    tamis_max_unpool_desc unpool;
+    tamis_roi_align_desc roi;
+    tamis_instance_masks_desc masks;
     tamis_topk_desc topk;
     tamis_nms_desc nms;
     tamis_multiclass_nms_desc multiclass;

@@ -44,6 +44,33 @@ tamis_status tamis_local_peaks(tamis_device *device, const tamis_local_peaks_des
     return one_to_two(device, TAMIS_OP_LOCAL_PEAKS, desc, x, y, NULL);
 }
 
+tamis_status tamis_max_unpool(tamis_device *device, const tamis_max_unpool_desc *desc,
+                              const tamis_array *x, const tamis_array *indices,
+                              const tamis_array *y)
+{
+    return two_to_one(device, TAMIS_OP_MAX_UNPOOL, desc, x, indices, y);
+}
+
+tamis_status tamis_roi_align(tamis_device *device, const tamis_roi_align_desc *desc,
+                             const tamis_array *x, const tamis_array *boxes,
+                             const tamis_array *batch_indices, const tamis_array *y)
+{
+    const tamis_array inputs[] = {or_absent(x), or_absent(boxes), or_absent(batch_indices)};
+    const tamis_array output = or_absent(y);
+    return tamis_compute(device, TAMIS_OP_ROI_ALIGN, desc, inputs, 3, &output, 1);
+}
+
+tamis_status tamis_instance_masks(tamis_device *device, const tamis_instance_masks_desc *desc,
+                                  const tamis_array *prototypes, const tamis_array *coefficients,
+                                  const tamis_array *boxes, const tamis_array *count,
+                                  const tamis_array *masks)
+{
+    const tamis_array inputs[] = {or_absent(prototypes), or_absent(coefficients), or_absent(boxes),
+                                  or_absent(count)};
+    const tamis_array output = or_absent(masks);
+    return tamis_compute(device, TAMIS_OP_INSTANCE_MASKS, desc, inputs, 4, &output, 1);
+}
+
 tamis_status tamis_topk(tamis_device *device, const tamis_topk_desc *desc, const tamis_array *x,
                         const tamis_array *values, const tamis_array *indices)
 {

@@ -11,6 +11,9 @@ static const SuiteRow rows[] = {
     {TAMIS_OP_GATHER_ELEMENTS, draw_gather, {280, 16}},
     {TAMIS_OP_GATHER_ND, draw_gather, {280, 16}},
     {TAMIS_OP_GATHER_SLICES, draw_gather, {280, 16}},
+    {TAMIS_OP_ROI_ALIGN, draw_roi_align, {160, 16}, .loosen = loosen_bins},
+    {TAMIS_OP_MAX_UNPOOL, draw_max_unpool, {160, 16}},
+    {TAMIS_OP_INSTANCE_MASKS, draw_instance_masks, {96, 16}},
     {0},
 };
 

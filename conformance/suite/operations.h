@@ -33,5 +33,11 @@ void draw_nms(Random *random, Case *c);
 void draw_multiclass_nms(Random *random, Case *c);
 bool loosen_detections(const Case *c, Leeway *leeway, Failure *why);
 void draw_gather(Random *random, Case *c);
+void draw_roi_align(Random *random, Case *c);
+bool loosen_bins(const Case *c, Leeway *leeway, Failure *why);
+void draw_max_unpool(Random *random, Case *c);
+void draw_instance_masks(Random *random, Case *c);
+// [images, 6], as multiclass NMS takes it. Now and then a number is of no use.
+tamis_array draw_letterboxes(Random *random, int64_t images);
 
 #endif

@@ -45,7 +45,7 @@ enum {
     TAMIS_OK = 0,
     TAMIS_INVALID = 1,              /* the caller's fault, on any device; nothing was written */
     TAMIS_UNSUPPORTED = 2,          /* this device cannot; the message names the limit */
-    TAMIS_INDEX = 3,                /* a gather met a bad index; the call did all the same */
+    TAMIS_INDEX = 3,                /* an index was out of range; the call did all the same */
     TAMIS_NO_DEVICE = 4,            /* no device matches, or the backend's driver is missing */
     TAMIS_OUT_OF_HOST_MEMORY = 5,   /* the objects involved stay usable */
     TAMIS_OUT_OF_DEVICE_MEMORY = 6, /* likewise */
@@ -183,7 +183,11 @@ enum {
     TAMIS_OP_MULTICLASS_NMS = 9,  /* tamis_multiclass_nms_desc: boxes, scores, [objectness],
                                    *     [valid_count], [thresholds], [anchors]
                                    *     -> indices, count, scores, classes, boxes, truncated */
-    TAMIS_OP_LOCAL_PEAKS = 10     /* tamis_local_peaks_desc: x -> y */
+    TAMIS_OP_LOCAL_PEAKS = 10,    /* tamis_local_peaks_desc: x -> y */
+    TAMIS_OP_ROI_ALIGN = 11,      /* tamis_roi_align_desc: x, boxes, batch_indices -> y */
+    TAMIS_OP_MAX_UNPOOL = 12,     /* tamis_max_unpool_desc: x, indices -> y */
+    TAMIS_OP_INSTANCE_MASKS = 13  /* tamis_instance_masks_desc: prototypes, coefficients, boxes,
+                                   *     [count], [image] -> masks */
 };
 /* clang-format on */
 
@@ -229,6 +233,38 @@ typedef struct tamis_local_peaks_desc {
     int32_t layout;    /* TAMIS_CHANNELS_* */
     tamis_list kernel; /* an odd size for each spatial axis */
 } tamis_local_peaks_desc;
+
+/* y is zero bits, but that each element of x stands at the cell which its index names. Of several
+ * the last wins. An index of -1 is passed over; so is any other outside the element's own plane,
+ * and the run then reports TAMIS_INDEX. */
+typedef struct tamis_max_unpool_desc {
+    uint32_t struct_size;
+    int32_t layout;         /* TAMIS_CHANNELS_* */
+    tamis_list output_size; /* of y, on each spatial axis */
+    int64_t index_mode;     /* TAMIS_INDICES_*, as counted in y; default: TAMIS_INDICES_PLANE */
+} tamis_max_unpool_desc;
+
+/* Cuts boxes [R,4] out of the images of x [B,C,H,W] that batch_indices [R] name, as y [R,C,h,w].
+ * A batch index out of range gives zeros. */
+typedef struct tamis_roi_align_desc {
+    uint32_t struct_size;
+    int32_t layout;                     /* TAMIS_CHANNELS_* */
+    tamis_list output_size;             /* h, w */
+    tamis_optional_float spatial_scale; /* multiplies the corners; default: 1 */
+    int32_t aligned;                    /* and then 0.5 is subtracted from them */
+    int32_t sampling_ratio;             /* samples on each axis of a bin; 0: its side, rounded up */
+} tamis_roi_align_desc;
+
+/* masks, u8 [B,D,h,w], is 1 inside a detection's box where the sum of prototypes [B,M,H,W],
+ * weighted by its coefficients [B,D,M], is above 0. The other inputs are as multiclass NMS has
+ * them. */
+typedef struct tamis_instance_masks_desc {
+    uint32_t struct_size;
+    int32_t layout;              /* TAMIS_CHANNELS_*, of the prototypes */
+    tamis_list output_size;      /* h, w; default: H, W */
+    tamis_optional_float stride; /* the network's pixels in a cell of the prototypes; default: 4 */
+    tamis_optional_float step;   /* the boxes' units in a pixel of the masks; default: stride */
+} tamis_instance_masks_desc;
 
 enum {
     TAMIS_ORDER_NUMERIC = 0, /* every NaN is above +inf; -0 ties with +0 */
@@ -565,6 +601,19 @@ TAMIS_API tamis_status tamis_avg_pool(tamis_device *device, const tamis_pool_des
                                       const tamis_array *x, const tamis_array *y);
 TAMIS_API tamis_status tamis_local_peaks(tamis_device *device, const tamis_local_peaks_desc *desc,
                                          const tamis_array *x, const tamis_array *y);
+TAMIS_API tamis_status tamis_max_unpool(tamis_device *device, const tamis_max_unpool_desc *desc,
+                                        const tamis_array *x, const tamis_array *indices,
+                                        const tamis_array *y);
+TAMIS_API tamis_status tamis_roi_align(tamis_device *device, const tamis_roi_align_desc *desc,
+                                       const tamis_array *x, const tamis_array *boxes,
+                                       const tamis_array *batch_indices, const tamis_array *y);
+/* count may be NULL. */
+TAMIS_API tamis_status tamis_instance_masks(tamis_device *device,
+                                            const tamis_instance_masks_desc *desc,
+                                            const tamis_array *prototypes,
+                                            const tamis_array *coefficients,
+                                            const tamis_array *boxes, const tamis_array *count,
+                                            const tamis_array *masks);
 TAMIS_API tamis_status tamis_topk(tamis_device *device, const tamis_topk_desc *desc,
                                   const tamis_array *x, const tamis_array *values,
                                   const tamis_array *indices);

@@ -29,6 +29,19 @@ tamis_status tms_require_range(const char *name, int64_t value, int64_t low, int
                    high);
 }
 
+tamis_status tms_require_sizes(const char *name, const tamis_list *list, int axes, int64_t least)
+{
+    if (list->count != 0 && list->count != axes)
+        return INVALID("%s has %" PRId64 " entries, but x has %d spatial axes", name, list->count,
+                       axes);
+    for (int i = 0; i < list->count; i++) {
+        if (list->at[i] < least || list->at[i] > MAX_EXTENT)
+            return INVALID("%s is %s, but each entry must be %" PRId64 " to 2^56", name,
+                           tms_list_text(list->at, axes).text, least);
+    }
+    return TAMIS_OK;
+}
+
 tamis_status tms_require_positive(const char *name, float value)
 {
     if (isnormal(value) && value > 0)

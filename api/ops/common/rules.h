@@ -8,6 +8,8 @@
 #define TYPE_BIT(dtype) (1u << (dtype))
 #define FLOAT_TYPES \
     (TYPE_BIT(TAMIS_F32) | TYPE_BIT(TAMIS_F16) | TYPE_BIT(TAMIS_BF16) | TYPE_BIT(TAMIS_F64))
+#define NARROW_FLOAT_TYPES (FLOAT_TYPES & ~TYPE_BIT(TAMIS_F64))
+#define FULL_TYPES (TYPE_BIT(TAMIS_F32) | TYPE_BIT(TAMIS_F64))
 #define INDEX_TYPES (TYPE_BIT(TAMIS_I32) | TYPE_BIT(TAMIS_I64))
 #define UNSIGNED_TYPES                                                                      \
     (TYPE_BIT(TAMIS_U8) | TYPE_BIT(TAMIS_U16) | TYPE_BIT(TAMIS_U32) | TYPE_BIT(TAMIS_U64) | \
@@ -23,6 +25,9 @@ static inline bool is_among(tamis_dtype dtype, unsigned types)
 
 tamis_status tms_require_type(const char *name, tamis_dtype dtype, unsigned allowed);
 tamis_status tms_require_range(const char *name, int64_t value, int64_t low, int64_t high);
+
+// A list that is absent, or has an entry for each spatial axis.
+tamis_status tms_require_sizes(const char *name, const tamis_list *list, int axes, int64_t least);
 
 // Finite and above 0, and not a denormal, which a device may flush.
 tamis_status tms_require_positive(const char *name, float value);

@@ -30,8 +30,12 @@
 #define INDEX_DTYPE_ATTRIBUTE(type) \
     ATTRIBUTE(type, index_dtype, CHOICE, CHOICES(index_dtypes), .default_text = "i32", \
               .help = "type of the indices")
+#define LAYOUT_ATTRIBUTE(type) \
+    ATTRIBUTE(type, layout, CHOICE, CHOICES(channel_layouts), .default_text = "channels_first", \
+              .help = "where the channel axis is")
 // clang-format on
 
+static const char *const channel_layouts[] = {"channels_first", "channels_last"};
 static const char *const index_dtypes[] = {[TAMIS_I32] = "i32", [TAMIS_I64] = "i64"};
 
 #endif

@@ -40,6 +40,16 @@ Footprint tms_dense_footprint(const Space *space, int64_t point_bytes)
     return footprint;
 }
 
+Footprint tms_modest_footprint(const Planner *planner, Footprint scratch)
+{
+    enum { MODEST_BYTES = 60 << 20 }; // which a stream keeps from run to run
+    int64_t factor = divide_up(planner->binding_room, MODEST_BYTES);
+    scratch.base = saturating_multiply(scratch.base, factor);
+    for (int axis = 0; axis < MAX_DIMS; axis++)
+        scratch.strides[axis] = saturating_multiply(scratch.strides[axis], factor);
+    return scratch;
+}
+
 static int64_t growth_along(const Footprint *footprint, const int64_t *extent, int axis)
 {
     return saturating_multiply(extent[axis] - 1, footprint->strides[axis]);

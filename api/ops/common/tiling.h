@@ -34,6 +34,9 @@ Footprint tms_footprint(const Space *space, int operand, int64_t element_bytes, 
 // Of scratch with so many bytes for each point.
 Footprint tms_dense_footprint(const Space *space, int64_t point_bytes);
 
+// Makes a footprint of scratch count for more, so that tiles which fit a binding keep it modest.
+Footprint tms_modest_footprint(const Planner *planner, Footprint scratch);
+
 typedef struct {
     int rank;
     int64_t shape[MAX_DIMS];

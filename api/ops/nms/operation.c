@@ -265,7 +265,6 @@ static const tamis_attribute_info multiclass_attributes[] = {
     {0}};
 
 #define HEAD_TYPES (FLOAT_TYPES | TYPE_BIT(TAMIS_I8) | TYPE_BIT(TAMIS_U8))
-#define FULL_TYPES (TYPE_BIT(TAMIS_F32) | TYPE_BIT(TAMIS_F64))
 #define RUN_TIME_INPUTS \
     TENSOR("valid_count", COUNT_TYPE, .role = TAMIS_ROLE_COUNTS, .is_optional = true, \
            .help = "how many boxes of each image take part"), \

@@ -3,27 +3,14 @@
 
 #include "api/ops/common/table.h"
 
-static tamis_status check_list(const char *name, const tamis_list *list, int axes, int64_t least)
-{
-    if (list->count != 0 && list->count != axes)
-        return INVALID("%s has %" PRId64 " entries, but x has %d spatial axes", name, list->count,
-                       axes);
-    for (int i = 0; i < list->count; i++) {
-        if (list->at[i] < least || list->at[i] > MAX_EXTENT)
-            return INVALID("%s is %s, but each entry must be %" PRId64 " to 2^56", name,
-                           tms_list_text(list->at, axes).text, least);
-    }
-    return TAMIS_OK;
-}
-
 static tamis_status check_windows(const tamis_pool_desc *desc, int axes)
 {
-    TRY(check_list("kernel", &desc->kernel, axes, 1));
-    TRY(check_list("strides", &desc->strides, axes, 1));
-    TRY(check_list("dilations", &desc->dilations, axes, 1));
-    TRY(check_list("pads_begin", &desc->pads_begin, axes, 0));
-    TRY(check_list("pads_end", &desc->pads_end, axes, 0));
-    TRY(check_list("output_size", &desc->output_size, axes, 1));
+    TRY(tms_require_sizes("kernel", &desc->kernel, axes, 1));
+    TRY(tms_require_sizes("strides", &desc->strides, axes, 1));
+    TRY(tms_require_sizes("dilations", &desc->dilations, axes, 1));
+    TRY(tms_require_sizes("pads_begin", &desc->pads_begin, axes, 0));
+    TRY(tms_require_sizes("pads_end", &desc->pads_end, axes, 0));
+    TRY(tms_require_sizes("output_size", &desc->output_size, axes, 1));
     bool has_pads = desc->pads_begin.count || desc->pads_end.count;
     if (desc->output_size.count &&
         (desc->kernel.count || desc->strides.count || desc->dilations.count || has_pads ||
@@ -123,7 +110,6 @@ static FreeSize size_of_axis(const Problem *problem, int input, int axis)
                               : OTHER_SIZE;
 }
 
-static const char *const layouts[] = {"channels_first", "channels_last"};
 static const char *const paddings[] = {"explicit", "valid", "same_upper", "same_lower"};
 static const char *const index_kinds[] = {"none", "plane", "image", "tensor"};
 
@@ -132,9 +118,6 @@ typedef tamis_pool_desc Desc;
 // clang-format off
 #define SPATIAL_ATTRIBUTE(field, ...) \
     ATTRIBUTE(Desc, field, LIST, .flags = TAMIS_ATTRIBUTE_PER_SPATIAL_AXIS, __VA_ARGS__)
-#define LAYOUT_ATTRIBUTE(type) \
-    ATTRIBUTE(type, layout, CHOICE, CHOICES(layouts), .default_text = "channels_first", \
-              .help = "where the channel axis is")
 #define WINDOW_ATTRIBUTES \
     SPATIAL_ATTRIBUTE(kernel, .example = "3,3", .help = "window size on each spatial axis"), \
     SPATIAL_ATTRIBUTE(strides, .default_text = "1", .example = "2,2", \

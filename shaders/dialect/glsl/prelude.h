@@ -48,6 +48,7 @@ layout(constant_id = 8) const uint SPOILS_INLINING = 0u;
 #define atomic_add_to atomicAdd
 #define atomic_and_with atomicAnd
 #define atomic_or_with atomicOr
+#define atomic_raise_to atomicMax
 
 void group_barrier()
 {

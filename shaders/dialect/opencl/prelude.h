@@ -58,6 +58,7 @@ __attribute__((noinline)) static float4 FLOAT4(float x, float y, float z, float 
 #define atomic_add_to(word, value) atomic_add(&(word), value)
 #define atomic_and_with(word, value) atomic_and(&(word), value)
 #define atomic_or_with(word, value) atomic_or(&(word), value)
+#define atomic_raise_to(word, value) atomic_max(&(word), value)
 
 // For the cpu family: whether a long loop may give up, as its results will be dropped.
 #define is_interrupted() false
