@@ -5,7 +5,7 @@
 #include "api/base/description.h"
 #include "cases/io/text.h"
 
-enum { MAX_ATTRIBUTES = 32 };
+enum { MAX_ATTRIBUTES = 64 };
 
 // 0 for an unknown name, and for NULL.
 tamis_op op_named(const char *name);

@@ -5,7 +5,7 @@
 #include "cases/array.h"
 #include "cases/attributes.h"
 
-enum { MAX_CASE_TENSORS = 8, MAX_NAME_SIZE = 256 };
+enum { MAX_CASE_TENSORS = 20, MAX_NAME_SIZE = 256 };
 
 // The operation gets `view`, starting `offset` elements into `data`.
 typedef struct {

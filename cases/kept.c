@@ -46,7 +46,7 @@ int64_t take_cap(Case *c)
     return cap;
 }
 
-// No row keeps more than its share of the largest input.
+// No row keeps more than its share of the inputs.
 static int64_t most_kept(const Case *c)
 {
     tamis_layout outputs[MAX_CASE_TENSORS] = {{0}};
@@ -54,8 +54,7 @@ static int64_t most_kept(const Case *c)
     int64_t elements = 0, rows = 1;
     for (size_t i = 0; i < MAX_CASE_TENSORS; i++) {
         const tamis_tensor_info *output = tamis_op_output(c->op, i);
-        if (element_count(&c->inputs[i].view) > elements)
-            elements = element_count(&c->inputs[i].view);
+        elements += c->inputs[i].view.dtype != TAMIS_NONE ? element_count(&c->inputs[i].view) : 0;
         if (output && output->role == TAMIS_ROLE_COUNTS && element_count(&outputs[i]) > 0)
             rows = element_count(&outputs[i]);
     }

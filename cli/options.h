@@ -6,7 +6,7 @@
 #include "cases/execute.h"
 #include "cases/io/warnings.h"
 
-enum { EXIT_USAGE = 2, MAX_OPTIONS = 64 };
+enum { EXIT_USAGE = 2, MAX_OPTIONS = 112 };
 
 typedef struct {
     const char *name;

@@ -12,11 +12,12 @@
 enum {
     MAX_BINDINGS = 4,     // storage buffers that Vulkan guarantees to a kernel
     MAX_CONSTANTS = 6,    // compile-time constants of a kernel
-    PARAMS_BYTES = 768,   // a launch's parameter block
-    PARAMS_ROOM = 752,    // of those, for a kernel's own: see shaders/dialect/glsl/bindings.h
+    PARAMS_BYTES = 1024,  // a launch's parameter block
+    PARAMS_ROOM = 1008,   // of those, for a kernel's own: see shaders/dialect/glsl/bindings.h
     MAX_ALIGNMENT = 256,  // the coarsest alignment of a binding on any device
     MAX_SHAPE_CLASS = 96, // bytes in the name of one
-    MAX_TENSORS = 8,      // inputs of an operation, and likewise outputs
+    MAX_INPUTS = 20,      // of an operation. A caller's list of outputs may be as long
+    MAX_OUTPUTS = 8,
 };
 
 // A step is a load and the arithmetic on it, or some 32 instructions. A slow phone is taken to make
@@ -75,8 +76,8 @@ typedef enum {
     SLOT_SCRATCH,
     SLOT_FAULT, // one word, which a kernel sets to report an index out of range
     SLOT_INPUT,
-    SLOT_OUTPUT = SLOT_INPUT + MAX_TENSORS,
-    SLOT_COUNT = SLOT_OUTPUT + MAX_TENSORS,
+    SLOT_OUTPUT = SLOT_INPUT + MAX_INPUTS,
+    SLOT_COUNT = SLOT_OUTPUT + MAX_OUTPUTS,
 } Slot;
 
 typedef struct {

@@ -99,7 +99,7 @@ struct tamis_plan {
     bool has_cold_kernels;   // guarded by the device's lock
     bool is_large;           // in its scratch, and counted as such by the device
     tamis_plan *for_padding; // NULL, or what runs in its place on indices that tamis has padded
-    tamis_layout outputs[MAX_TENSORS];
+    tamis_layout outputs[MAX_OUTPUTS];
     char shape_class[MAX_SHAPE_CLASS];
     tamis_plan_info info;
 };

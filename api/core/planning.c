@@ -179,7 +179,7 @@ static tamis_status prepare(tamis_plan *plan, const tamis_plan_desc *desc)
         .outputs = plan->outputs,
         .shape_class = plan->shape_class,
     };
-    for (size_t i = 0; i < MAX_TENSORS; i++) {
+    for (size_t i = 0; i < MAX_OUTPUTS; i++) {
         plan->outputs[i] = tms_layout_dense(&plan->problem.outputs[i]);
         if (plan->outputs[i].dtype != TAMIS_NONE)
             plan->info.output_count = i + 1;

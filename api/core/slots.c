@@ -34,12 +34,17 @@ static tamis_status accept_tensors(Run *run, int first_slot, const tamis_layout 
                                    const tamis_tensor *tensors, size_t count)
 {
     const tamis_plan *plan = run->flight.plan;
-    if (count > MAX_TENSORS || (count > 0 && !tensors))
+    const size_t room = first_slot == SLOT_INPUT ? MAX_INPUTS : MAX_OUTPUTS;
+    if (count > MAX_INPUTS || (count > 0 && !tensors))
         return INVALID("a list of %zu tensors is too long, or NULL", count);
-    for (int i = 0; i < MAX_TENSORS; i++) {
-        int slot = first_slot + i;
+    for (size_t i = room; i < count; i++) {
+        if (tensors[i].layout.dtype != TAMIS_NONE)
+            return INVALID("a surplus tensor is given, but the plan has none");
+    }
+    for (size_t i = 0; i < room; i++) {
+        int slot = first_slot + (int)i;
         const char *name = slot_name(&plan->problem, slot);
-        bool given = (size_t)i < count && tensors[i].layout.dtype != TAMIS_NONE;
+        bool given = i < count && tensors[i].layout.dtype != TAMIS_NONE;
         if (given != (layouts[i].dtype != TAMIS_NONE))
             return INVALID("%s is %s", name ? name : "a surplus tensor",
                            given ? "given, but the plan has none" : "missing");
@@ -68,7 +73,7 @@ tamis_status tms_run_accept(Run *run, const tamis_tensor *inputs, size_t input_c
     TRY(accept_tensors(run, SLOT_INPUT, problem->inputs, inputs, input_count));
     TRY(accept_tensors(run, SLOT_OUTPUT, problem->outputs, outputs, output_count));
     for (int out = SLOT_OUTPUT; out < SLOT_COUNT; out++) {
-        for (int other = SLOT_INPUT; other < out; other++) {
+        for (int other = SLOT_INPUT; run->flight.buffers[out] && other < out; other++) {
             if (tms_runs_overlap(run, out, run, other))
                 return INVALID("output %s overlaps %s", slot_name(problem, out),
                                slot_name(problem, other));

@@ -18,7 +18,7 @@ static tamis_status require_data(const tamis_array *array, const char *name)
 
 tamis_status tms_check_outputs(tamis_op op, const tamis_array *outputs, size_t count)
 {
-    uint64_t bytes[MAX_TENSORS] = {0};
+    uint64_t bytes[MAX_INPUTS] = {0};
     for (size_t i = 0; i < count; i++) {
         if (!is_given(outputs, count, i))
             continue;
@@ -38,13 +38,13 @@ static tamis_status check_arrays(const Problem *problem, const tamis_array *inpu
                                  size_t input_count, const tamis_array *outputs,
                                  size_t output_count)
 {
-    for (size_t i = 0; i < MAX_TENSORS; i++) {
+    for (size_t i = 0; i < MAX_INPUTS; i++) {
         if (is_given(inputs, input_count, i))
             TRY(require_data(&inputs[i], problem->operation->inputs[i].name));
         if (!is_given(outputs, output_count, i))
             continue;
-        const char *name = problem->operation->outputs[i].name;
-        if (problem->outputs[i].dtype == TAMIS_NONE)
+        const char *name = tamis_op_output_name(problem->op, i);
+        if (!name || problem->outputs[i].dtype == TAMIS_NONE)
             return INVALID("%s is given, but this description does not produce it",
                            name ? name : "a surplus output");
         TRY(tms_layout_expect(&outputs[i].layout, &problem->outputs[i], name));
@@ -58,12 +58,12 @@ tamis_status tamis_compute(tamis_device *device, tamis_op op, const void *desc,
 {
     REQUIRE_ARGUMENT(inputs);
     REQUIRE_ARGUMENT(outputs);
-    if (input_count > MAX_TENSORS || output_count > MAX_TENSORS)
+    if (input_count > MAX_INPUTS || output_count > MAX_INPUTS)
         return INVALID("no operation has %zu inputs and %zu outputs", input_count, output_count);
-    tamis_layout layouts[MAX_TENSORS];
-    const void *sources[MAX_TENSORS];
-    void *targets[MAX_TENSORS];
-    for (size_t i = 0; i < MAX_TENSORS; i++) {
+    tamis_layout layouts[MAX_INPUTS];
+    const void *sources[MAX_INPUTS];
+    void *targets[MAX_INPUTS];
+    for (size_t i = 0; i < MAX_INPUTS; i++) {
         layouts[i] = i < input_count ? inputs[i].layout : (tamis_layout){0};
         sources[i] = is_given(inputs, input_count, i) ? inputs[i].data : NULL;
         targets[i] = is_given(outputs, output_count, i) ? outputs[i].data : NULL;
@@ -86,7 +86,7 @@ tamis_status tamis_compute(tamis_device *device, tamis_op op, const void *desc,
             tms_keep_plan(plan);
     }
     if (status == TAMIS_OK)
-        status = tamis_plan_compute(plan, sources, MAX_TENSORS, targets, MAX_TENSORS);
+        status = tamis_plan_compute(plan, sources, MAX_INPUTS, targets, MAX_INPUTS);
     tamis_plan_destroy(plan);
     return status;
 }

@@ -37,9 +37,14 @@ static tamis_status take_pointers(Call *call, int first_slot, const tamis_layout
                                   const tamis_tensor_info *infos, const void *const *pointers,
                                   size_t count)
 {
-    if (count > MAX_TENSORS || (count > 0 && !pointers))
+    const size_t room = first_slot == SLOT_INPUT ? MAX_INPUTS : MAX_OUTPUTS;
+    if (count > MAX_INPUTS || (count > 0 && !pointers))
         return INVALID("a list of %zu arrays is too long, or NULL", count);
-    for (size_t i = 0; i < MAX_TENSORS; i++) {
+    for (size_t i = room; i < count; i++) {
+        if (pointers[i])
+            return INVALID("a surplus array is given, but the plan has none");
+    }
+    for (size_t i = 0; i < room; i++) {
         int slot = first_slot + (int)i;
         call->data[slot] = i < count ? (char *)pointers[i] : NULL;
         if (layouts[i].dtype != TAMIS_NONE)

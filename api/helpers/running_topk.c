@@ -116,7 +116,7 @@ static tamis_status run_once(tamis_stream *stream, const Problem *problem,
 {
     tamis_plan *plan;
     TRY(tms_plan_create(stream->device, problem, &(tamis_plan_desc){0}, &plan));
-    tamis_status status = tamis_plan_run(plan, stream, inputs, MAX_TENSORS, outputs, MAX_TENSORS);
+    tamis_status status = tamis_plan_run(plan, stream, inputs, MAX_INPUTS, outputs, MAX_OUTPUTS);
     tamis_plan_destroy(plan);
     return status;
 }
@@ -126,14 +126,14 @@ static tamis_status take_in(tamis_running_topk *running, const tamis_tensor *pie
     tamis_topk_desc desc = running->desc;
     desc.k = min64(desc.k, running->fed + length);
     desc.first_index += running->fed;
-    tamis_tensor inputs[MAX_TENSORS] = {*piece}, outputs[MAX_TENSORS] = {0};
-    tamis_layout layouts[MAX_TENSORS] = {piece->layout};
+    tamis_tensor inputs[MAX_INPUTS] = {*piece}, outputs[MAX_OUTPUTS] = {0};
+    tamis_layout layouts[MAX_INPUTS] = {piece->layout};
     for (int i = 0; i < RESULTS && running->fed > 0; i++) {
         inputs[TOPK_EARLIER_VALUES + i] = running->best[i];
         layouts[TOPK_EARLIER_VALUES + i] = running->best[i].layout;
     }
     Problem problem;
-    TRY(tms_problem_create(&problem, &tms_topk_feed, &desc, layouts, MAX_TENSORS));
+    TRY(tms_problem_create(&problem, &tms_topk_feed, &desc, layouts, MAX_INPUTS));
     for (int i = 0; i < RESULTS; i++) {
         TRY(reserve(running, &running->spare[i], &problem.outputs[i]));
         outputs[i] = (tamis_tensor){problem.outputs[i], 0, running->spare[i]};
@@ -208,11 +208,11 @@ static tamis_status copy_tensor(tamis_stream *stream, const tamis_tensor *from,
         desc.offset_dims.at[axis] = axis;
         desc.slice_sizes.at[axis] = from->layout.shape[axis];
     }
-    const tamis_tensor inputs[MAX_TENSORS] = {*from, {TAMIS_LAYOUT(TAMIS_I32, 0), 0, from->buffer}};
+    const tamis_tensor inputs[MAX_INPUTS] = {*from, {TAMIS_LAYOUT(TAMIS_I32, 0), 0, from->buffer}};
     const tamis_layout layouts[] = {inputs[0].layout, inputs[1].layout};
     Problem problem;
     TRY(tms_problem_create(&problem, &tms_gather_slices, &desc, layouts, COUNT_OF(layouts)));
-    return run_once(stream, &problem, inputs, (tamis_tensor[MAX_TENSORS]){*to});
+    return run_once(stream, &problem, inputs, (tamis_tensor[MAX_OUTPUTS]){*to});
 }
 
 // Each is written by a run of its own, so both are checked before the first.

@@ -29,21 +29,22 @@ const tamis_op_info *tamis_op_get_info(tamis_op op)
     return operation ? &operation->info : NULL;
 }
 
-static const tamis_tensor_info *nth_tensor(const tamis_tensor_info *tensors, size_t index)
+static const tamis_tensor_info *nth_tensor(const tamis_tensor_info *tensors, size_t room,
+                                           size_t index)
 {
-    return index < MAX_TENSORS && tensors[index].name ? &tensors[index] : NULL;
+    return index < room && tensors[index].name ? &tensors[index] : NULL;
 }
 
 const tamis_tensor_info *tamis_op_input(tamis_op op, size_t index)
 {
     const Operation *operation = find_operation(op);
-    return operation ? nth_tensor(operation->inputs, index) : NULL;
+    return operation ? nth_tensor(operation->inputs, MAX_INPUTS, index) : NULL;
 }
 
 const tamis_tensor_info *tamis_op_output(tamis_op op, size_t index)
 {
     const Operation *operation = find_operation(op);
-    return operation ? nth_tensor(operation->outputs, index) : NULL;
+    return operation ? nth_tensor(operation->outputs, MAX_OUTPUTS, index) : NULL;
 }
 
 const tamis_attribute_info *tamis_op_attribute(tamis_op op, size_t index)
@@ -111,12 +112,12 @@ tamis_status tamis_infer(tamis_op op, const void *desc, const tamis_layout *inpu
     REQUIRE_ARGUMENT(outputs);
     Problem problem;
     TRY(tms_problem_init(&problem, op, desc, inputs, input_count));
-    for (size_t i = output_count; i < MAX_TENSORS; i++) {
+    for (size_t i = output_count; i < MAX_OUTPUTS; i++) {
         if (problem.outputs[i].dtype != TAMIS_NONE)
             return INVALID("%s: there is room for %zu outputs, which leaves out %s",
                            tamis_op_name(op), output_count, tamis_op_output_name(op, i));
     }
     for (size_t i = 0; i < output_count; i++)
-        outputs[i] = i < MAX_TENSORS ? tms_layout_dense(&problem.outputs[i]) : (tamis_layout){0};
+        outputs[i] = i < MAX_OUTPUTS ? tms_layout_dense(&problem.outputs[i]) : (tamis_layout){0};
     return TAMIS_OK;
 }

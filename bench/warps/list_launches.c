@@ -51,13 +51,13 @@ static json_t *describe_slots(const Case *c, const Problem *problem, const Launc
         json_array_append_new(
             slots, json_pack("{sI}", "bytes",
                              (json_int_t)(slot == SLOT_SCRATCH ? list->scratch_bytes : 4)));
-    for (size_t i = 0; i < MAX_TENSORS; i++)
+    for (size_t i = 0; i < MAX_INPUTS; i++)
         json_array_append_new(slots,
                               has_input(problem, (int)i)
                                   ? json_pack("{ss sI}", "input", tamis_op_input_name(c->op, i),
                                               "offset", (json_int_t)c->inputs[i].offset)
                                   : json_object());
-    for (size_t i = 0; i < MAX_TENSORS; i++) {
+    for (size_t i = 0; i < MAX_OUTPUTS; i++) {
         const tamis_layout *output = &problem->outputs[i];
         json_array_append_new(slots,
                               output->dtype != TAMIS_NONE

@@ -1,4 +1,4 @@
-#include "conformance/suite/operations.h"
+#include "conformance/suite/nms.h"
 
 typedef enum {
     SCENE_CLUSTERS,
@@ -44,7 +44,7 @@ static double draw_wide_scale(Random *random, double otherwise)
     return random_one_in(random, 2) ? otherwise : otherwise * 1.1;
 }
 
-static tamis_array draw_boxes(Random *random, tamis_layout layout, int32_t format)
+tamis_array draw_boxes(Random *random, tamis_layout layout, int32_t format)
 {
     Scene scene = (Scene)random_between(random, 0, SCENE_KINDS - 1);
     int64_t numbers = layout.shape[layout.rank++] = format == TAMIS_BOX_ROTATED ? 5 : 4;
@@ -71,7 +71,7 @@ static tamis_array draw_boxes(Random *random, tamis_layout layout, int32_t forma
     return boxes;
 }
 
-static tamis_array draw_groups(Random *random, tamis_layout layout)
+tamis_array draw_groups(Random *random, tamis_layout layout)
 {
     layout.dtype = random_index_dtype(random);
     tamis_array groups = new_array(layout);
@@ -82,7 +82,7 @@ static tamis_array draw_groups(Random *random, tamis_layout layout)
     return groups;
 }
 
-static void draw_attributes(Random *random, tamis_multiclass_nms_desc *desc, int64_t count)
+void draw_attributes(Random *random, tamis_multiclass_nms_desc *desc, int64_t count)
 {
     const float thresholds[] = {0, 0.1f, 0.2f, 0.25f, 1.0f / 3, 0.45f, 0.5f, 0.6f, 0.75f, 1};
     desc->iou_threshold = RANDOM_PICK(random, thresholds);
@@ -111,8 +111,8 @@ static void draw_attributes(Random *random, tamis_multiclass_nms_desc *desc, int
 }
 
 // Some thresholds move from the description to an input, where they may be out of range.
-static void draw_run_time_inputs(Random *random, Case *c, tamis_multiclass_nms_desc *desc,
-                                 tamis_layout images, int64_t count)
+void draw_run_time_inputs(Random *random, Case *c, tamis_multiclass_nms_desc *desc,
+                          tamis_layout images, int64_t count)
 {
     const float wild[] = {NAN, -1, 2, -0.0f, INFINITY, -INFINITY};
     if (random_one_in(random, 5))
@@ -174,8 +174,8 @@ static tamis_array draw_quantized(Random *random, tamis_layout layout,
     return random_array(random, layout, VALUES_ANY_BITS);
 }
 
-static tamis_array draw_scores(Random *random, tamis_layout layout, Values last,
-                               tamis_quantization *quantization)
+tamis_array draw_scores(Random *random, tamis_layout layout, Values last,
+                        tamis_quantization *quantization)
 {
     if (random_one_in(random, 5))
         return draw_quantized(random, layout, quantization);
@@ -184,7 +184,7 @@ static tamis_array draw_scores(Random *random, tamis_layout layout, Values last,
     return random_array(random, layout, values);
 }
 
-static tamis_optional_int maybe_up_to(Random *random, int64_t most)
+tamis_optional_int maybe_up_to(Random *random, int64_t most)
 {
     if (!random_one_in(random, 3))
         return (tamis_optional_int){.is_set = 0};
@@ -224,6 +224,10 @@ static void draw_head_boxes(Random *random, Case *c, tamis_layout layout)
 
 void draw_multiclass_nms(Random *random, Case *c)
 {
+    if (random->types >= TYPES_HEADS) {
+        draw_raw_head(random, c);
+        return;
+    }
     static const int64_t class_counts[] = {1, 2, 3, 8, 17, 80, 300};
     tamis_layout layout = {TAMIS_F32, 1, {random_between(random, 1, 3)}};
     int64_t classes = RANDOM_PICK(random, class_counts), count = draw_count(random);

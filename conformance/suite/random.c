@@ -57,7 +57,7 @@ tamis_dtype random_dtype(Random *random)
 tamis_dtype random_float_dtype(Random *random)
 {
     static const tamis_dtype dtypes[] = {TAMIS_F32, TAMIS_F32, TAMIS_F16, TAMIS_BF16};
-    if (random->types == TYPES_F64 && !random_one_in(random, 4))
+    if (needs_f64(random->types) && !random_one_in(random, 4))
         return TAMIS_F64;
     return RANDOM_PICK(random, dtypes);
 }

@@ -10,10 +10,17 @@
 // A released case keeps its inputs, so later types have cases of their own.
 typedef enum {
     TYPES_USUAL,
-    TYPES_RARE, // the others that need no device feature
-    TYPES_F64,  // with arithmetic in f64
+    TYPES_RARE,  // the others that need no device feature
+    TYPES_F64,   // with arithmetic in f64
+    TYPES_HEADS, // the usual ones, in a raw head
+    TYPES_HEADS_F64,
     TYPES_KINDS,
 } Types;
+
+static inline bool needs_f64(Types types)
+{
+    return types == TYPES_F64 || types == TYPES_HEADS_F64;
+}
 
 typedef struct {
     uint64_t state;

@@ -9,7 +9,7 @@
 enum { DRAWN_FOR_A_VARIANT = 16 };
 
 // The second word in the name of a case that is drawn.
-static const char *const drawings[TYPES_KINDS] = {"drawn", "types", "f64"};
+static const char *const drawings[TYPES_KINDS] = {"drawn", "types", "f64", "heads", "heads_f64"};
 
 typedef void Visit(void *user, const char *name);
 
@@ -174,5 +174,9 @@ bool suite_needs_f64(const char *name)
 {
     const char *rest = name + strcspn(name, ".");
     rest += *rest == '.';
-    return take_word(&rest, drawings[TYPES_F64], strlen(drawings[TYPES_F64]));
+    for (Types types = 0; types < TYPES_KINDS; types++) {
+        if (take_word(&rest, drawings[types], strlen(drawings[types])))
+            return needs_f64(types);
+    }
+    return false;
 }

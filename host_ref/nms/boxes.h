@@ -57,14 +57,21 @@ static real clipped(real end, real limit)
     return limit < 0 ? end : end < 0 ? 0 : end > limit ? limit : end;
 }
 
-// Turns the offsets on one axis into a centre and a size.
-static void apply_anchor(const tamis_multiclass_nms_desc *desc, real first, real second,
-                         real *shift, real *growth)
+typedef struct {
+    real centre[2], size[2];
+    bool is_finite;
+} Anchor;
+
+static Anchor anchor_from(int32_t format, const real *given)
 {
-    real size = desc->box_format == TAMIS_BOX_CORNERS ? minus(second, first) : second;
-    real centre = desc->box_format == TAMIS_BOX_CENTER ? first : plus(first, times(size, HALF));
-    *shift = plus(centre, times(times(*shift, SETTING_OR(desc, center_variance, 1)), size));
-    *growth = times(size, exponential(times(*growth, SETTING_OR(desc, size_variance, 1))));
+    Anchor anchor = {.is_finite = all_finite(given)};
+    for (int axis = 0; axis < 2; axis++) {
+        real first = flushed(given[axis]), second = flushed(given[axis + 2]);
+        real size = anchor.size[axis] = format == TAMIS_BOX_CORNERS ? minus(second, first) : second;
+        bool is_centred = format == TAMIS_BOX_CENTER || format == TAMIS_BOX_ROTATED;
+        anchor.centre[axis] = is_centred ? first : plus(first, times(size, HALF));
+    }
+    return anchor;
 }
 
 static real with_one_nan(real number)
@@ -72,45 +79,87 @@ static real with_one_nan(real number)
     return isnan(number) ? REAL(copysign)(NAN, 1) : number;
 }
 
-static Box rotated_box(const real *given)
+static Box rotated_box(const tamis_multiclass_nms_desc *desc, const real *given,
+                       const Anchor *anchor)
 {
     Box box = {.is_rotated = true, .can_meet = REAL(fabs)(given[4]) <= LARGEST_ANGLE};
-    box.can_meet &= all_at_most(given, LARGEST_ROTATED) && REAL(fabs)(given[2]) >= SHORTEST_SIDE &&
-                    REAL(fabs)(given[3]) >= SHORTEST_SIDE;
+    real *numbers = memcpy(box.numbers, given, sizeof box.numbers);
+    if (anchor) {
+        const Vector turn = direction_of(box.can_meet ? flushed(given[4]) : 0);
+        real off[2];
+        for (int axis = 0; axis < 2; axis++) {
+            real before = flushed(given[axis]), after = flushed(given[axis + 2]);
+            off[axis] = times(times(minus(after, before), HALF), anchor->size[axis]);
+            numbers[axis + 2] = times(plus(before, after), anchor->size[axis]);
+        }
+        numbers[0] = plus(anchor->centre[0], minus(times(off[0], turn.x), times(off[1], turn.y)));
+        numbers[1] = plus(anchor->centre[1], plus(times(off[0], turn.y), times(off[1], turn.x)));
+        box.can_meet &= anchor->is_finite && all_finite(given);
+    }
+    bool is_gaussian = desc->overlap == TAMIS_OVERLAP_PROBIOU;
+    box.can_meet &= all_at_most(numbers, is_gaussian ? (real)0x1p30 : LARGEST_ROTATED);
+    for (int i = 2; i < 4; i++) {
+        real side = REAL(fabs)(numbers[i]);
+        box.can_meet &=
+            is_gaussian ? side >= (real)0x1p-20 && side <= (real)0x1p24 : side >= SHORTEST_SIDE;
+    }
     for (int i = 0; i < 5; i++)
-        box.numbers[i] = with_one_nan(given[i]);
+        numbers[i] = with_one_nan(numbers[i]);
     return box;
 }
 
+// From a box's two numbers on one axis to its ends there, in either order.
+static void find_ends(const tamis_multiclass_nms_desc *desc, const Anchor *anchor, int axis,
+                      real *a, real *b)
+{
+    if (!anchor && desc->box_format == TAMIS_BOX_CORNERS)
+        return;
+    real first = flushed(*a), second = flushed(*b);
+    if (anchor && desc->decode == TAMIS_DECODE_DISTANCES) {
+        *a = minus(anchor->centre[axis], times(first, anchor->size[axis]));
+        *b = plus(anchor->centre[axis], times(second, anchor->size[axis]));
+        return;
+    }
+    if (anchor) {
+        first = plus(anchor->centre[axis],
+                     times(times(first, SETTING_OR(desc, center_variance, 1)), anchor->size[axis]));
+        second = times(anchor->size[axis],
+                       exponential(times(second, SETTING_OR(desc, size_variance, 1))));
+    }
+    bool is_centred = anchor || desc->box_format == TAMIS_BOX_CENTER;
+    *a = is_centred ? minus(first, times(second, HALF)) : first;
+    *b = plus(first, is_centred ? times(second, HALF) : second);
+}
+
 // `anchor` is NULL where there are none.
-static Box decode_box(const tamis_multiclass_nms_desc *desc, const real *given, const real *anchor)
+static Box decode_box(const tamis_multiclass_nms_desc *desc, const real *given,
+                      const Anchor *anchor)
 {
     if (desc->box_format == TAMIS_BOX_ROTATED)
-        return rotated_box(given);
+        return rotated_box(desc, given, anchor);
     Box box = {{0}};
     for (int axis = 0; axis < 2; axis++) {
         real a = given[axis], b = given[axis + 2];
-        if (anchor || desc->box_format != TAMIS_BOX_CORNERS) {
-            a = flushed(a);
-            b = flushed(b);
-        }
-        if (anchor)
-            apply_anchor(desc, flushed(anchor[axis]), flushed(anchor[axis + 2]), &a, &b);
-        if (anchor || desc->box_format == TAMIS_BOX_CENTER) {
-            real half = times(b, HALF);
-            b = plus(a, half);
-            a = minus(a, half);
-        } else if (desc->box_format == TAMIS_BOX_XYWH) {
-            b = plus(a, b);
-        }
+        find_ends(desc, anchor, axis, &a, &b);
         real limit =
             axis == 0 ? SETTING_OR(desc, clip_width, -1) : SETTING_OR(desc, clip_height, -1);
         box.numbers[axis] = with_one_nan(clipped(a > b ? b : a, limit));
         box.numbers[axis + 2] = with_one_nan(clipped(a > b ? a : b, limit));
     }
-    box.can_meet = all_finite(given) && (!anchor || all_finite(anchor)) &&
+    box.can_meet = all_finite(given) && (!anchor || anchor->is_finite) &&
                    all_at_most(box.numbers, LARGEST_CORNER);
     return box;
+}
+
+static bool is_too_small(const tamis_multiclass_nms_desc *desc, const Box *box)
+{
+    for (int axis = 0; axis < 2; axis++) {
+        real high = flushed(box->numbers[axis + 2]);
+        real side = box->is_rotated ? REAL(fabs)(high) : minus(high, flushed(box->numbers[axis]));
+        if (side < SETTING_OR(desc, min_size, 0))
+            return true;
+    }
+    return false;
 }
 
 static real lesser(real a, real b)
@@ -188,11 +237,40 @@ static bool rotated_iou(const real *a, const real *b, real *iou)
     return intersection > both * ROUNDING_NOISE;
 }
 
-// False if the boxes do not meet.
-static bool find_iou(const Box *kept, const Box *later, real *iou)
+static real squared(real value)
 {
-    return kept->can_meet && later->can_meet &&
-           (kept->is_rotated ? rotated_iou : upright_iou)(kept->numbers, later->numbers, iou);
+    return times(value, value);
+}
+
+// With S the sum of the two covariances times 12, the Bhattacharyya coefficient is the root of
+// 4 area_a area_b / det(S) * exp(-6 d' adj(S) d / det(S)). Each box has its own share of adj(S).
+static bool probable_iou(const real *a, const real *b, real *iou)
+{
+    const Vector apart = {minus(flushed(b[0]), flushed(a[0])), minus(flushed(b[1]), flushed(a[1]))};
+    const Vector a_axis = direction_of(flushed(a[4])), b_axis = direction_of(flushed(b[4]));
+    const Vector in_a = in_frame(apart, a_axis), in_b = in_frame(apart, b_axis),
+                 turn = in_frame(b_axis, a_axis);
+    real spread = plus(plus(squared(times(in_a.x, a[3])), squared(times(in_a.y, a[2]))),
+                       plus(squared(times(in_b.x, b[3])), squared(times(in_b.y, b[2]))));
+    real aligned = (a[2] * a[2] + b[2] * b[2]) * (a[3] * a[3] + b[3] * b[3]);
+    real crossed = (a[2] * a[2] + b[3] * b[3]) * (a[3] * a[3] + b[2] * b[2]);
+    real determinant = plus(times(aligned, squared(turn.x)), times(crossed, squared(turn.y)));
+    real areas = 4 * REAL(fabs)(a[2] * a[3]) * REAL(fabs)(b[2] * b[3]);
+    real coefficient = root(
+        times(quotient(areas, determinant), exponential(-quotient(times(spread, 6), determinant))));
+    *iou = 1 - root(1 - lesser(coefficient, 1));
+    return coefficient > (real)0x1p-19 && *iou != 0;
+}
+
+// False if the boxes do not meet.
+static bool find_iou(const tamis_multiclass_nms_desc *desc, const Box *kept, const Box *later,
+                     real *iou)
+{
+    if (!kept->can_meet || !later->can_meet)
+        return false;
+    if (desc->overlap == TAMIS_OVERLAP_PROBIOU)
+        return probable_iou(kept->numbers, later->numbers, iou);
+    return (kept->is_rotated ? rotated_iou : upright_iou)(kept->numbers, later->numbers, iou);
 }
 
 #endif

@@ -2,27 +2,24 @@
 #ifndef TMS_HOST_REF_NMS_DETECT_H
 #define TMS_HOST_REF_NMS_DETECT_H
 
-#include "host_ref/elements.h"
-#include "host_ref/nms/boxes.h"
 #include "host_ref/nms/detection.h"
+#include "host_ref/nms/head.h"
 
 #include <stdlib.h>
 
-// Each array has a batch axis; scores and boxes have a class axis too.
+// Each array has a batch axis, but for the class thresholds.
 typedef struct {
     tamis_multiclass_nms_desc desc; // with the current image's thresholds
-    tamis_array boxes, scores, objectness, groups, valid_count, thresholds, anchors;
+    Head head;
+    tamis_array groups, valid_count;
+    Numbers thresholds, class_thresholds, letterbox;
     tamis_detections out;
+    tamis_array kept_coefficients, kept_keypoints;
     bool has_wide_scores; // which meet their threshold in f64
     int64_t image;
     float lowest_logit; // that passes, in f32
     Watch *watch;
 } Detection;
-
-static inline bool is_given(const tamis_array *array)
-{
-    return array->layout.dtype != TAMIS_NONE;
-}
 
 typedef struct {
     Box box;
@@ -30,14 +27,6 @@ typedef struct {
     double score;
     int64_t index, class_number, group;
 } Candidate;
-
-static double number_at(const tamis_array *array, tamis_quantization quantization, Point point)
-{
-    double number = load_number(array->layout.dtype, element_at(array, &point));
-    if (is_float(array->layout.dtype))
-        return number;
-    return (double)(((float)number - (float)quantization.zero_point) * quantization.scale);
-}
 
 static bool passes(const Detection *d, double score)
 {
@@ -86,13 +75,12 @@ static float find_lowest_logit(const Detection *d)
 
 static void read_thresholds(Detection *d)
 {
-    const tamis_quantization none = {0};
     tamis_multiclass_nms_desc *desc = &d->desc;
-    if (is_given(&d->thresholds)) {
-        double iou = number_at(&d->thresholds, none, (Point){{d->image, 0}});
+    if (is_given(&d->thresholds.array)) {
+        double iou = number_at(&d->thresholds, (Point){{d->image, 0}});
         desc->iou_threshold_f64 = iou < 0 ? 0 : iou < 1 ? iou : 1;
         desc->iou_threshold = (float)desc->iou_threshold_f64;
-        desc->score_threshold_f64 = number_at(&d->thresholds, none, (Point){{d->image, 1}});
+        desc->score_threshold_f64 = number_at(&d->thresholds, (Point){{d->image, 1}});
         desc->score_threshold = (tamis_optional_float)TAMIS_SET((float)desc->score_threshold_f64);
     }
     if (desc->logits)
@@ -100,20 +88,18 @@ static void read_thresholds(Detection *d)
 }
 
 // Sets the rank and the score. False if the pair does not pass.
-static bool judge_pair(const Detection *d, Candidate *pair)
+static bool judge_pair(const Detection *d, double score, Candidate *pair)
 {
     const tamis_multiclass_nms_desc *desc = &d->desc;
-    const Point point = {{d->image, pair->index, pair->class_number}};
-    double score = number_at(&d->scores, desc->scores_quantization, point);
     if (desc->background_class.is_set && pair->class_number == desc->background_class.value)
         return false;
     if (desc->logits && !logit_passes(d, score))
         return false;
     pair->rank = score;
     pair->score = desc->logits ? (double)sigmoid((real)score) : score;
-    if (!is_given(&d->objectness))
+    if (!is_given(&d->head.objectness.array))
         return desc->logits || passes(d, score);
-    real objectness = (real)number_at(&d->objectness, desc->objectness_quantization, point);
+    real objectness = (real)number_at(&d->head.objectness, (Point){{d->image, pair->index}});
     if (desc->logits && !logit_passes(d, (double)objectness))
         return false;
     objectness = desc->logits ? sigmoid(objectness) : objectness;
@@ -121,25 +107,46 @@ static bool judge_pair(const Detection *d, Candidate *pair)
     return passes(d, pair->score);
 }
 
+static bool passes_its_class(const Detection *d, const Candidate *pair)
+{
+    return !is_given(&d->class_thresholds.array) ||
+           (real)pair->score > (real)number_at(&d->class_thresholds, (Point){{pair->class_number}});
+}
+
+// Returns how many it has.
+static int64_t list_candidates_of_box(const Detection *d, int64_t index, Candidate *list)
+{
+    const Cell cell = find_cell(&d->head, d->image, index);
+    const Softmax softmax =
+        d->desc.softmax ? softmax_of_classes(&d->head, cell) : (Softmax){.total = 1};
+    int64_t count = 0, left = 0;
+    for (int64_t number = 0; number < d->head.classes && softmax.total != 0; number++) {
+        Candidate pair = {.index = index, .class_number = number};
+        double score = score_at(&d->head, cell, number);
+        if (d->desc.softmax)
+            score = (double)quotient(softmax_weight((real)score, softmax.top), softmax.total);
+        if (!judge_pair(d, score, &pair))
+            continue;
+        if (d->desc.candidates == TAMIS_CANDIDATES_ALL || count == 0)
+            list[count++] = pair;
+        else if (pair.rank > list[0].rank)
+            list[0] = pair;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        if (passes_its_class(d, &list[i]))
+            list[left++] = list[i];
+    }
+    return left;
+}
+
 static int64_t list_candidates(const Detection *d, Candidate *list)
 {
     int64_t count = 0, valid = INT64_MAX;
     if (is_given(&d->valid_count))
         valid = load_integer(TAMIS_I32, element_at(&d->valid_count, &(Point){{d->image}}));
-    for (int64_t index = 0; index < d->scores.layout.shape[1] && index < valid &&
-                            goes_on(d->watch, d->scores.layout.shape[2]);
-         index++) {
-        int64_t first = count;
-        for (int64_t number = 0; number < d->scores.layout.shape[2]; number++) {
-            Candidate pair = {.index = index, .class_number = number};
-            if (!judge_pair(d, &pair))
-                continue;
-            if (d->desc.candidates == TAMIS_CANDIDATES_ALL || count == first)
-                list[count++] = pair;
-            else if (pair.rank > list[first].rank)
-                list[first] = pair;
-        }
-    }
+    for (int64_t index = 0;
+         index < d->head.boxes && index < valid && goes_on(d->watch, d->head.classes); index++)
+        count += list_candidates_of_box(d, index, list + count);
     return count;
 }
 
@@ -153,21 +160,22 @@ static int best_first(const void *first, const void *second)
     return (a->class_number > b->class_number) - (a->class_number < b->class_number);
 }
 
-static void read_box(const Detection *d, Candidate *candidate)
+// Returns how many are left, at the front of the list.
+static int64_t decode_candidates(const Detection *d, Candidate *list, int64_t count)
 {
-    real given[5] = {0}, anchor[4] = {0};
-    for (int64_t i = 0; i < d->boxes.layout.shape[3]; i++)
-        given[i] =
-            (real)number_at(&d->boxes, d->desc.boxes_quantization,
-                            (Point){{d->image, candidate->index, candidate->class_number, i}});
-    for (int64_t i = 0; i < 4 && is_given(&d->anchors); i++)
-        anchor[i] = (real)number_at(&d->anchors, (tamis_quantization){0},
-                                    (Point){{d->image, candidate->index, i}});
-    candidate->box = decode_box(&d->desc, given, is_given(&d->anchors) ? anchor : NULL);
-    candidate->group = d->desc.class_agnostic ? 0 : candidate->class_number;
-    if (is_given(&d->groups))
-        candidate->group = load_integer(
-            d->groups.layout.dtype, element_at(&d->groups, &(Point){{d->image, candidate->index}}));
+    int64_t left = 0;
+    for (int64_t i = 0; i < count && goes_on(d->watch, 4 + 16 * (int64_t)d->desc.bins); i++) {
+        Candidate candidate = list[i];
+        candidate.box = read_box(&d->desc, &d->head, find_cell(&d->head, d->image, candidate.index),
+                                 candidate.class_number);
+        if (is_given(&d->groups))
+            candidate.group =
+                load_integer(d->groups.layout.dtype,
+                             element_at(&d->groups, &(Point){{d->image, candidate.index}}));
+        if (!is_too_small(&d->desc, &candidate.box))
+            list[left++] = candidate;
+    }
+    return left;
 }
 
 // Applies a kept box to a later candidate. False if that drops the candidate.
@@ -175,7 +183,9 @@ static bool survives(const Detection *d, const Candidate *kept, Candidate *later
 {
     const tamis_multiclass_nms_desc *desc = &d->desc;
     real iou, limit = SETTING(desc, iou_threshold);
-    if (kept->group != later->group || !find_iou(&kept->box, &later->box, &iou) ||
+    if (kept->group != later->group ||
+        (kept->class_number != later->class_number && !desc->class_agnostic) ||
+        !find_iou(desc, &kept->box, &later->box, &iou) ||
         !(desc->iou_inclusive ? iou >= limit : iou > limit))
         return true;
     if (desc->soft == TAMIS_SOFT_NONE)
@@ -199,6 +209,21 @@ static void bring_best_forward(Candidate *list, int64_t first, int64_t count)
     const Candidate chosen = list[best];
     memmove(&list[first + 1], &list[first], (size_t)(best - first) * sizeof *list);
     list[first] = chosen;
+}
+
+// Fast suppression. Those that are left suppress none of each other.
+static int64_t drop_all_suppressed(const Detection *d, Candidate *list, int64_t count)
+{
+    int64_t first_left = count;
+    for (int64_t later = count - 1; later >= 0 && goes_on(d->watch, later); later--) {
+        int64_t earlier = 0;
+        while (earlier < later && survives(d, &list[earlier], &list[later]))
+            earlier++;
+        if (earlier == later)
+            list[--first_left] = list[later];
+    }
+    memmove(list, list + first_left, (size_t)(count - first_left) * sizeof *list);
+    return count - first_left;
 }
 
 // Leaves the kept candidates at the front of the list, and returns how many there are.
@@ -231,6 +256,54 @@ static void store(const tamis_array *output, Point point, double value)
         store_number(output->layout.dtype, element_at(output, &point), value);
 }
 
+static real letterbox_at(const Detection *d, int64_t number)
+{
+    return flushed((real)number_at(&d->letterbox, (Point){{d->image, number}}));
+}
+
+// An x or a y in the photograph.
+static real mapped(const Detection *d, real value, int64_t axis, bool is_clamped)
+{
+    if (!is_given(&d->letterbox.array))
+        return value;
+    real moved = plus(times(flushed(value), letterbox_at(d, axis)), letterbox_at(d, 2 + axis));
+    return clipped(moved, is_clamped ? letterbox_at(d, 4 + axis) : -1);
+}
+
+static real shown_number(const Detection *d, const Box *box, int64_t number)
+{
+    real value = box->numbers[number];
+    if (!box->is_rotated || number < 2)
+        return mapped(d, value, number % 2, !box->is_rotated);
+    return number < 4 && is_given(&d->letterbox.array) ? times(flushed(value), letterbox_at(d, 0))
+                                                       : value;
+}
+
+// `at` is the image and the place in the outputs. `shown` is NULL for padding.
+static void store_numbers(const Detection *d, Point at, const Candidate *shown)
+{
+    for (at.at[2] = 0; at.at[2] < d->out.boxes.layout.shape[2]; at.at[2]++)
+        store(&d->out.boxes, at,
+              shown ? (double)with_one_nan(shown_number(d, &shown->box, at.at[2])) : 0);
+    for (at.at[2] = 0; at.at[2] < d->kept_coefficients.layout.shape[2]; at.at[2]++) {
+        real value = shown ? (real)number_at(&d->head.coefficients,
+                                             (Point){{d->image, shown->index, at.at[2]}})
+                           : 0;
+        store(&d->kept_coefficients, at, (double)with_one_nan(value));
+    }
+    for (at.at[2] = 0; at.at[2] < d->kept_keypoints.layout.shape[2]; at.at[2]++) {
+        for (at.at[3] = 0; at.at[3] < d->kept_keypoints.layout.shape[3]; at.at[3]++) {
+            real value =
+                shown ? (real)number_at(&d->head.keypoints,
+                                        (Point){{d->image, shown->index, at.at[2], at.at[3]}})
+                      : 0;
+            store(&d->kept_keypoints, at,
+                  (double)with_one_nan(shown && at.at[3] < 2 ? mapped(d, value, at.at[3], true)
+                                                             : value));
+        }
+    }
+}
+
 static void detect(Detection *d, Candidate *list)
 {
     const tamis_multiclass_nms_desc *desc = &d->desc;
@@ -238,28 +311,26 @@ static void detect(Detection *d, Candidate *list)
     int64_t count = list_candidates(d, list);
     tms_reference_sort(list, (size_t)count, sizeof *list, best_first, d->watch);
     bool is_truncated = desc->max_candidates.is_set && count > desc->max_candidates.value;
-    count = is_truncated ? desc->max_candidates.value : count;
-    for (int64_t i = 0; i < count && goes_on(d->watch, 4); i++)
-        read_box(d, &list[i]);
+    count = decode_candidates(d, list, is_truncated ? desc->max_candidates.value : count);
+    if (desc->suppression == TAMIS_SUPPRESSION_FAST)
+        count = drop_all_suppressed(d, list, count);
     int64_t kept = keep_greedily(d, list, count);
 
     store(&d->out.count, (Point){{d->image}}, (double)kept);
     store(&d->out.truncated, (Point){{d->image}}, is_truncated);
-    const Candidate padding = {.index = -1, .class_number = -1};
     for (Point at = {{d->image}}; at.at[1] < desc->max_output.value && goes_on(d->watch, 4);
          at.at[1]++) {
-        const Candidate *shown = at.at[1] < kept ? &list[at.at[1]] : &padding;
-        store(&d->out.indices, at, (double)shown->index);
-        store(&d->out.classes, at, (double)shown->class_number);
-        store(&d->out.scores, at, shown->score);
-        for (at.at[2] = 0; at.at[2] < d->out.boxes.layout.shape[2]; at.at[2]++)
-            store(&d->out.boxes, at, (double)shown->box.numbers[at.at[2]]);
+        const Candidate *shown = at.at[1] < kept ? &list[at.at[1]] : NULL;
+        store(&d->out.indices, at, shown ? (double)shown->index : -1);
+        store(&d->out.classes, at, shown ? (double)shown->class_number : -1);
+        store(&d->out.scores, at, shown ? shown->score : 0);
+        store_numbers(d, at, shown);
     }
 }
 
 static ReferenceResult detect_in_each_image(Detection *d)
 {
-    const int64_t *shape = d->scores.layout.shape;
+    const int64_t shape[] = {d->head.images, d->head.boxes, d->head.classes};
     const int64_t kept_shape[] = {shape[0], d->desc.max_output.value};
     if (!has_shape(&d->out.indices.layout, 2, kept_shape) ||
         !has_shape(&d->out.count.layout, 1, kept_shape))
@@ -275,38 +346,25 @@ static ReferenceResult detect_in_each_image(Detection *d)
     return REFERENCE_DONE;
 }
 
-// Adds an axis that broadcasts, if the array has less than this rank.
-static tamis_array with_axis(tamis_array array, int axis, int rank)
-{
-    tamis_layout *layout = &array.layout;
-    if (layout->rank >= rank)
-        return array;
-    for (int i = layout->rank++; i > axis; i--) {
-        layout->shape[i] = layout->shape[i - 1];
-        layout->strides[i] = layout->strides[i - 1];
-    }
-    layout->shape[axis] = 1;
-    layout->strides[axis] = 0;
-    return array;
-}
-
 static Detection of_many_classes(const tamis_multiclass_nms_desc *desc, const tamis_array *inputs,
                                  const tamis_array *outputs)
 {
     Detection d = {
         .desc = *desc,
-        .boxes = with_axis(inputs[0], 2, 4),
-        .scores = inputs[1],
-        .objectness = inputs[2],
-        .valid_count = inputs[3],
-        .thresholds = with_axis(inputs[4], 0, 2),
-        .anchors = with_axis(inputs[5], 0, 3),
+        .head = head_of(desc, inputs),
+        .groups = with_axis(inputs[TAMIS_HEAD_GROUPS], 0, 2),
+        .valid_count = inputs[TAMIS_HEAD_VALID_COUNT],
+        .thresholds = {with_axis(inputs[TAMIS_HEAD_THRESHOLDS], 0, 2)},
+        .class_thresholds = {inputs[TAMIS_HEAD_CLASS_THRESHOLDS]},
+        .letterbox = {inputs[TAMIS_HEAD_IMAGE]},
         .out = {.indices = outputs[0],
                 .count = outputs[1],
                 .scores = outputs[2],
                 .classes = outputs[3],
                 .boxes = outputs[4],
                 .truncated = outputs[5]},
+        .kept_coefficients = outputs[6],
+        .kept_keypoints = outputs[7],
     };
     return d;
 }
@@ -327,17 +385,18 @@ static Detection of_one_class(const tamis_nms_desc *desc, const tamis_array *inp
                  .soft = desc->soft,
                  .sigma = desc->sigma,
                  .sigma_f64 = desc->sigma_f64},
-        .boxes = with_axis(with_axis(inputs[0], 0, 3), 2, 4),
-        .scores = with_axis(with_axis(inputs[1], 0, 2), 2, 3),
         .groups = with_axis(inputs[2], 0, 2),
         .valid_count = with_axis(inputs[3], 0, 1),
-        .thresholds = with_axis(inputs[4], 0, 2),
+        .thresholds = {with_axis(inputs[4], 0, 2)},
         .out = {.indices = with_axis(outputs[0], 0, 2),
                 .count = with_axis(outputs[1], 0, 1),
                 .scores = with_axis(outputs[2], 0, 2)},
     };
+    const tamis_array head[TAMIS_HEAD_INPUTS] = {with_axis(inputs[0], 0, 3),
+                                                 with_axis(with_axis(inputs[1], 0, 2), 2, 3)};
+    d.head = head_of(&d.desc, head);
     if (!desc->max_output.is_set)
-        d.desc.max_output.value = d.scores.layout.shape[1];
+        d.desc.max_output.value = d.head.boxes;
     return d;
 }
 
@@ -346,7 +405,7 @@ static ReferenceResult suppress(tamis_op op, const void *desc, const tamis_array
 {
     Detection d = op == TAMIS_OP_NMS ? of_one_class(desc, inputs, outputs)
                                      : of_many_classes(desc, inputs, outputs);
-    d.has_wide_scores = sizeof(real) == sizeof(double) || d.scores.layout.dtype == TAMIS_F64;
+    d.has_wide_scores = sizeof(real) == sizeof(double) || inputs[1].layout.dtype == TAMIS_F64;
     d.watch = watch;
     return detect_in_each_image(&d);
 }

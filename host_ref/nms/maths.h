@@ -1,12 +1,13 @@
-// The exponential, sigmoid, sine and cosine that the manual specifies: fixed steps, so that every
-// device can give the same bits. The tests hold them to the C library's. They are in f32, or in f64
-// for a file that defines IN_F64 first.
+// The exponential, sigmoid, softmax, root, sine and cosine that the manual specifies: fixed steps,
+// so that every device can give the same bits. The tests hold them to the C library's. They are in
+// f32, or in f64 for a file that defines IN_F64 first.
 #ifndef TMS_HOST_REF_NMS_MATHS_H
 #define TMS_HOST_REF_NMS_MATHS_H
 
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
+#include <string.h>
 
 #ifdef IN_F64
 typedef double real;
@@ -101,6 +102,44 @@ static inline real sigmoid(real x)
 {
     real small = exponential(-REAL(fabs)(x));
     return quotient(signbit(x) ? small : 1, 1 + small);
+}
+
+// exp(logit - top), with what the difference loses in rounding made up for.
+static inline real softmax_weight(real logit, real top)
+{
+    real gap = logit - top, part = gap - logit, rough = exponential(gap);
+    return rough == 0 ? 0 : rough * (1 + ((logit - (gap - part)) - (top + part)));
+}
+
+// Kahan's.
+typedef struct {
+    real total, over;
+} Sum;
+
+static inline void add_weight(Sum *sum, real weight)
+{
+    real next = (weight < (real)0x1p-60 ? 0 : weight) - sum->over, total = sum->total + next;
+    *sum = (Sum){total, (total - sum->total) - next};
+}
+
+// By four of Newton's steps on its inverse, from a guess that halves the exponent.
+static inline real root(real value)
+{
+    value = value < (real)0x1p-60 ? 0 : value;
+#ifdef IN_F64
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = (0x5fe6eb50 - (bits >> 33)) << 32;
+#else
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = 0x5f3759df - (bits >> 1);
+#endif
+    real inverse;
+    memcpy(&inverse, &bits, sizeof inverse);
+    for (int step = 0; step < 4; step++)
+        inverse *= -HALF * value * inverse * inverse + 3 * HALF;
+    return value * inverse;
 }
 
 typedef struct {

@@ -11,11 +11,15 @@ ReferenceResult tms_reference_multiclass_nms(const tamis_multiclass_nms_desc *de
                                              const tamis_array *inputs, const tamis_array *outputs,
                                              Watch *watch)
 {
-    const tamis_array *boxes = &inputs[0], *scores = &inputs[1], *objectness = &inputs[2],
-                      *anchors = &inputs[5];
-    bool computes_scores = objectness->layout.dtype != TAMIS_NONE || desc->logits || desc->soft;
-    bool is_in_f64 = is_f64(boxes) || is_f64(anchors) || is_f64(objectness) ||
-                     (is_f64(scores) && computes_scores);
+    bool computes_scores = inputs[TAMIS_HEAD_OBJECTNESS].layout.dtype != TAMIS_NONE ||
+                           desc->logits || desc->soft || desc->softmax ||
+                           inputs[TAMIS_HEAD_SCORES].layout.rank > 3 ||
+                           inputs[TAMIS_HEAD_CLASS_THRESHOLDS].layout.dtype != TAMIS_NONE;
+    bool is_in_f64 = is_f64(&inputs[TAMIS_HEAD_ANCHORS]) ||
+                     is_f64(&inputs[TAMIS_HEAD_OBJECTNESS]) || is_f64(&inputs[TAMIS_HEAD_ANGLES]);
+    for (int level = 0; level < TAMIS_MAX_LEVELS; level++)
+        is_in_f64 |= is_f64(&inputs[TAMIS_HEAD_LEVEL(level)]) ||
+                     (is_f64(&inputs[TAMIS_HEAD_LEVEL(level) + 1]) && computes_scores);
     return (is_in_f64 ? tms_reference_detect_f64 : tms_reference_detect_f32)(
         TAMIS_OP_MULTICLASS_NMS, desc, inputs, outputs, watch);
 }

@@ -32,10 +32,13 @@ from ._operations import (
     gather_elements,
     gather_nd,
     gather_slices,
+    instance_masks,
     local_peaks,
     max_pool,
+    max_unpool,
     multiclass_nms,
     nms,
+    roi_align,
     topk,
 )
 from ._plans import Plan, plan
@@ -50,6 +53,6 @@ __all__ = [
     "Kept", "NoDeviceError", "OutOfDeviceMemoryError", "OutOfHostMemoryError", "OutOfRangeError",
     "Outputs", "Plan", "RunningTopK", "Tensor", "UnsupportedError", "WaitTimeoutError", "avg_pool",
     "devices", "gather", "gather_elements", "gather_nd", "gather_slices", "get_device",
-    "local_peaks", "max_pool", "multiclass_nms", "nms", "plan", "save_case", "set_default_device",
-    "streaming_topk", "to_device", "topk",
+    "instance_masks", "local_peaks", "max_pool", "max_unpool", "multiclass_nms", "nms", "plan",
+    "roi_align", "save_case", "set_default_device", "streaming_topk", "to_device", "topk",
 ]  # fmt: skip

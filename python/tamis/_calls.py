@@ -93,5 +93,6 @@ def make_call(operation: Operation, arguments: dict[str, Any]) -> Call:
             attributes[name] = (value,) * max(len(shapes[0]) - 2, 1)
         elif attribute.flags & _c.CAP and operation.most_kept and int(value) > MOST_PADDED_PLACES:
             # A huge cap is a way to say that there is none, and not a request for padding.
-            attributes[name] = min(int(value), operation.most_kept(attributes, shapes))
+            by_name = dict(zip(operation.inputs, shapes, strict=True))
+            attributes[name] = min(int(value), operation.most_kept(attributes, by_name))
     return Call(operation, attributes, operands, chosen, arguments["device"], arguments["out"])

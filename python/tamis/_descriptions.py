@@ -105,7 +105,7 @@ class Operation:
         name: str,
         *,
         narrows_lists: bool = False,
-        most_kept: Callable[[dict[str, Any], list[tuple[int, ...]]], int] | None = None,
+        most_kept: Callable[[dict[str, Any], dict[str, tuple[int, ...]]], int] | None = None,
         present: Callable[[Any], Any] | None = None,
         pads_only_with: str | None = None,
         sizes_always_vary: bool = False,

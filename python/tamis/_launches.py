@@ -69,7 +69,7 @@ class Launches(Owner):
         self._is_gather = any(
             input.role == _c.ROLE_INDICES for input in call.operation.inputs.values()
         )
-        self._may_fail = call.attributes.get("out_of_range") == "error"
+        self._may_fail = self._is_gather and call.attributes.get("out_of_range", "error") == "error"
         # The library knows the indices that it has padded, but not once they have left the device.
         self._padded_input, self._padded_description = 0, b""
         if rule := padding_rule(call):

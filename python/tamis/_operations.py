@@ -7,6 +7,7 @@ from numpy.typing import DTypeLike
 
 from ._descriptions import Operation
 from ._devices import Device, DeviceInfo
+from ._levels import with_levels_apart
 from ._plans import run
 from ._results import Outputs
 from ._suppression import as_kept, most_boxes, most_detections
@@ -19,6 +20,9 @@ Result: TypeAlias = Any
 Out: TypeAlias = Any
 Where: TypeAlias = str | Device | DeviceInfo | None
 Sizes: TypeAlias = int | Sequence[int]
+# One for all the levels of a head, or one for each.
+Scales: TypeAlias = float | Sequence[float | None] | None
+ZeroPoints: TypeAlias = int | Sequence[int | None] | None
 ChannelLayout = Literal["channels_first", "channels_last"]
 Padding = Literal["explicit", "valid", "same_upper", "same_lower"]
 BoxFormat = Literal["corners", "center", "xywh", "rotated"]
@@ -29,6 +33,9 @@ OutOfRange = Literal["error", "clamp", "fill"]
 MAX_POOL = Operation("max_pool", narrows_lists=True)
 AVG_POOL = Operation("avg_pool", narrows_lists=True)
 LOCAL_PEAKS = Operation("local_peaks", narrows_lists=True)
+MAX_UNPOOL = Operation("max_unpool", narrows_lists=True)
+ROI_ALIGN = Operation("roi_align", narrows_lists=True)
+INSTANCE_MASKS = Operation("instance_masks", narrows_lists=True)
 TOPK = Operation("topk", pads_only_with="count")
 NMS = Operation(
     "nms", narrows_lists=True, most_kept=most_boxes, present=as_kept, sizes_always_vary=True
@@ -101,6 +108,72 @@ def local_peaks(
 ) -> Result:
     """`x` where it ties with the maximum of the odd window round it, else the lowest value."""
     return run(LOCAL_PEAKS, locals())
+
+
+def max_unpool(
+    x: Input,
+    indices: Input,
+    output_size: Sizes,
+    *,
+    layout: ChannelLayout = "channels_first",
+    index_mode: Literal["plane", "image", "tensor"] = "plane",
+    out: Out = None,
+    device: Where = None,
+) -> Result:
+    """Zeros of `output_size`, with each element of `x` at the cell that its index names.
+
+    An index of -1 is passed over. Any other outside its own plane raises `OutOfRangeError`.
+
+    >>> y, indices = tamis.max_pool(x, 2, strides=2, indices="plane")
+    >>> tamis.max_unpool(y, indices, x.shape[2:])
+    """
+    return run(MAX_UNPOOL, locals())
+
+
+def roi_align(
+    x: Input,
+    boxes: Input,
+    batch_indices: Input,
+    output_size: Sizes,
+    *,
+    spatial_scale: float = 1,
+    sampling_ratio: int = 0,
+    aligned: bool = False,
+    layout: ChannelLayout = "channels_first",
+    out: Out = None,
+    device: Where = None,
+) -> Result:
+    """Cuts `boxes` [R,4] out of the images of `x` that `batch_indices` [R] name: [R,C,h,w].
+
+    A batch index out of range, such as the -1 of padding, gives zeros.
+
+    >>> tamis.roi_align(features, boxes, batch_indices, 7, spatial_scale=1 / 16, sampling_ratio=2)
+    """
+    return run(ROI_ALIGN, locals())
+
+
+def instance_masks(
+    prototypes: Input,
+    coefficients: Input,
+    boxes: Input,
+    count: Input = None,
+    *,
+    image: Input = None,
+    output_size: Sizes | None = None,
+    stride: float = 4,
+    step: float | None = None,
+    layout: ChannelLayout = "channels_first",
+    out: Out = None,
+    device: Where = None,
+) -> Result:
+    """A mask of 0 and 1 for each detection, cropped to its box: uint8 [B,D,h,w].
+
+    The masks have the size of `prototypes` [B,M,H,W], unless `output_size` and `step` are given.
+
+    >>> found = tamis.multiclass_nms(boxes, scores, 0.7, max_output=50, coefficients=coefficients)
+    >>> tamis.instance_masks(prototypes, found.coefficients, found.boxes, found.count)
+    """
+    return run(INSTANCE_MASKS, locals())
 
 
 def topk(
@@ -186,12 +259,32 @@ def multiclass_nms(
     size_variance: float | None = None,
     clip_width: float | None = None,
     clip_height: float | None = None,
-    boxes_scale: float | None = None,
-    boxes_zero_point: int | None = None,
-    scores_scale: float | None = None,
-    scores_zero_point: int | None = None,
+    strides: Sequence[int] | None = None,
+    decode: Literal["offsets", "distances"] = "offsets",
+    bins: int | None = None,
+    classes: int | None = None,
+    softmax: bool = False,
+    class_thresholds: Input = None,
+    min_size: float | None = None,
+    groups: Input = None,
+    angles: Input = None,
+    overlap: Literal["iou", "probiou"] = "iou",
+    suppression: Literal["greedy", "fast"] = "greedy",
+    image: Input = None,
+    coefficients: Input = None,
+    keypoints: Input = None,
+    boxes_scale: Scales = None,
+    boxes_zero_point: ZeroPoints = None,
+    scores_scale: Scales = None,
+    scores_zero_point: ZeroPoints = None,
     objectness_scale: float | None = None,
     objectness_zero_point: int | None = None,
+    angles_scale: float | None = None,
+    angles_zero_point: int | None = None,
+    coefficients_scale: float | None = None,
+    coefficients_zero_point: int | None = None,
+    keypoints_scale: float | None = None,
+    keypoints_zero_point: int | None = None,
     valid_count: Input = None,
     thresholds: Input = None,
     index_dtype: DTypeLike | None = None,
@@ -201,14 +294,16 @@ def multiclass_nms(
     """A detector's post-processing, over `boxes` [B,N,4] or [B,N,C,4] and `scores` [B,N,C].
 
     Returns `(indices, count, scores, classes, boxes, truncated)`. Each image has `max_output`
-    places, of which the first `count` are detections.
+    places, of which the first `count` are detections. Any `coefficients` and `keypoints` follow.
+
+    With `strides`, `boxes` and `scores` are lists of levels, [B,H,W,4] and [B,H,W,C].
 
     >>> rows = head.transpose(0, 2, 1)  # YOLOv8's [B,4+C,N]
     >>> found = tamis.multiclass_nms(rows[..., :4], rows[..., 4:], 0.7, max_output=300,
     ...                              score_threshold=0.25, box_format="center", candidates="best")
     >>> found.boxes[0, : found.count[0]]
     """
-    outputs: Outputs = run(MULTICLASS_NMS, locals())
+    outputs: Outputs = run(MULTICLASS_NMS, with_levels_apart(locals()))
     return outputs
 
 

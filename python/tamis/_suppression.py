@@ -10,21 +10,22 @@ from numpy.typing import DTypeLike
 
 from ._arrays import Array
 from ._errors import InvalidError
+from ._levels import count_boxes
 from ._results import Outputs, listed, named
 from ._tensors import Tensor
 
 
-def most_boxes(attributes: dict[str, Any], shapes: list[tuple[int, ...]]) -> int:
-    return math.prod(shapes[1][-1:])
+def most_boxes(attributes: dict[str, Any], shapes: dict[str, tuple[int, ...]]) -> int:
+    return math.prod(shapes["scores"][-1:])
 
 
-def most_detections(attributes: dict[str, Any], shapes: list[tuple[int, ...]]) -> int:
-    scores = shapes[1]
-    bounds = [math.prod(scores[1 : 2 if attributes["candidates"] == "best" else 3])]
+def most_detections(attributes: dict[str, Any], shapes: dict[str, tuple[int, ...]]) -> int:
+    boxes, classes = count_boxes(attributes, shapes)
+    bounds = [boxes * (1 if attributes["candidates"] == "best" else classes)]
     if isinstance(attributes["max_candidates"], Integral):
         bounds.append(max(int(attributes["max_candidates"]), 0))
     if isinstance(attributes["max_per_class"], Integral):
-        bounds.append(max(int(attributes["max_per_class"]), 0) * math.prod(scores[2:]))
+        bounds.append(max(int(attributes["max_per_class"]), 0) * classes)
     return min(bounds)
 
 

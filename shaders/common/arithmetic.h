@@ -41,6 +41,12 @@ FUNCTION uint clamped_count(uint bits, uint most)
     return bits >= 0x80000000u ? 0u : min(bits, most);
 }
 
+// Four neighbours, but that none passes `last`.
+FUNCTION uint4 four_from(uint first, uint last)
+{
+    return UINT4(min(first, last), min(first + 1u, last), min(first + 2u, last), min(first + 3u, last));
+}
+
 // OpenCL 1.2 cannot index a vector with a variable.
 FUNCTION uint component(uint4 from, uint at)
 {

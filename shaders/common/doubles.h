@@ -26,6 +26,8 @@
 #define F64(high, low) as_real(UINT2(low, high))
 #define POWER_OF_TWO(exponent) F64(to_uint(1023 + (exponent)) << 20, 0u)
 #define NAN_BITS UINT2(0u, 0x7ff80000u)
+#define LARGEST_FINITE F64(0x7fefffffu, 0xffffffffu)
+#define ROUGH_INVERSE_ROOT(value) F64(0x5fe6eb50u - (as_bits(value).y >> 1), 0u)
 
 FUNCTION bool is_finite(double value)
 {

@@ -19,6 +19,8 @@
 #define magnitude_of(value) to_int(as_uint(value) & 0x7fffffffu)
 #define POWER_OF_TWO(exponent) as_float(to_uint(127 + (exponent)) << 23)
 #define LOWEST_RANK (-0x7fffffff)
+#define LARGEST_FINITE as_float(INFINITY_BITS - 1u)
+#define ROUGH_INVERSE_ROOT(value) as_float(0x5f3759dfu - (as_uint(value) >> 1))
 
 FUNCTION bool is_nan(uint bits)
 {

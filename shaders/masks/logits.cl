@@ -43,7 +43,7 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint row_at = (span.detection * params.cells_down + span.row) * params.cells_across;
     uint end = min(span.first + params.span, cells.z);
     for (uint first = max(span.first, cells.x); first < end; first += 4u) {
-        uint4 columns = min(UINT4(0u, 1u, 2u, 3u) + first, end - 1u);
+        uint4 columns = four_from(first, end - 1u);
         uint4 sums = as_uint4(sum_four(env, span, columns));
         WORD(logits, row_at + columns.x) = sums.x;
         WORD(logits, row_at + columns.y) = sums.y;

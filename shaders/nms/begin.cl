@@ -4,24 +4,24 @@
 // Built ahead.
 #include "prelude.h"
 
-#define BUFFERS(READ, WRITE) READ(0, valid_count) READ(1, thresholds) WRITE(2, work)
+#define BUFFERS(READ, WRITE) \
+    READ(0, valid_count) READ(1, thresholds) WRITE(2, work) READ(3, class_thresholds)
 #include "nms/work.h"
 
 #include "nms/header.h"
 
-// The lowest logit whose sigmoid passes, so that no other launch need compute one to know that.
-FUNCTION int find_lowest_logit(int lowest_score)
+// Returns a score, as ordered() gives it, that all which pass their class's threshold are well
+// above.
+FUNCTION int copy_class_limits(ENV, uint image)
 {
-    int low = -to_int(INFINITY_BITS);
-    int high = to_int(INFINITY_BITS) + 1;
-    while (low < high) {
-        int middle = to_int(to_uint(low) + (to_uint(high) - to_uint(low)) / 2u);
-        if (reaches(as_uint(sigmoid(as_float(from_ordered(middle)))), lowest_score))
-            high = middle;
-        else
-            low = middle + 1;
+    int least = to_int(INFINITY_BITS);
+    for (uint number = 0u; number < params.classes.value; number++) {
+        uint2 limit = WIDE_NUMBER(class_thresholds, side, number * params.side.class_stride);
+        SET_PAIR(WORK_PAIR(image, class_limits, number), limit);
+        uint narrowed = float_of_wide(limit);
+        least = min(least, ordered(is_nan(narrowed) ? INFINITY_BITS : narrowed));
     }
-    return low;
+    return least - 64; // a sigmoid may fall by a last place where its logit rises
 }
 
 FUNCTION void run(ENV, uint group, uint lane)
@@ -42,8 +42,12 @@ FUNCTION void run(ENV, uint group, uint lane)
     int lowest = find_lowest_score(env, score);
     write_header(env, image, iou, score);
     WORK_WORD(image, header, VALID_BOXES) = valid;
-    WORK_WORD(image, header, LOWEST_LOGIT) =
-        to_uint(params.has_logits != 0u ? find_lowest_logit(lowest) : lowest);
+    int logit = params.has_logits != 0u ? find_lowest_logit(lowest) : lowest;
+    if (params.has_class_limits != 0u) {
+        int least = copy_class_limits(env, image);
+        logit = max(logit, params.has_logits != 0u ? find_lowest_logit(least) : least);
+    }
+    WORK_WORD(image, header, LOWEST_LOGIT) = to_uint(logit);
 }
 
 #include "main.h"

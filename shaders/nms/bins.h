@@ -43,7 +43,7 @@ FUNCTION uint mix_in(uint hash, uint word)
 
 FUNCTION uint make_key(ENV, Box box, uint2 level, int column, int row)
 {
-    uint hash = params.is_agnostic != 0u ? 0u : mix_in(mix_in(0u, box.group_low), box.group_high);
+    uint hash = mix_in(mix_in(0u, box.group_low & (params.is_agnostic - 1u)), box.group_high);
     return mix_in(mix_in(mix_in(hash, level.x << 8 | level.y), to_uint(column)), to_uint(row));
 }
 

@@ -2,6 +2,20 @@
 #include "nms/aligned.h"
 #include "nms/rotated.h"
 
+#include "nms/gaussian.h"
+
+// A kernel that is built ahead defines this by a parameter, and so needs no more forms.
+#ifndef IS_GAUSSIAN
+#define IS_GAUSSIAN (SPEC_GAUSSIAN != 0u)
+#endif
+
+FUNCTION real2 turned_areas(ENV, real4 a, real2 a_turn, real4 b, real2 b_turn)
+{
+    if (IS_GAUSSIAN)
+        return gaussian_areas(a, a_turn, b, b_turn);
+    return rotated_areas(a, a_turn, b, b_turn);
+}
+
 STRUCT(Box)
 {
     float4 corners;
@@ -33,9 +47,12 @@ FUNCTION Box read_box(ENV, uint image, uint place)
     return box;
 }
 
-FUNCTION bool same_group(Box a, Box b)
+// In multiclass NMS the low word of a group is the class.
+FUNCTION bool are_comparable(ENV, Box a, Box b)
 {
-    return a.group_low == b.group_low && a.group_high == b.group_high;
+    uint differing =
+        (a.group_high ^ b.group_high) | ((a.group_low ^ b.group_low) & (params.is_agnostic - 1u));
+    return differing == 0u;
 }
 
 // Each has areas_in_bounds(), for boxes whose corners meet, and iou_exceeds(). Rounding makes the

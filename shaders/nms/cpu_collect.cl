@@ -1,5 +1,6 @@
-// collect.cl on a CPU. A work-item owns params.boxes_per_item boxes. It sieves their scores eight
-// at a time, along whichever axis is inner, and judges one by one only those that get through.
+// collect.cl on a CPU. A work-item owns params.boxes_per_item boxes of a level. It sieves their
+// scores eight at a time, along whichever axis is inner, and judges one by one only those that get
+// through.
 //
 // Built ahead: SPEC_SCORE_BYTES=1,2,4
 #include "prelude.h"
@@ -10,6 +11,7 @@
 #include "common/cpu_halves.h"
 #include "common/cpu_vectors.h"
 #include "nms/candidate.h"
+#include "nms/class_limits.h"
 
 #define BASKET 512 // candidates that go to the list with one atomic
 #define RUN 64     // scores that share one branch
@@ -65,6 +67,8 @@ FUNCTION void empty_basket(ENV, Sieve *sieve)
 
 FUNCTION void put_in_basket(ENV, Sieve *sieve, uint score, uint box, uint class_number)
 {
+    if (!passes_its_class(env, sieve->image, class_number, score))
+        return;
     sieve->basket[sieve->in_basket++] =
         make_candidate(env, score, sieve->first_box + box, class_number);
     if (sieve->in_basket == BASKET)
@@ -164,7 +168,8 @@ FUNCTION void sieve_across_boxes(ENV, Sieve *sieve)
     NmsInput adjacent = form;
     adjacent.box_stride = 1;
     const bool multiplies = sieve->multiplies;
-    const bool takes_all = params.objectness.bytes == 0 && !params.best_class_only;
+    const bool takes_all =
+        params.objectness.bytes == 0 && !params.best_class_only && !params.has_class_limits;
     const bool may_skip = form.box_stride == 1 && !multiplies;
     const float bound = bound_for(sieve, sieve->lowest.logit);
     bool was_quiet = true; // or nearly
@@ -211,13 +216,13 @@ FUNCTION void sieve_across_classes(ENV, Sieve *sieve)
 FUNCTION void open_sieve(ENV, Sieve *sieve, uint group)
 {
     uint image = sieve->image = group / params.groups_per_image;
-    uint first = sieve->first_box =
-        (group - image * params.groups_per_image) * params.boxes_per_item;
-    sieve->boxes =
-        min(sub_sat(WORK_WORD(image, header, VALID_BOXES), first), params.boxes_per_item);
+    uint in_level = (group - image * params.groups_per_image) * params.boxes_per_item;
+    uint first = sieve->first_box = params.first_box + in_level;
+    uint end = min(WORK_WORD(image, header, VALID_BOXES), params.end_box);
+    sieve->boxes = min(sub_sat(end, first), params.boxes_per_item);
     sieve->form = params.scores;
     sieve->scores = POINTER(uchar, scores) +
-                    (size_t)offset_in(params.scores, image, first, 0) * SPEC_SCORE_BYTES;
+                    (size_t)offset_in(params.scores, image, in_level, 0) * SPEC_SCORE_BYTES;
     sieve->lowest = read_cutoffs(env, image);
     bool is_weighted = params.objectness.bytes != 0;
     sieve->multiplies = is_weighted && !params.has_logits;

@@ -27,7 +27,7 @@ STRUCT(Grid)
 
     const global float4 *boxes;
     const global uint2 *groups;
-    bool compares_groups;
+    uint class_mask; // 0 where classes suppress each other
     float2 typical_box, per_typical_box, per_typical_cell;
     ulong levels_in_use;
     Level levels[HIGHEST_LEVEL + 1];
@@ -95,7 +95,7 @@ FUNCTION void open_grid(ENV, Grid *grid, uint image, uint count, float search)
     grid->starts = arrays + 10 * pitch;
     grid->boxes = (const global float4 *)&WORK_QUAD(image, corners, 0);
     grid->groups = &WORK_PAIR(image, groups, 0);
-    grid->compares_groups = SPEC_GROUPED && !params.is_agnostic;
+    grid->class_mask = params.is_agnostic - 1u;
     grid->typical_box = find_typical_box(grid->boxes, count);
     grid->per_typical_box = 1.0f / grid->typical_box;
     // A row of cells is searched as one run, so cells are narrow and rows are few.
@@ -124,7 +124,7 @@ FUNCTION EightBoxes gather_boxes(const Grid *grid, const global uint *places)
             (uint8)(groups[places[0]], groups[places[1]], groups[places[2]], groups[places[3]]);
         uint8 high =
             (uint8)(groups[places[4]], groups[places[5]], groups[places[6]], groups[places[7]]);
-        eight.group_low = (uint8)(low.even, high.even);
+        eight.group_low = (uint8)(low.even, high.even) & grid->class_mask;
         eight.group_high = (uint8)(low.odd, high.odd);
     }
     return eight;
@@ -151,7 +151,7 @@ FUNCTION float2 find_addresses(const Grid *grid, uint count, Addresses found)
         float8 x = CELL_AT(0.5f * boxes.x1 + 0.5f * boxes.x2, per_scale, grid->per_typical_cell.x);
         float8 y = CELL_AT(0.5f * boxes.y1 + 0.5f * boxes.y2, per_scale, grid->per_typical_cell.y);
         uint8 hashes = ROW_HASH(as_uint8(convert_int8(y)));
-        if (SPEC_GROUPED && grid->compares_groups)
+        if (SPEC_GROUPED)
             hashes += GROUP_HASH(boxes.group_low, boxes.group_high);
         store8(found.levels + i, width * height > 0.0f ? levels : NO_LEVEL);
         store8(found.row_hashes + i, hashes);

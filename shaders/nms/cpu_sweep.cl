@@ -9,6 +9,8 @@
 #include "nms/work.h"
 
 #include "common/cpu_vectors.h"
+
+#define IS_GAUSSIAN params.is_gaussian
 #include "nms/box.h"
 
 #include "nms/cpu_grid.h"
@@ -58,7 +60,7 @@ FUNCTION void strike_run(ENV, const Grid *grid, Strike *strike, size_t slot, siz
             strike->rough_limit * ((area_of(box) + (x2 - x1) * (y2 - y1)) - intersection);
 
         int8 meeting = LESSER(LESSER(width, height), intersection) > FLT_MIN;
-        if (SPEC_GROUPED && grid->compares_groups)
+        if (SPEC_GROUPED)
             meeting &= (load8(grid->group_low + slot) == kept.group_low) &
                        (load8(grid->group_high + slot) == kept.group_high);
         int8 trusted = needed > SMALLEST_TRUSTED;
@@ -91,7 +93,7 @@ FUNCTION void strike_level(ENV, const Grid *grid, uint number, Strike *strike, f
     const uint4 cells = as_uint4(convert_int4(
         CELL_AT(searched, as_float(PER_SCALE_BITS(number)), grid->per_typical_cell.xyxy)));
     uint columns = cells.z - cells.x + 1, rows = cells.w - cells.y + 1, hash = ROW_HASH(cells.y);
-    if (SPEC_GROUPED && grid->compares_groups)
+    if (SPEC_GROUPED)
         hash += GROUP_HASH(strike->box.group_low, strike->box.group_high);
     bool takes_all = rows * (columns + 8ul) >= level->buckets;
     uint bucket = takes_all ? 0 : bucket_of(level, hash, cells.x);
@@ -115,6 +117,7 @@ FUNCTION void strike_level(ENV, const Grid *grid, uint number, Strike *strike, f
 FUNCTION uint strike_around(ENV, const Grid *grid, uint image, uint place)
 {
     Strike strike = {read_box(env, image, place), image, READ_IOU_LIMIT(image)};
+    strike.box.group_low &= grid->class_mask;
     const float4 box = strike.box.corners;
     if (!(area_of(box) > 0.0f))
         return 0;
@@ -135,6 +138,7 @@ STRUCT(Sweep)
 {
     uint image;
     uint kept;
+    uint strikers; // those, or in fast suppression all that have had their turn
     uint striking; // of those, how many have been through the grid as it is
     global uint *kept_of_class;
     bool suppresses;
@@ -155,9 +159,10 @@ FUNCTION uint take_turns(ENV, Grid *grid, Sweep *sweep, uint count)
     enum { USUAL_VECTORS = 6, WATCHED_VECTORS = 2048 };
     uint i = 0;
     for (long budget = count, unwatched = 0;;) {
-        for (; sweep->striking < sweep->kept && sweep->suppresses; sweep->striking++) {
-            uint vectors = strike_around(env, grid, sweep->image,
-                                         WORK_WORD(sweep->image, kept, sweep->striking));
+        for (; sweep->striking < sweep->strikers && sweep->suppresses; sweep->striking++) {
+            uint vectors = strike_around(
+                env, grid, sweep->image,
+                params.is_fast ? sweep->striking : WORK_WORD(sweep->image, kept, sweep->striking));
             budget -= sub_sat(vectors, (uint)USUAL_VECTORS);
             unwatched += vectors + USUAL_VECTORS;
             if (unwatched > WATCHED_VECTORS && is_interrupted())
@@ -171,11 +176,17 @@ FUNCTION uint take_turns(ENV, Grid *grid, Sweep *sweep, uint count)
             i++;
         if (i == count)
             return 0;
-        uint place = grid->waiting[i++];
+        uint place = grid->waiting[i];
+        if (params.is_fast && sweep->strikers < place) {
+            sweep->strikers = place;
+            continue;
+        }
+        i++;
         if (params.max_per_class != STRUCK &&
             sweep->kept_of_class[grid->groups[place].x]++ >= params.max_per_class)
             continue;
         WORK_WORD(sweep->image, kept, sweep->kept++) = place;
+        sweep->strikers = params.is_fast ? place : sweep->kept;
         if (sweep->kept == params.max_kept)
             return 0;
     }
@@ -203,10 +214,13 @@ FUNCTION void run(ENV, uint image, uint lane)
         sweep.kept_of_class[grid.groups[i].x] = 0;
     for (uint first = 0, end; first < count && sweep.kept < params.max_kept; first = end) {
         end = min(4ul * max(first, max(params.max_kept, 64u)), (ulong)count);
-        for (uint place = first; place < end; place++)
-            grid.waiting[place - first] = place;
+        uint waiting = 0;
+        for (uint place = first; place < end; place++) {
+            grid.waiting[waiting] = place;
+            waiting += !params.starts_struck || WORK_WORD(image, tallies, place) == 0;
+        }
         sweep.striking = 0;
-        for (uint waiting = end - first; waiting > 0;) {
+        while (waiting > 0) {
             file_boxes(&grid, waiting);
             waiting = take_turns(env, &grid, &sweep, waiting);
         }

@@ -10,6 +10,21 @@ FUNCTION int find_lowest_score(ENV, uint2 threshold)
     return is_nan(score) ? 0x7fffffff : ordered(score) + (params.score_inclusive != 0u ? 0 : 1);
 }
 
+// The lowest logit whose sigmoid passes, so that no other launch need compute one to know that.
+FUNCTION int find_lowest_logit(int lowest_score)
+{
+    int low = -to_int(INFINITY_BITS);
+    int high = to_int(INFINITY_BITS) + 1;
+    while (low < high) {
+        int middle = to_int(to_uint(low) + (to_uint(high) - to_uint(low)) / 2u);
+        if (reaches(as_uint(sigmoid(as_float(from_ordered(middle)))), lowest_score))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 FUNCTION void write_wide_thresholds(ENV, uint image, uint2 iou, uint2 score)
 {
     uint2 one = UINT2(0u, 0x3ff00000u);

@@ -74,8 +74,8 @@ FUNCTION float2 areas_in_bounds(ENV, uint image, Box kept, Box later)
 {
     if (SPEC_ROTATED == 0u)
         return aligned_areas(kept.corners, later.corners);
-    return rotated_areas(
-        as_float4(WORK_QUAD(image, shown, kept.place)), read_turn(env, image, kept.place),
+    return turned_areas(
+        env, as_float4(WORK_QUAD(image, shown, kept.place)), read_turn(env, image, kept.place),
         as_float4(WORK_QUAD(image, shown, later.place)), read_turn(env, image, later.place));
 }
 

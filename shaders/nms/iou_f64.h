@@ -37,8 +37,8 @@ FUNCTION double2 areas_in_bounds(ENV, uint image, Box kept, Box later)
     double4 b = read_shown(env, image, later.place);
     if (SPEC_ROTATED == 0u)
         return upright_areas(a, b);
-    return rotated_areas(a, two_numbers(WORK_QUAD(image, turns, 2u * kept.place)), b,
-                         two_numbers(WORK_QUAD(image, turns, 2u * later.place)));
+    return turned_areas(env, a, two_numbers(WORK_QUAD(image, turns, 2u * kept.place)), b,
+                        two_numbers(WORK_QUAD(image, turns, 2u * later.place)));
 }
 
 FUNCTION float4 core_of(float4 box, Rank lowest)

@@ -106,12 +106,10 @@ FUNCTION bool test_staged(ENV, NmsRound current, Others others, Box box, uint ow
 
 FUNCTION void run(ENV, uint group, uint lane)
 {
-    uint strips = divide_up(params.round_size, GROUP_SIZE);
     uint tasks = params.tile_groups + params.kept_groups + params.bin_groups;
-    uint strip_in_all = group / tasks;
-    uint task = group - strip_in_all * tasks;
-    uint image = strip_in_all / strips;
-    uint own = (strip_in_all - image * strips) * GROUP_SIZE + lane;
+    Strip strip = find_strip(env, group, tasks);
+    uint image = strip.image, task = strip.task;
+    uint own = strip.first + lane;
     NmsRound current = find_round(env, image);
     bool is_real = own < current.count;
     Box box = no_box();

@@ -6,10 +6,17 @@ CONSTANT(1, SPEC_ROTATED)
 CONSTANT(2, SPEC_SCORE_BYTES) // for the kernels that read every score
 CONSTANT(3, SPEC_WIDE)        // the scores are f64; for nms_finish_boxes, the boxes
 CONSTANT(4, SPEC_MERGES)      // the list of candidates is in several sorted runs
+CONSTANT(5, SPEC_GAUSSIAN)    // rotated boxes overlap by ProbIoU
 
 #define BOX_CORNERS 0u
 #define BOX_CENTER 1u
 #define BOX_XYWH 2u
+#define BOX_ROTATED 3u
+
+// What nms_carry writes.
+#define CARRY_NUMBERS 0u
+#define CARRY_POINTS 1u
+#define CARRY_BOXES 2u
 
 #define NUMBER_FLOAT 0u
 #define NUMBER_BF16 1u
@@ -18,8 +25,9 @@ CONSTANT(4, SPEC_MERGES)      // the list of candidates is in several sorted run
 
 #define MAX_NMS_TILE(group_size) (8u * (group_size) + 1024u) // boxes that nms_settle takes
 #define MAX_STRIP 128u                                       // the largest group of nms_overlap
-#define MAX_WALK_KEPT 1024u     // boxes that one launch of nms_walk may keep
-#define COLLECT_QUADS 4u        // that an invocation of nms_collect has in flight
+#define MAX_WALK_KEPT 1024u // boxes that one launch of nms_walk may keep
+#define COLLECT_QUADS 4u    // that an invocation of nms_collect has in flight
+#define LEVELS_IN_LAUNCH 3u
 #define CPU_COLLECT_BOXES 1024u // that nms_cpu_collect takes together
 
 // See bins.h.
@@ -67,8 +75,8 @@ STRUCT(NmsArrays)
     uint doubts;       // a word for each MAX_STRIP candidates: see search.cl
     uint class_counts; // of kept boxes, where there is a cap
     uint run_counts;   // see sort.cl
-    uint unused0;
-    uint unused1;
+    uint class_limits; // the input class_thresholds, as f64
+    uint unused;
 };
 
 // An input that is absent has no bytes.
@@ -84,9 +92,21 @@ STRUCT(NmsInput)
     int zero_point;
 };
 
+// The scores or the boxes of a level. A head with no levels is one, of one row.
+STRUCT(NmsLevel)
+{
+    NmsInput form;
+    Divisor width;
+    uint first_box; // NO_INDEX if the launch has no such level
+    uint row_stride;
+    uint pack_stride; // between fours of classes, or of a box's numbers
+    uint cell_size;   // 0 unless its cells are the anchors
+};
+
 STRUCT(NmsParams)
 {
     NmsArrays at;
+    NmsLevel levels[LEVELS_IN_LAUNCH];
     NmsInput boxes;
     NmsInput scores;
     NmsInput objectness;
@@ -94,11 +114,19 @@ STRUCT(NmsParams)
     NmsInput anchors;
     NmsInput valid_count;
     NmsInput thresholds;
+    NmsInput
+        side; // what one launch alone reads: the class thresholds, the angles, or what is carried
+    NmsInput letterbox;
     Divisor classes;
+    Divisor numbers;  // that are carried for a detection
+    Divisor in_point; // of those, for each keypoint
     uint images;
     uint image_pitch; // words of `work` for each image
     uint box_count;
+    uint first_box; // of the levels that are bound
+    uint end_box;
     uint list_pitch; // entries for each image
+    uint list_at;    // where the list is within `work`
     uint most_candidates;
     uint groups_per_image;
     uint has_begun;    // nms_begin has written the headers
@@ -116,6 +144,8 @@ STRUCT(NmsParams)
     uint background_class;
     uint best_class_only;
     uint has_logits;
+    uint has_softmax;
+    uint has_class_limits;
     uint team;            // invocations that share the classes of a box; a power of two
     uint boxes_are_inner; // neighbouring boxes are closer in `scores` than neighbouring classes
     uint has_quads;       // `scores` is whole quads along that axis, if the first is aligned
@@ -130,10 +160,17 @@ STRUCT(NmsParams)
     uint clip_x_high;
     uint clip_y;
     uint clip_y_high;
+    uint min_size;
+    uint min_size_high;
+    uint has_distances;
+    uint side_bins;
     uint keeps_scores;
     uint shows_boxes;
 
     uint is_agnostic;
+    uint is_gaussian;
+    uint is_fast;
+    uint starts_struck; // some candidates may be, before any is kept
     uint max_per_class; // STRUCK for none
     uint max_kept;
     uint is_soft;
@@ -158,6 +195,7 @@ STRUCT(NmsParams)
     uint ranks;
     uint max_output;
     uint index_words;
+    uint carries;
 };
 
 #endif

@@ -39,9 +39,28 @@ FUNCTION NmsRound find_round(ENV, uint image)
     return current;
 }
 
+// A group's candidates, one for each invocation, and which of so many tasks it has for them.
+STRUCT(Strip)
+{
+    uint image;
+    uint first; // within the round
+    uint task;
+};
+
+FUNCTION Strip find_strip(ENV, uint group, uint tasks)
+{
+    uint strips = divide_up(params.round_size, GROUP_SIZE);
+    uint strip_in_all = group / tasks;
+    Strip strip;
+    strip.task = group - strip_in_all * tasks;
+    strip.image = strip_in_all / strips;
+    strip.first = (strip_in_all - strip.image * strips) * GROUP_SIZE;
+    return strip;
+}
+
 FUNCTION bool suppresses(ENV, NmsRound current, Box kept, Box later)
 {
-    return (same_group(kept, later) || params.is_agnostic != 0u) &&
+    return are_comparable(env, kept, later) &&
            iou_exceeds(shared_areas(env, current.image, kept, later), current.iou_limit);
 }
 

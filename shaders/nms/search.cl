@@ -27,11 +27,13 @@ FUNCTION uint next_filed_level(ENV, uint image, uint level)
 }
 
 // An IoU above t needs a rival of t times the area, and its longer side is at least the root of
-// that.
+// that. A ProbIoU needs t^2 / 4 times the area, where t is well above its rounding.
 FUNCTION uint lowest_rival_level(ENV, uint image, Box box)
 {
     EXACT float t = 0.99f * limit_as_float(WORK_WORD(image, header, IOU_LIMIT));
-    EXACT float least_area = t * rough_area(env, image, box);
+    EXACT float of_gaussians = t * fmax(0.25f * t - 1e-3f, 0.0f);
+    float share = IS_GAUSSIAN ? of_gaussians : t;
+    EXACT float least_area = share * rough_area(env, image, box);
     return max((level_of(least_area) + 127u) / 2u, LOWEST_LEVEL);
 }
 
@@ -97,15 +99,14 @@ FUNCTION uint try_all_levels(ENV, NmsRound current, uint place, uint share)
 
 FUNCTION void run(ENV, uint group, uint lane)
 {
-    uint strip_in_all = group / params.bin_groups;
-    uint strips = divide_up(params.round_size, GROUP_SIZE);
-    uint image = strip_in_all / strips;
-    uint own = (strip_in_all - image * strips) * GROUP_SIZE + lane;
+    Strip strip = find_strip(env, group, params.bin_groups);
+    uint image = strip.image;
+    uint own = strip.first + lane;
     NmsRound current = find_round(env, image);
     if (own >= current.count || files_by_shape(env, image))
         return;
     uint place = current.first + own;
-    uint steps = try_all_levels(env, current, place, group - strip_in_all * params.bin_groups);
+    uint steps = try_all_levels(env, current, place, strip.task);
     if (steps == STRUCK)
         atomic_or_with(WORK_WORD(image, tallies, place), STRUCK);
     else if (steps == 0u)

@@ -58,7 +58,8 @@ FUNCTION void load_standing(ENV, NmsRound tile, uint lane)
     if (lane < 2u)
         lds.steps_wanted[lane] = 0u;
     group_barrier();
-    for (uint box = 4u * lane; tile.kept_before > 0u && box < tile.count; box += 4u * GROUP_SIZE) {
+    uint end = (tile.kept_before | params.starts_struck) != 0u ? tile.count : 0u;
+    for (uint box = 4u * lane; box < end; box += 4u * GROUP_SIZE) {
         uint4 struck = WORK_QUAD(tile.image, tallies, (tile.first + box) / 4u) >> 31;
         uint left = tile.count - box;
         uint bits = struck.x | (left > 1u ? struck.y << 1 : 0u) | (left > 2u ? struck.z << 2 : 0u) |

@@ -19,6 +19,7 @@ STRUCT(Ballot)
 #define BUFFERS(READ, WRITE) WRITE(0, work)
 #include "nms/work.h"
 
+#define IS_GAUSSIAN (params.is_gaussian != 0u)
 #include "nms/box.h"
 
 // A score loses the same share of its magnitude, whatever its sign.
@@ -40,10 +41,10 @@ FUNCTION Bits lowered(ENV, Bits score, real2 areas)
 FUNCTION bool apply_pick(ENV, uint image, Box pick, uint place, uint tally)
 {
     Box box = read_box(env, image, place);
-    tally += to_uint(same_group(pick, box));
+    tally += to_uint(pick.group_low == box.group_low);
     if (place == pick.place) {
         tally = STRUCK;
-    } else if (same_group(pick, box) || params.is_agnostic != 0u) {
+    } else if (are_comparable(env, pick, box)) {
         real2 areas = shared_areas(env, image, pick, box);
         if (iou_exceeds(areas, READ_IOU_LIMIT(image))) {
             Bits score = lowered(env, WORK_BITS(image, scores, place), areas);

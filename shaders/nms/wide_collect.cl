@@ -1,40 +1,23 @@
-// collect.cl for scores of 64 bits. An invocation owns a box. Without f64 arithmetic, the scores
-// are neither logits nor weighted.
+// collect.cl for scores of 64 bits that are only ordered, and so need no f64 arithmetic. An
+// invocation owns a box.
 //
 // Built ahead.
 #include "prelude.h"
 
-#define BUFFERS(READ, WRITE) READ(0, scores) READ(1, objectness) WRITE(2, work) WRITE(3, list)
+#define BUFFERS(READ, WRITE) READ(0, scores) WRITE(2, work) WRITE(3, list)
 #include "nms/work.h"
 
 #include "nms/wide_candidate.h"
 
 #define NO_SCORE UINT2(0u, 0x7ff80000u)
 
-// The score that a pair is ordered by, or NO_SCORE if it does not pass.
+// NO_SCORE if it does not pass.
 FUNCTION uint2 judge_pair(ENV, uint image, uint box, uint class_number)
 {
-    uint2 rank = WIDE_NUMBER(scores, scores, offset_in(params.scores, image, box, class_number));
-    uint2 score = rank;
-    if (wide_is_nan(rank) || class_number == params.background_class)
-        return NO_SCORE;
-#ifdef IN_F64
-    if (params.has_logits != 0u)
-        score = as_bits(sigmoid(as_real(score)));
-    if (params.objectness.bytes != 0u) {
-        double weight =
-            INPUT_REAL(objectness, objectness, offset_in(params.objectness, image, box, 0u));
-        if (is_nan(as_bits(weight)))
-            return NO_SCORE;
-        if (params.has_logits != 0u)
-            weight = sigmoid(weight);
-        score = as_bits(times(flushed(as_real(score)), flushed(weight)));
-        rank = score;
-    }
-#endif
-    bool fails = wide_is_nan(score) ||
+    uint2 score = PAIR(scores, offset_in(params.scores, image, box, class_number));
+    bool fails = wide_is_nan(score) || class_number == params.background_class ||
                  wide_is_below(wide_ordered(score), WIDE_HEADER(image, WIDE_LOWEST_SCORE));
-    return fails ? NO_SCORE : rank;
+    return fails ? NO_SCORE : score;
 }
 
 FUNCTION void list_candidate(ENV, uint image, uint2 score, uint box, uint class_number)

@@ -31,6 +31,9 @@
 #ifdef IN_F64
 #define INPUT_REAL(buffer, input, at) as_real(WIDE_NUMBER(buffer, input, at))
 #define SETTING(name) as_real(UINT2(params.name, params.name##_high))
+#define BITS_OF_WIDE(words) (words)
+#define BITS_OF_FLOAT wide_of_float
+#define BITS_AT PAIR
 #define WORK_BITS WORK_PAIR
 #define SET_BITS SET_PAIR
 #define LOWEST_PASSING(image) WIDE_HEADER(image, WIDE_LOWEST_SCORE)
@@ -38,12 +41,20 @@
 #else
 #define INPUT_REAL(buffer, input, at) as_real(NUMBER(buffer, input, at))
 #define SETTING(name) as_real(params.name)
+#define BITS_OF_WIDE float_of_wide
+#define BITS_OF_FLOAT(bits) (bits)
+#define BITS_AT WORD
 #define WORK_BITS WORK_WORD
 #define SET_BITS(place, value) place = (value)
 #define LOWEST_PASSING(image) to_int(WORK_WORD(image, header, LOWEST_SCORE))
 // Whether `corners` are only upright bounds in f32, so that boxes must be tested where those meet.
 #define HAS_BOUNDS (SPEC_ROTATED != 0u)
 #endif
+
+// Of an input that may be f64 even where the kernel is not.
+#define INPUT_BITS(buffer, input, at)                          \
+    (params.input.bytes == 8u ? BITS_OF_WIDE(PAIR(buffer, at)) \
+                              : BITS_OF_FLOAT(NUMBER(buffer, input, at)))
 
 FUNCTION uint dequantized(NmsInput form, uint element)
 {

@@ -181,8 +181,12 @@ enum {
     TAMIS_OP_GATHER_ND = 7,       /* tamis_gather_desc: x, indices -> y */
     TAMIS_OP_GATHER_SLICES = 8,   /* tamis_gather_slices_desc: x, indices -> y */
     TAMIS_OP_MULTICLASS_NMS = 9,  /* tamis_multiclass_nms_desc: boxes, scores, [objectness],
-                                   *     [valid_count], [thresholds], [anchors]
-                                   *     -> indices, count, scores, classes, boxes, truncated */
+                                   *     [valid_count], [thresholds], [anchors], [class_thresholds],
+                                   *     [groups], [image], [angles], [coefficients], [keypoints],
+                                   *     [boxes1], [scores1], [boxes2], [scores2],
+                                   *     [boxes3], [scores3], [boxes4], [scores4]
+                                   *     -> indices, count, scores, classes, boxes, truncated,
+                                   *     [coefficients], [keypoints] */
     TAMIS_OP_LOCAL_PEAKS = 10,    /* tamis_local_peaks_desc: x -> y */
     TAMIS_OP_ROI_ALIGN = 11,      /* tamis_roi_align_desc: x, boxes, batch_indices -> y */
     TAMIS_OP_MAX_UNPOOL = 12,     /* tamis_max_unpool_desc: x, indices -> y */
@@ -324,6 +328,41 @@ enum {
     TAMIS_CANDIDATES_BEST = 1 /* each box's best class */
 };
 
+enum {
+    TAMIS_DECODE_OFFSETS = 0, /* of the centre, and the logarithms of the size */
+    TAMIS_DECODE_DISTANCES =
+        1 /* left, top, right and bottom from the centre, in the anchor's sides */
+};
+enum {
+    TAMIS_OVERLAP_IOU = 0,
+    TAMIS_OVERLAP_PROBIOU = 1 /* one less the Hellinger distance of rotated boxes' Gaussians */
+};
+enum {
+    TAMIS_SUPPRESSION_GREEDY = 0, /* a box falls to a better one that is kept */
+    TAMIS_SUPPRESSION_FAST = 1    /* to any better candidate */
+};
+
+/* The places of multiclass NMS's inputs in their list. Level 0 is BOXES and SCORES; level n from 1
+ * on has its boxes at TAMIS_HEAD_LEVEL(n), and its scores next. */
+enum {
+    TAMIS_HEAD_BOXES,
+    TAMIS_HEAD_SCORES,
+    TAMIS_HEAD_OBJECTNESS,
+    TAMIS_HEAD_VALID_COUNT,
+    TAMIS_HEAD_THRESHOLDS,
+    TAMIS_HEAD_ANCHORS,
+    TAMIS_HEAD_CLASS_THRESHOLDS,
+    TAMIS_HEAD_GROUPS,
+    TAMIS_HEAD_IMAGE,
+    TAMIS_HEAD_ANGLES,
+    TAMIS_HEAD_COEFFICIENTS,
+    TAMIS_HEAD_KEYPOINTS,
+    TAMIS_HEAD_LEVEL_1
+};
+#define TAMIS_MAX_LEVELS 5
+#define TAMIS_HEAD_LEVEL(n) ((n) ? TAMIS_HEAD_LEVEL_1 + 2 * ((n)-1) : TAMIS_HEAD_BOXES)
+#define TAMIS_HEAD_INPUTS TAMIS_HEAD_LEVEL(TAMIS_MAX_LEVELS)
+
 /* An i8 or u8 element stands for (element - zero_point) * scale. All zero for a float input. */
 typedef struct tamis_quantization {
     float scale;
@@ -364,6 +403,23 @@ typedef struct tamis_multiclass_nms_desc {
 
     double iou_threshold_f64, score_threshold_f64, sigma_f64;
     double center_variance_f64, size_variance_f64, clip_width_f64, clip_height_f64;
+
+    /* With strides, the head is levels [B,H,W,...], and each cell is the anchor of its box. */
+    tamis_list strides;
+    int32_t decode;      /* TAMIS_DECODE_*: what boxes holds, where there are anchors or strides */
+    int32_t bins;        /* 0, or each distance is a softmax over so many numbers */
+    int32_t classes;     /* C, for scores that are packed by four: [..., ceil(C/4), 4] */
+    int32_t softmax;     /* scores come before a softmax over a box's classes */
+    int32_t overlap;     /* TAMIS_OVERLAP_* */
+    int32_t suppression; /* TAMIS_SUPPRESSION_* */
+    tamis_optional_float min_size; /* a candidate with a shorter side is dropped */
+    double min_size_f64;
+
+    tamis_quantization angles_quantization;
+    tamis_quantization coefficients_quantization;
+    tamis_quantization keypoints_quantization;
+    tamis_quantization level_quantizations[TAMIS_MAX_LEVELS - 1]
+                                          [2]; /* from level 1: boxes, scores */
 } tamis_multiclass_nms_desc;
 
 enum {

@@ -81,9 +81,9 @@ static tamis_status import_attribute(const tamis_attribute_info *attribute, Desc
 
 static tamis_status import_inputs(Problem *problem, const tamis_layout *inputs, size_t count)
 {
-    if (count > MAX_TENSORS || (count > 0 && !inputs))
+    if (count > MAX_INPUTS || (count > 0 && !inputs))
         return INVALID("the list of %zu inputs is too long, or NULL", count);
-    for (size_t i = 0; i < MAX_TENSORS; i++) {
+    for (size_t i = 0; i < MAX_INPUTS; i++) {
         const tamis_tensor_info *input = &problem->operation->inputs[i];
         if (i >= count || inputs[i].dtype == TAMIS_NONE) {
             if (input->name && !input->is_optional)
@@ -107,7 +107,7 @@ static tamis_status validate(Problem *problem, const void *desc, const tamis_lay
     for (const tamis_attribute_info *each = operation->attributes; each->name; each++)
         TRY(import_attribute(each, &problem->desc));
     TRY(operation->infer(problem));
-    for (int i = 0; i < MAX_TENSORS; i++) {
+    for (int i = 0; i < MAX_OUTPUTS; i++) {
         if (problem->outputs[i].dtype == TAMIS_NONE)
             continue;
         tamis_layout dense = tms_layout_dense(&problem->outputs[i]);

@@ -8,7 +8,16 @@
 typedef struct Problem Problem;
 
 // What may change from frame to frame: the size that decides most, a batch, and one more.
-typedef enum { MAIN_SIZE, BATCH_SIZE, OTHER_SIZE, FREE_SIZES, FIXED_SIZE = FREE_SIZES } FreeSize;
+// The last two are for axes that give way, so that a sum of products comes to the main size.
+typedef enum {
+    MAIN_SIZE,
+    BATCH_SIZE,
+    OTHER_SIZE,
+    FREE_SIZES,
+    FIXED_SIZE = FREE_SIZES,
+    BECOMES_ZERO,
+    BECOMES_ONE
+} FreeSize;
 
 // Each list ends with a row that has no name. See table.h for how to write one.
 typedef struct {
@@ -16,7 +25,7 @@ typedef struct {
     tamis_op op;
     size_t first_desc_size; // see tms_import()
     const tamis_attribute_info *attributes;
-    tamis_tensor_info inputs[MAX_TENSORS], outputs[MAX_TENSORS];
+    tamis_tensor_info inputs[MAX_INPUTS], outputs[MAX_OUTPUTS];
     // Checks the rules that the lists cannot state, and sets the type and shape of the outputs.
     tamis_status (*infer)(Problem *problem);
     void (*plan)(Planner *planner, const Problem *problem);
@@ -36,9 +45,9 @@ struct Problem {
     const Operation *operation;
     Description desc; // a float attribute and its NAME_f64 are both filled in
     // In normal form (see tms_layout_import). One that is absent is all zero.
-    tamis_layout inputs[MAX_TENSORS];
-    tamis_layout outputs[MAX_TENSORS];
-    bool is_padded[MAX_TENSORS]; // an output is indices, with -1 in the places that have none
+    tamis_layout inputs[MAX_INPUTS];
+    tamis_layout outputs[MAX_OUTPUTS];
+    bool is_padded[MAX_OUTPUTS]; // an output is indices, with -1 in the places that have none
 };
 
 static inline bool has_input(const Problem *problem, int input)

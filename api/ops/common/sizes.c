@@ -30,17 +30,19 @@ static tamis_layout with_all_strides(tamis_layout layout)
 tamis_status tms_problem_resize(const Problem *problem, const int64_t sizes[FREE_SIZES],
                                 Problem *resized)
 {
-    tamis_layout inputs[MAX_TENSORS] = {0};
-    for (int i = 0; i < MAX_TENSORS; i++) {
+    tamis_layout inputs[MAX_INPUTS] = {0};
+    for (int i = 0; i < MAX_INPUTS; i++) {
         if (has_input(problem, i))
             inputs[i] = with_all_strides(problem->inputs[i]);
         for (int axis = 0; axis < inputs[i].rank; axis++) {
             FreeSize which = problem->operation->size_of_axis(problem, i, axis);
-            if (which != FIXED_SIZE && sizes[which] >= 0)
+            if (which < FREE_SIZES && sizes[which] >= 0)
                 resize_axis(&inputs[i], axis, sizes[which]);
+            else if (which > FIXED_SIZE && sizes[MAIN_SIZE] >= 0)
+                inputs[i].shape[axis] = which == BECOMES_ONE;
         }
     }
-    return tms_problem_create(resized, problem->operation, &problem->desc, inputs, MAX_TENSORS);
+    return tms_problem_create(resized, problem->operation, &problem->desc, inputs, MAX_INPUTS);
 }
 
 static bool try_size(const Problem *problem, const int64_t sizes[FREE_SIZES], Problem *resized)
@@ -72,7 +74,7 @@ static int64_t least_main_size(const Problem *problem)
 
 static bool has_size(const Problem *problem, FreeSize which)
 {
-    for (int i = 0; i < MAX_TENSORS; i++) {
+    for (int i = 0; i < MAX_INPUTS; i++) {
         for (int axis = 0; axis < problem->inputs[i].rank; axis++) {
             if (problem->operation->size_of_axis(problem, i, axis) == which)
                 return true;

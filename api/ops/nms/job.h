@@ -7,13 +7,16 @@
 #include "api/ops/common/tiling.h"
 #include "shaders/nms/params.h"
 
-enum { IMAGE_AXIS, BOX_AXIS, CLASS_AXIS, NUMBER_AXIS, NMS_AXES };
+// A level's boxes are in rows. A pack is four classes, or four of a box's numbers.
+enum { IMAGE_AXIS, ROW_AXIS, BOX_AXIS, PACK_AXIS, CLASS_AXIS, NUMBER_AXIS, NMS_AXES };
 
 // An axis that the input lacks has a size of 1. An absent input has no type.
 typedef struct {
     Place place;
     tamis_dtype dtype;
     int64_t shape[NMS_AXES], strides[NMS_AXES];
+    tamis_quantization quantization;
+    bool is_packed;
 } NmsOperand;
 
 typedef struct {
@@ -22,7 +25,9 @@ typedef struct {
     int64_t most_passing; // the score threshold, in one image
     int64_t max_output;
     double iou_threshold;
+    tamis_list strides;
     bool is_multiclass;
+    bool has_raw_scores, has_raw_boxes; // only nms_sieve and nms_decode can read them
     NmsPrecision precision;
     KernelKey kernel; // its constants
     NmsParams params;
@@ -85,8 +90,29 @@ static inline int64_t steps_per_pair(const NmsJob *job)
     return is_rotated ? 24 : 1;
 }
 
+static inline bool is_given(const NmsJob *job, int input)
+{
+    return job->inputs[input].dtype != TAMIS_NONE;
+}
+
+NmsInput tms_nms_describe(const NmsOperand *operand);
+
 // Lists the candidates that pass, and unless none can be kept, lays them out in order.
 void tms_plan_nms_candidates(Planner *planner, NmsBatch batch);
+
+// The boxes or the scores of the levels that have any, from `*next` on, for one launch. It binds up
+// to `room` of them, and is false if none is left.
+bool tms_nms_take_levels(const NmsBatch *batch, bool are_scores, int room, int *next,
+                         NmsParams *params, Launch *launch);
+
+// Binds the work area and a list as one, for a kernel that needs its other bindings for levels.
+Region tms_nms_join_scratch(const NmsBatch *batch, Region list, NmsParams *params);
+
+// Gives the laid-out candidates of multiclass NMS their groups.
+void tms_plan_nms_groups(Planner *planner, const NmsBatch *batch);
+
+// Writes the outputs that the last round has not.
+void tms_plan_nms_outputs(Planner *planner, const NmsBatch *batch, bool has_first_three);
 
 // The variants of the gpu family that work in rounds.
 Fit tms_fit_nms_capped(const Planner *planner, const void *data);

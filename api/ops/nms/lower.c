@@ -28,19 +28,26 @@ tamis_multiclass_nms_desc tms_nms_settings(const Problem *problem)
     };
 }
 
+static bool has_raw_scores(const Problem *problem, const tamis_multiclass_nms_desc *desc)
+{
+    return problem->op == TAMIS_OP_MULTICLASS_NMS &&
+           (desc->strides.count > 0 || desc->softmax ||
+            has_input(problem, TAMIS_HEAD_CLASS_THRESHOLDS) ||
+            has_packed_scores(desc, &problem->inputs[NMS_SCORES]));
+}
+
 NmsPrecision tms_nms_precision(const Problem *problem, int *cause)
 {
     const tamis_multiclass_nms_desc desc = tms_nms_settings(problem);
     bool has_objectness =
         problem->op == TAMIS_OP_MULTICLASS_NMS && has_input(problem, NMS_OBJECTNESS);
-    const bool is_computed_with[NMS_INPUTS] = {
-        [NMS_BOXES] = true,
-        [NMS_SCORES] = has_objectness || desc.logits || desc.soft,
-        [NMS_OBJECTNESS] = true,
-        [NMS_ANCHORS] = true,
-    };
+    bool computes_scores =
+        has_objectness || desc.logits || desc.soft || has_raw_scores(problem, &desc);
     for (int i = 0; i < NMS_INPUTS; i++) {
-        if (!is_computed_with[i] || problem->inputs[i].dtype != TAMIS_F64)
+        bool is_computed_with = is_of_a_level(i) ? computes_scores || !holds_scores(i)
+                                                 : i == NMS_OBJECTNESS || i == TAMIS_HEAD_ANCHORS ||
+                                                       i == TAMIS_HEAD_ANGLES;
+        if (!is_computed_with || problem->inputs[i].dtype != TAMIS_F64)
             continue;
         if (cause)
             *cause = i;
@@ -49,20 +56,47 @@ NmsPrecision tms_nms_precision(const Problem *problem, int *cause)
     return problem->inputs[NMS_SCORES].dtype == TAMIS_F64 ? WIDE_SCORES : IN_F32;
 }
 
-// An input's axes are some of these, in this order: the image axis where its rank leaves room.
-static NmsOperand find_operand(const Problem *problem, int input)
+#define AXIS(name) (1u << name##_AXIS)
+
+// An input's axes are these, in order: the image axis where its rank leaves room.
+static unsigned axes_of(const Problem *problem, const tamis_multiclass_nms_desc *desc, int input)
+{
+    static const unsigned others[TAMIS_HEAD_LEVEL_1] = {
+        [NMS_OBJECTNESS] = AXIS(BOX),
+        [NMS_THRESHOLDS] = AXIS(NUMBER),
+        [TAMIS_HEAD_ANCHORS] = AXIS(BOX) | AXIS(NUMBER),
+        [TAMIS_HEAD_CLASS_THRESHOLDS] = AXIS(CLASS),
+        [TAMIS_HEAD_GROUPS] = AXIS(BOX),
+        [TAMIS_HEAD_IMAGE] = AXIS(NUMBER),
+        [TAMIS_HEAD_ANGLES] = AXIS(BOX),
+        [TAMIS_HEAD_COEFFICIENTS] = AXIS(BOX) | AXIS(NUMBER),
+        [TAMIS_HEAD_KEYPOINTS] = AXIS(BOX) | AXIS(CLASS) | AXIS(NUMBER),
+    };
+    const tamis_layout *layout = &problem->inputs[input];
+    if (!is_of_a_level(input))
+        return AXIS(IMAGE) | others[input];
+    unsigned axes = AXIS(IMAGE) | AXIS(BOX) | (desc->strides.count ? AXIS(ROW) : 0);
+    if (problem->op == TAMIS_OP_NMS)
+        return axes | (holds_scores(input) ? 0 : AXIS(NUMBER));
+    if (holds_scores(input))
+        return axes | AXIS(CLASS) | (has_packed_scores(desc, layout) ? AXIS(PACK) : 0);
+    if (layout->rank == first_inner_axis(desc) + 2)
+        axes |= has_packed_boxes(desc, layout) ? AXIS(PACK) : AXIS(CLASS);
+    return axes | AXIS(NUMBER);
+}
+
+static NmsOperand find_operand(const Problem *problem, const tamis_multiclass_nms_desc *desc,
+                               int input)
 {
     const tamis_layout *layout = &problem->inputs[input];
-    bool is_multiclass = problem->op == TAMIS_OP_MULTICLASS_NMS;
-    const bool has[NMS_AXES] = {
-        [IMAGE_AXIS] = true,
-        [BOX_AXIS] = input != NMS_VALID_COUNT && input != NMS_THRESHOLDS,
-        [CLASS_AXIS] = is_multiclass && (input == NMS_SCORES || layout->rank == 4),
-        [NUMBER_AXIS] = input == NMS_BOXES || input == NMS_ANCHORS || input == NMS_THRESHOLDS,
-    };
-    NmsOperand operand = {input_place(input), layout->dtype, {1, 1, 1, 1}};
+    unsigned axes = axes_of(problem, desc, input);
+    NmsOperand operand = {input_place(input),
+                          layout->dtype,
+                          {1, 1, 1, 1, 1, 1},
+                          .quantization = tms_nms_quantization(desc, input),
+                          .is_packed = axes & AXIS(PACK)};
     for (int axis = NUMBER_AXIS, from = layout->rank - 1; axis >= 0 && from >= 0; axis--) {
-        if (has[axis]) {
+        if (axes >> axis & 1) {
             operand.shape[axis] = layout->shape[from];
             operand.strides[axis] = layout->strides[from--];
         }
@@ -93,7 +127,7 @@ static void pack_if_spread(Planner *planner, NmsOperand *operand)
     *operand = packed;
 }
 
-static NmsInput describe_input(const NmsOperand *operand, tamis_quantization quantization)
+NmsInput tms_nms_describe(const NmsOperand *operand)
 {
     static const uint kinds[] = {
         [TAMIS_BF16] = NUMBER_BF16, [TAMIS_U8] = NUMBER_UNSIGNED, [TAMIS_I8] = NUMBER_SIGNED};
@@ -104,22 +138,21 @@ static NmsInput describe_input(const NmsOperand *operand, tamis_quantization qua
         .number_stride = (uint)operand->strides[NUMBER_AXIS],
         .bytes = (uint)bytes_of(operand->dtype),
         .kind = operand->dtype < COUNT_OF(kinds) ? kinds[operand->dtype] : NUMBER_FLOAT,
-        .scale = quantization.scale,
-        .zero_point = quantization.zero_point,
+        .scale = operand->quantization.scale,
+        .zero_point = operand->quantization.zero_point,
     };
 }
 
-static void describe_inputs(NmsJob *job, const tamis_multiclass_nms_desc *desc)
+static void describe_inputs(NmsJob *job)
 {
-    const tamis_quantization none = {0};
     NmsParams *params = &job->params;
-    params->boxes = describe_input(&job->inputs[NMS_BOXES], desc->boxes_quantization);
-    params->scores = describe_input(&job->inputs[NMS_SCORES], desc->scores_quantization);
+    params->boxes = tms_nms_describe(&job->inputs[NMS_BOXES]);
+    params->scores = tms_nms_describe(&job->inputs[NMS_SCORES]);
     *(job->is_multiclass ? &params->objectness : &params->groups) =
-        describe_input(&job->inputs[NMS_GROUPS], desc->objectness_quantization);
-    params->anchors = describe_input(&job->inputs[NMS_ANCHORS], none);
-    params->valid_count = describe_input(&job->inputs[NMS_VALID_COUNT], none);
-    params->thresholds = describe_input(&job->inputs[NMS_THRESHOLDS], none);
+        tms_nms_describe(&job->inputs[NMS_GROUPS]);
+    params->anchors = tms_nms_describe(&job->inputs[TAMIS_HEAD_ANCHORS]);
+    params->valid_count = tms_nms_describe(&job->inputs[NMS_VALID_COUNT]);
+    params->thresholds = tms_nms_describe(&job->inputs[NMS_THRESHOLDS]);
 }
 
 static int64_t at_most(tamis_optional_int limit, int64_t count)
@@ -152,6 +185,14 @@ static NmsParams describe_settings(const NmsJob *job, const tamis_multiclass_nms
         .max_per_class = per_class < max_kept ? (uint)per_class : STRUCK,
         .max_kept = (uint)min64(max_kept, per_class * job->classes),
         .is_soft = desc->soft != TAMIS_SOFT_NONE,
+        .end_box = (uint)job->boxes,
+        .has_softmax = desc->softmax != 0,
+        .has_class_limits = is_given(job, TAMIS_HEAD_CLASS_THRESHOLDS),
+        .has_distances = desc->decode == TAMIS_DECODE_DISTANCES,
+        .side_bins = (uint)desc->bins,
+        .is_gaussian = desc->overlap == TAMIS_OVERLAP_PROBIOU,
+        .is_fast = desc->suppression == TAMIS_SUPPRESSION_FAST,
+        .starts_struck = desc->min_size.is_set || desc->suppression == TAMIS_SUPPRESSION_FAST,
     };
 }
 
@@ -183,11 +224,13 @@ static void describe_numbers(NmsJob *job, const tamis_multiclass_nms_desc *desc)
                setting_bits(job, desc->clip_width.is_set, desc->clip_width_f64, -1));
     set_number(&params->clip_y, &params->clip_y_high,
                setting_bits(job, desc->clip_height.is_set, desc->clip_height_f64, -1));
+    set_number(&params->min_size, &params->min_size_high,
+               setting_bits(job, true, desc->min_size_f64, 0));
 }
 
 static void plan_no_candidates(Planner *planner, const Problem *problem)
 {
-    for (int i = 0; i < MAX_TENSORS; i++)
+    for (int i = 0; i < MAX_OUTPUTS; i++)
         tms_plan_fill(planner, output_place(i), tms_layout_span_bytes(&problem->outputs[i]) / 4,
                       i == KEPT_INDICES || i == KEPT_CLASSES ? NO_INDEX : 0);
 }
@@ -200,14 +243,19 @@ void tms_nms_plan(Planner *planner, const Problem *problem)
     NmsJob job = {.precision = tms_nms_precision(problem, &cause),
                   .max_output = indices->shape[indices->rank - 1],
                   .iou_threshold = desc.iou_threshold_f64,
+                  .strides = desc.strides,
                   .is_multiclass = problem->op == TAMIS_OP_MULTICLASS_NMS};
     for (int i = 0; i < NMS_INPUTS; i++)
-        job.inputs[i] = find_operand(problem, i);
+        job.inputs[i] = find_operand(problem, &desc, i);
     job.images = job.inputs[NMS_SCORES].shape[IMAGE_AXIS];
-    job.boxes = job.inputs[NMS_SCORES].shape[BOX_AXIS];
-    job.classes = job.inputs[NMS_SCORES].shape[CLASS_AXIS];
+    for (int level = 0; level < count_levels(&desc); level++) {
+        const int64_t *shape = job.inputs[TAMIS_HEAD_LEVEL(level) + 1].shape;
+        job.boxes += shape[ROW_AXIS] * shape[BOX_AXIS];
+    }
+    job.classes = desc.classes ? desc.classes : job.inputs[NMS_SCORES].shape[CLASS_AXIS];
     job.most_passing = job.boxes * (desc.candidates == TAMIS_CANDIDATES_BEST ? 1 : job.classes);
-    if (tms_layout_elements(&problem->inputs[NMS_SCORES]) == 0 ||
+    if (tms_layout_elements(&problem->outputs[KEPT_COUNT]) == 0 || job.boxes * job.classes == 0 ||
+        (job.is_multiclass && problem->inputs[NMS_SCORES].rank < 3) ||
         (job.max_output == 0 && !desc.max_candidates.is_set)) {
         plan_no_candidates(planner, problem);
         return;
@@ -228,11 +276,14 @@ void tms_nms_plan(Planner *planner, const Problem *problem)
     job.kernel.constants[SPEC_ROTATED] = desc.box_format == TAMIS_BOX_ROTATED;
     job.params = describe_settings(&job, &desc);
     job.params.index_words = (uint)(bytes_of(indices->dtype) / 4);
-    describe_inputs(&job, &desc);
+    describe_inputs(&job);
+    job.has_raw_scores = job.precision == IN_F64 || has_raw_scores(problem, &desc);
+    job.has_raw_boxes = job.precision == IN_F64 || desc.strides.count > 0 || desc.decode ||
+                        desc.min_size.is_set || desc.overlap || is_given(&job, TAMIS_HEAD_ANGLES);
     describe_numbers(&job, &desc);
-    job.kernel.constants[SPEC_GROUPED] = job.params.groups.bytes != 0 ||
-                                         job.params.max_per_class != STRUCK ||
-                                         (job.classes > 1 && !desc.class_agnostic);
+    job.kernel.constants[SPEC_GROUPED] =
+        job.params.groups.bytes != 0 || is_given(&job, TAMIS_HEAD_GROUPS) ||
+        job.params.max_per_class != STRUCK || (job.classes > 1 && !desc.class_agnostic);
     tms_note_size(planner, "candidates", job.params.most_candidates);
     tms_note_size(planner, "kept", job.params.max_kept);
     tms_plan_variant(planner, tms_nms_variants, &job);

@@ -40,22 +40,6 @@ static tamis_status check_run_time_inputs(const Problem *problem, const Settings
     return tms_require_shape("thresholds", thresholds, "boxes", rank, shape + 2 - rank);
 }
 
-// A frame with no boxes. Where it comes from empty lists, those have no inner axes.
-static bool is_empty_frame(const Problem *problem, int box_axis)
-{
-    const tamis_layout *scores = &problem->inputs[NMS_SCORES];
-    bool is_empty = true, is_bare = false;
-    for (int i = NMS_BOXES; i <= NMS_OBJECTNESS; i++) {
-        const tamis_layout *input = &problem->inputs[i];
-        is_empty &=
-            !has_input(problem, i) || (input->rank > box_axis && input->shape[box_axis] == 0 &&
-                                       input->shape[0] == scores->shape[0]);
-        is_bare |= input->rank == box_axis + 1 &&
-                   (i == NMS_BOXES || (i == NMS_SCORES && problem->op != TAMIS_OP_NMS));
-    }
-    return is_empty && is_bare;
-}
-
 static tamis_dtype type_of_scores(const Problem *problem)
 {
     return tms_nms_precision(problem, NULL) == IN_F32 ? TAMIS_F32 : TAMIS_F64;
@@ -66,7 +50,7 @@ static tamis_status check_boxes(const Problem *problem, const Settings *desc)
     const tamis_layout *boxes = &problem->inputs[NMS_BOXES];
     int numbers = (int)numbers_in_box(desc);
     int box_axis = problem->inputs[NMS_SCORES].rank - 1;
-    if ((box_axis == 0 || box_axis == 1) && is_empty_frame(problem, box_axis))
+    if ((box_axis == 0 || box_axis == 1) && tms_nms_is_bare_frame(problem, box_axis))
         return TAMIS_OK;
     if ((boxes->rank != 2 && boxes->rank != 3) || boxes->shape[boxes->rank - 1] != numbers)
         return INVALID("boxes has shape %s, but must be [N, %d] or [B, N, %d]", SHAPE_TEXT(boxes),
@@ -99,94 +83,45 @@ static tamis_status infer(Problem *problem)
     return check_run_time_inputs(problem, &desc, &problem->outputs[KEPT_COUNT]);
 }
 
-static tamis_status check_numbers(const Problem *problem, int input, tamis_quantization given)
+static void infer_carried(Problem *problem, int input, int output)
 {
-    const char *name = problem->operation->inputs[input].name;
-    tamis_dtype dtype = problem->inputs[input].dtype;
-    if (dtype != TAMIS_I8 && dtype != TAMIS_U8)
-        return given.scale == 0 && given.zero_point == 0
-                   ? TAMIS_OK
-                   : INVALID("%s has a scale or a zero point, but is not i8 or u8", name);
-    if (given.scale == 0)
-        return INVALID("%s is %s, which is taken as quantised, but %s_scale is missing: give the "
-                       "model's scale and zero point, or a scale of 1 for plain integers",
-                       name, tamis_dtype_name(dtype), name);
-    int lowest = dtype == TAMIS_I8 ? INT8_MIN : 0;
-    TRY(tms_blame(name, tms_require_positive("its scale", given.scale)));
-    return tms_blame(name,
-                     tms_require_range("its zero point", given.zero_point, lowest, lowest + 255));
-}
-
-static tamis_status check_head(const Problem *problem, const Settings *desc)
-{
-    const tamis_layout *boxes = &problem->inputs[NMS_BOXES], *scores = &problem->inputs[NMS_SCORES];
-    TRY(check_numbers(problem, NMS_BOXES, desc->boxes_quantization));
-    TRY(check_numbers(problem, NMS_SCORES, desc->scores_quantization));
-    TRY(check_numbers(problem, NMS_OBJECTNESS, desc->objectness_quantization));
-    if (scores->rank <= 3 && is_empty_frame(problem, 1))
-        return TAMIS_OK;
-    if (scores->rank != 3)
-        return INVALID("scores has shape %s, but must be [B, N, C]", SHAPE_TEXT(scores));
-    int64_t shape[] = {scores->shape[0], scores->shape[1], scores->shape[2], 0};
-    int rank = boxes->rank == 4 ? 4 : 3;
-    shape[rank - 1] = numbers_in_box(desc);
-    TRY(tms_require_shape("boxes", boxes, "scores", rank, shape));
-    if (has_input(problem, NMS_OBJECTNESS))
-        TRY(tms_require_shape("objectness", &problem->inputs[NMS_OBJECTNESS], "scores", 2, shape));
-    return TAMIS_OK;
-}
-
-static tamis_status check_decoding(const Problem *problem, const Settings *desc)
-{
-    const struct {
-        const char *name;
-        tamis_optional_float given;
-    } lengths[] = {{"center_variance", desc->center_variance},
-                   {"size_variance", desc->size_variance},
-                   {"clip_width", desc->clip_width},
-                   {"clip_height", desc->clip_height}};
-    for (int i = 0; i < COUNT_OF(lengths); i++) {
-        if (lengths[i].given.is_set)
-            TRY(tms_require_positive(lengths[i].name, lengths[i].given.value));
-    }
-    bool has_anchors = has_input(problem, NMS_ANCHORS);
-    if (desc->box_format == TAMIS_BOX_ROTATED &&
-        (has_anchors || desc->clip_width.is_set || desc->clip_height.is_set))
-        return INVALID("box_format is rotated, which excludes anchors, clip_width and clip_height");
-    if (!has_anchors && (desc->center_variance.is_set || desc->size_variance.is_set))
-        return INVALID("center_variance or size_variance is given, but the input anchors is not");
-    if (!has_anchors)
-        return TAMIS_OK;
-    const tamis_layout *anchors = &problem->inputs[NMS_ANCHORS],
-                       *scores = &problem->inputs[NMS_SCORES];
-    const int64_t shape[] = {scores->shape[0], scores->shape[1], 4};
-    int rank = anchors->rank == 3 ? 3 : 2;
-    return tms_require_shape("anchors", anchors, "scores", rank, shape + 3 - rank);
+    if (!has_input(problem, input))
+        return;
+    problem->outputs[output] = problem->inputs[input];
+    problem->outputs[output].dtype = problem->outputs[KEPT_BOXES].dtype;
+    problem->outputs[output].shape[1] = problem->desc.multiclass.max_output.value;
 }
 
 static tamis_status infer_multiclass(Problem *problem)
 {
     const Settings *desc = &problem->desc.multiclass;
-    const int64_t *shape = problem->inputs[NMS_SCORES].shape;
+    HeadSize size;
+    TRY(tms_nms_check_head(problem, &size));
     TRY(check_suppression(problem, desc));
-    TRY(check_head(problem, desc));
-    TRY(check_decoding(problem, desc));
-
+    if (desc->soft && desc->suppression == TAMIS_SUPPRESSION_FAST)
+        return INVALID("suppression is fast, which excludes soft");
+    if (desc->overlap == TAMIS_OVERLAP_PROBIOU && desc->box_format != TAMIS_BOX_ROTATED)
+        return INVALID("overlap is probiou, but box_format is not rotated");
+    if (desc->softmax && desc->logits)
+        return INVALID("softmax is given, which excludes logits");
     TRY(check_optional("background_class", desc->background_class,
-                       problem->inputs[NMS_SCORES].rank < 3 ? INT32_MAX : shape[2] - 1));
+                       problem->inputs[NMS_SCORES].rank < 3 ? INT32_MAX : size.classes - 1));
     TRY(check_optional("max_candidates", desc->max_candidates, INT64_MAX));
     TRY(check_optional("max_per_class", desc->max_per_class, INT64_MAX));
 
     tamis_layout *outputs = problem->outputs;
-    tamis_layout kept = {type_of_scores(problem), 2, {shape[0], desc->max_output.value}};
+    tamis_layout kept = {type_of_scores(problem), 2, {size.images, desc->max_output.value}};
     outputs[KEPT_SCORES] = kept;
     bool is_in_f64 = tms_nms_precision(problem, NULL) == IN_F64;
     outputs[KEPT_BOXES] = (tamis_layout){
-        is_in_f64 ? TAMIS_F64 : TAMIS_F32, 3, {shape[0], kept.shape[1], numbers_in_box(desc)}};
-    TRY(tms_resolve_index_type(desc->index_dtype, max64(shape[1], shape[2]) - 1, &kept.dtype));
+        is_in_f64 ? TAMIS_F64 : TAMIS_F32, 3, {size.images, kept.shape[1], numbers_in_box(desc)}};
+    TRY(tms_resolve_index_type(desc->index_dtype, max64(size.boxes, size.classes) - 1,
+                               &kept.dtype));
     outputs[KEPT_INDICES] = outputs[KEPT_CLASSES] = kept;
     problem->is_padded[KEPT_INDICES] = problem->is_padded[KEPT_CLASSES] = true;
-    outputs[KEPT_COUNT] = outputs[KEPT_TRUNCATED] = (tamis_layout){TAMIS_I32, 1, {shape[0]}};
+    outputs[KEPT_COUNT] = outputs[KEPT_TRUNCATED] = (tamis_layout){TAMIS_I32, 1, {size.images}};
+    infer_carried(problem, TAMIS_HEAD_COEFFICIENTS, KEPT_COEFFICIENTS);
+    infer_carried(problem, TAMIS_HEAD_KEYPOINTS, KEPT_KEYPOINTS);
     return check_run_time_inputs(problem, desc, &outputs[KEPT_COUNT]);
 }
 
@@ -194,11 +129,19 @@ static tamis_status infer_multiclass(Problem *problem)
 static FreeSize size_of_axis(const Problem *problem, int input, int axis)
 {
     int rank = problem->inputs[input].rank;
-    int boxes = input == NMS_BOXES ? rank - 2 : rank - 1;
-    if (problem->op == TAMIS_OP_MULTICLASS_NMS)
-        boxes = input == NMS_ANCHORS ? rank - 2 : 1;
-    return axis == boxes && input != NMS_VALID_COUNT && input != NMS_THRESHOLDS ? MAIN_SIZE
-                                                                                : FIXED_SIZE;
+    if (input == NMS_VALID_COUNT || input == NMS_THRESHOLDS ||
+        input == TAMIS_HEAD_CLASS_THRESHOLDS || input == TAMIS_HEAD_IMAGE)
+        return FIXED_SIZE;
+    int boxes = input == NMS_BOXES || input == TAMIS_HEAD_ANCHORS ? rank - 2 : rank - 1;
+    if (problem->op == TAMIS_OP_NMS || input == TAMIS_HEAD_ANCHORS || input == TAMIS_HEAD_GROUPS)
+        return axis == boxes ? MAIN_SIZE : FIXED_SIZE;
+    if (!is_of_a_level(input) || problem->desc.multiclass.strides.count == 0)
+        return axis == 1 ? MAIN_SIZE : FIXED_SIZE;
+    // All the boxes go to one row of the first level.
+    return axis == 2             ? MAIN_SIZE
+           : axis != 1           ? FIXED_SIZE
+           : input <= NMS_SCORES ? BECOMES_ONE
+                                 : BECOMES_ZERO;
 }
 
 static const int64_t telling_sizes[] = {1, 100, 1500, 5000, 15000, 40000, 0};
@@ -207,6 +150,9 @@ static const int64_t telling_head_sizes[] = {1, 100, 1500, 5000, 15000, 40000, 1
 static const char *const box_formats[] = {"corners", "center", "xywh", "rotated"};
 static const char *const softenings[] = {"none", "linear", "gaussian"};
 static const char *const candidate_kinds[] = {"all", "best"};
+static const char *const decodings[] = {"offsets", "distances"};
+static const char *const overlaps[] = {"iou", "probiou"};
+static const char *const suppressions[] = {"greedy", "fast"};
 
 // clang-format off
 #define SUPPRESSION_ATTRIBUTES(type) \
@@ -230,11 +176,17 @@ static const tamis_attribute_info attributes[] = {
                        .default_text = "all", .help = "keep at most so many"),
     {0}};
 
-#define QUANTIZATION_ATTRIBUTES(input) \
-    NAMED_ATTRIBUTE(#input "_scale", Settings, input##_quantization.scale, FLOAT, \
-                    .help = "the step between values of i8 or u8 " #input), \
-    NAMED_ATTRIBUTE(#input "_zero_point", Settings, input##_quantization.zero_point, INT, \
+// NOLINTBEGIN(bugprone-macro-parentheses): a field's name cannot be bracketed
+#define QUANTIZATION_IN(field, input) \
+    NAMED_ATTRIBUTE(input "_scale", Settings, field.scale, FLOAT, \
+                    .help = "the step between values of i8 or u8 " input), \
+    NAMED_ATTRIBUTE(input "_zero_point", Settings, field.zero_point, INT, \
                     .default_text = "0", .help = "the element that stands for 0")
+#define QUANTIZATION_ATTRIBUTES(input) QUANTIZATION_IN(input##_quantization, #input)
+#define LEVEL_ATTRIBUTES(n) \
+    QUANTIZATION_IN(level_quantizations[n - 1][0], "boxes" #n), \
+    QUANTIZATION_IN(level_quantizations[n - 1][1], "scores" #n)
+// NOLINTEND(bugprone-macro-parentheses)
 #define LENGTH_ATTRIBUTE(field, ...) \
     OPTIONAL_ATTRIBUTE(Settings, field, FLOAT, WITH_F64(Settings, field), __VA_ARGS__)
 
@@ -262,6 +214,23 @@ static const tamis_attribute_info multiclass_attributes[] = {
                      .help = "scales logarithms of an anchor's size"),
     LENGTH_ATTRIBUTE(clip_width, .default_text = "none", .help = "clamp each x between 0 and this"),
     LENGTH_ATTRIBUTE(clip_height, .default_text = "none", .help = "clamp each y between 0 and this"),
+    ATTRIBUTE(Settings, strides, LIST, .default_text = "none",
+              .help = "of a head's levels, whose cells are then the anchors"),
+    ATTRIBUTE(Settings, decode, CHOICE, CHOICES(decodings), .default_text = "offsets",
+              .help = "what boxes holds, from the anchors"),
+    ATTRIBUTE(Settings, bins, INT, .default_text = "none",
+              .help = "each distance is a softmax over so many numbers"),
+    ATTRIBUTE(Settings, classes, INT, .help = "how many there are, where the shape does not say"),
+    ATTRIBUTE(Settings, softmax, FLAG, .help = "scores come before a softmax over the classes"),
+    ATTRIBUTE(Settings, overlap, CHOICE, CHOICES(overlaps), .default_text = "iou",
+              .help = "how rotated boxes are compared"),
+    ATTRIBUTE(Settings, suppression, CHOICE, CHOICES(suppressions), .default_text = "greedy",
+              .help = "fast: a box that has fallen suppresses too"),
+    LENGTH_ATTRIBUTE(min_size, .default_text = "none", .help = "drop a box with a shorter side"),
+    QUANTIZATION_ATTRIBUTES(angles),
+    QUANTIZATION_ATTRIBUTES(coefficients),
+    QUANTIZATION_ATTRIBUTES(keypoints),
+    LEVEL_ATTRIBUTES(1), LEVEL_ATTRIBUTES(2), LEVEL_ATTRIBUTES(3), LEVEL_ATTRIBUTES(4),
     {0}};
 
 #define HEAD_TYPES (FLOAT_TYPES | TYPE_BIT(TAMIS_I8) | TYPE_BIT(TAMIS_U8))
@@ -270,6 +239,9 @@ static const tamis_attribute_info multiclass_attributes[] = {
            .help = "how many boxes of each image take part"), \
     TENSOR("thresholds", FULL_TYPES, .is_optional = true, \
            .help = "of IoU and of scores, in place of the attributes")
+#define HEAD_INPUT(name, text) TENSOR(name, HEAD_TYPES, .is_optional = true, .help = (text))
+#define LEVEL_INPUTS(n) \
+    HEAD_INPUT("boxes" #n, "of level " #n), HEAD_INPUT("scores" #n, "of level " #n)
 #define KEPT_OUTPUTS \
     TENSOR("indices", INDEX_TYPES, .role = TAMIS_ROLE_INDICES, .help = "of the kept boxes"), \
     TENSOR("count", COUNT_TYPE, .role = TAMIS_ROLE_COUNTS, .help = "how many were kept")
@@ -297,12 +269,24 @@ const Operation tms_multiclass_nms = {
                       .help = "[B, N]; it multiplies the scores"),
                RUN_TIME_INPUTS,
                TENSOR("anchors", FLOAT_TYPES, .is_optional = true,
-                      .help = "boxes are offsets from these")},
+                      .help = "boxes are offsets or distances from these"),
+               TENSOR("class_thresholds", FULL_TYPES, .is_optional = true,
+                      .help = "[C]; a score must be above its class's"),
+               TENSOR("groups", INDEX_TYPES, .role = TAMIS_ROLE_LABELS, .is_optional = true,
+                      .help = "a box suppresses only its own group"),
+               TENSOR("image", FULL_TYPES, .is_optional = true,
+                      .help = "[B, 6]: scales, shifts and size that undo a letterbox"),
+               HEAD_INPUT("angles", "[B, N], of rotated boxes"),
+               HEAD_INPUT("coefficients", "[B, N, M], of masks"),
+               HEAD_INPUT("keypoints", "[B, N, K, 2] or [B, N, K, 3]"),
+               LEVEL_INPUTS(1), LEVEL_INPUTS(2), LEVEL_INPUTS(3), LEVEL_INPUTS(4)},
     .outputs = {KEPT_OUTPUTS,
                 TENSOR("scores", FULL_TYPES, .help = "of the detections"),
                 TENSOR("classes", INDEX_TYPES, .role = TAMIS_ROLE_INDICES, .help = "likewise"),
                 TENSOR("boxes", FULL_TYPES, .help = "as corners, unless they are rotated"),
-                TENSOR("truncated", TYPE_BIT(TAMIS_I32), .help = "1 where max_candidates cut any")},
+                TENSOR("truncated", TYPE_BIT(TAMIS_I32), .help = "1 where max_candidates cut any"),
+                TENSOR("coefficients", FULL_TYPES, .is_optional = true, .help = "of the detections"),
+                TENSOR("keypoints", FULL_TYPES, .is_optional = true, .help = "likewise")},
     .infer = infer_multiclass, .plan = tms_nms_plan, .variants = tms_nms_variants,
     .size_of_axis = size_of_axis, .telling_sizes = telling_head_sizes};
 // clang-format on

@@ -1,8 +1,7 @@
-// An NMS job: its work area, its batches of images, and the launches that write its outputs.
+// An NMS job: its work area, and its batches of images.
 #include "api/ops/nms/job.h"
 
 #include "api/ops/topk/topk.h"
-#include "kernels.h"
 
 // Images are taken together until their lists have this much room, which bounds the scratch.
 enum { MAX_LIST_BYTES = 48 << 20 };
@@ -10,8 +9,11 @@ enum { MAX_LIST_BYTES = 48 << 20 };
 int64_t tms_nms_image_span(const NmsOperand *operand)
 {
     int64_t span = 1;
-    for (int axis = BOX_AXIS; axis < NMS_AXES; axis++)
+    for (int axis = ROW_AXIS; axis < NMS_AXES; axis++) {
+        if (operand->shape[axis] == 0)
+            return 0;
         span += (operand->shape[axis] - 1) * operand->strides[axis];
+    }
     return span;
 }
 
@@ -46,6 +48,7 @@ static int64_t lay_out_work(const NmsJob *job, const Suppression *suppression, N
         {&at->doubts, suppression->has_bins ? divide_up(each, MAX_STRIP) : 0},
         {&at->class_counts, suppression->counts_classes ? job->classes : 0},
         {&at->run_counts, USUAL_FAN_IN},
+        {&at->class_limits, params->has_class_limits ? 2 * job->classes : 0},
     };
     int64_t words = 0;
     for (int i = 0; i < COUNT_OF(arrays); i++) {
@@ -59,50 +62,6 @@ bool tms_nms_work_fits(const Planner *planner, const NmsJob *job, const Suppress
 {
     NmsParams params = job->params;
     return lay_out_work(job, suppression, &params) <= planner->binding_room / 4;
-}
-
-// Writes three neighbouring outputs. Even with a max_output of 0, an image has an invocation.
-static void plan_finish(Planner *planner, const NmsBatch *batch, KernelKey kernel, int first_output)
-{
-    enum { BY_RANK, BY_IMAGE };
-    const NmsJob *job = batch->job;
-    NmsParams params = batch->params;
-    const Space space = {
-        2, {{params.images, {job->max_output, 1}}, {max64(job->max_output, 1), {1, 0}}}};
-    int64_t word = job->max_output > 0 ? 4 : 0;
-    const Footprint footprints[] = {
-        [KEPT_INDICES] = tms_footprint(&space, BY_RANK, word * params.index_words, 1),
-        [KEPT_COUNT] = tms_footprint(&space, BY_IMAGE, 4, 1),
-        [KEPT_SCORES] =
-            tms_footprint(&space, BY_RANK, word * params.keeps_scores * score_words(job), 1),
-        [KEPT_CLASSES] = tms_footprint(&space, BY_RANK, word * params.index_words, 1),
-        [KEPT_BOXES] =
-            tms_footprint(&space, BY_RANK,
-                          word * job->inputs[NMS_BOXES].shape[NUMBER_AXIS] * number_words(job), 1),
-        [KEPT_TRUNCATED] = tms_footprint(&space, BY_IMAGE, 4, 1),
-    };
-    bool is_by_image = kernel.code == &tms_kernel_nms_cpu_finish;
-    kernel.group_size = tms_group_size(planner, is_by_image ? 1 : 128);
-    Tiling tile = tms_tiling(&space, &footprints[first_output], 3, planner->binding_room);
-    do {
-        Launch launch = {kernel, divide_up(tms_tile_size(&tile), kernel.group_size),
-                         .bindings = {batch->work}};
-        if (is_by_image)
-            launch = (Launch){kernel, tile.extent[0], tile.extent[1], .bindings = {batch->work}};
-        for (int i = 0; i < 3; i++) {
-            const Footprint *footprint = &footprints[first_output + i];
-            launch.bindings[1 + i] =
-                tms_tile_region(&tile, footprint,
-                                place_after(output_place(first_output + i),
-                                            batch->first_image * footprint->strides[0]));
-        }
-        params.first_image = (uint)tile.origin[0];
-        params.images = (uint)tile.extent[0];
-        params.first_rank = (uint)min64(tile.origin[1], INT32_MAX);
-        params.ranks = (uint)tile.extent[1];
-        params.max_output = (uint)min64(job->max_output, INT32_MAX);
-        tms_add_launch(planner, launch, &params, sizeof params);
-    } while (tms_next_tile(planner, &tile));
 }
 
 // Returns whether it has written indices, count and scores.
@@ -129,23 +88,10 @@ static bool plan_rounds(Planner *planner, const NmsBatch *batch, const Suppressi
 
 static void plan_batch(Planner *planner, NmsBatch batch, const Suppression *suppression)
 {
-    const NmsJob *job = batch.job;
     tms_plan_nms_candidates(planner, batch);
     bool has_written = batch.params.max_kept > 0 && plan_rounds(planner, &batch, suppression);
     batch.params.round = batch.params.max_kept > 0 ? (uint)suppression->rounds : 0;
-    bool is_wide = job->precision != IN_F32;
-    const KernelKey finish = {.code = is_on_cpu(planner) && !is_wide ? &tms_kernel_nms_cpu_finish
-                                                                     : &tms_kernel_nms_finish,
-                              .constants[SPEC_WIDE] = is_wide};
-    const KernelKey finish_boxes = {
-        .code = &tms_kernel_nms_finish_boxes,
-        .constants = {[SPEC_ROTATED] = job->kernel.constants[SPEC_ROTATED],
-                      [SPEC_WIDE] = job->precision == IN_F64},
-    };
-    if (!has_written)
-        plan_finish(planner, &batch, finish, KEPT_INDICES);
-    if (job->is_multiclass)
-        plan_finish(planner, &batch, finish_boxes, KEPT_CLASSES);
+    tms_plan_nms_outputs(planner, &batch, has_written);
 }
 
 void tms_plan_nms_job(Planner *planner, const NmsJob *job, const Suppression *suppression)
@@ -170,11 +116,15 @@ void tms_plan_nms_job(Planner *planner, const NmsJob *job, const Suppression *su
     int64_t list_bytes = nms_entry_bytes(job) * job->most_passing;
     Footprint footprints[FOOTPRINTS] = {
         [WORK] = {{work_bytes}, work_bytes}, [LIST] = {{list_bytes}, list_bytes}};
+    // As tms_nms_join_scratch() binds them, with the sort's second list.
+    if (job->has_raw_scores || job->has_raw_boxes) {
+        int64_t joined = work_bytes + 2 * (list_bytes + MAX_ALIGNMENT);
+        footprints[WORK] = (Footprint){{joined}, joined};
+    }
     for (int i = 0; i < NMS_INPUTS; i++) {
         const NmsOperand *input = &job->inputs[i];
-        int64_t bytes = bytes_of(input->dtype);
-        footprints[i] =
-            (Footprint){{input->strides[IMAGE_AXIS] * bytes}, tms_nms_image_span(input) * bytes};
+        int64_t span = tms_nms_image_span(input), bytes = span > 0 ? bytes_of(input->dtype) : 0;
+        footprints[i] = (Footprint){{input->strides[IMAGE_AXIS] * bytes}, span * bytes};
     }
     Space images = {1, {{clamp64(MAX_LIST_BYTES / list_bytes, 1, job->images), {0}}}};
     Tiling tile = tms_tiling(&images, footprints, FOOTPRINTS, planner->binding_room);

@@ -78,6 +78,25 @@ static void add_tests(Planner *planner, const NmsJob *job, NmsParams params, Lau
     tms_add_launch(planner, launch, &params, sizeof params);
 }
 
+// Fast suppression. The boxes that it leaves suppress none of each other, so the rounds only count
+// them against the caps.
+static void add_strikes(Planner *planner, const NmsJob *job, NmsParams params, Launch launch)
+{
+    enum { ENOUGH_TASKS = 8 };
+    int64_t chunk = strip_size(planner), strips = divide_up(params.most_candidates, chunk);
+    int64_t most_chunks =
+        max64(tms_serial_budget(planner) / (chunk * (2 + steps_per_pair(job))), 1);
+    params.round_size = params.most_candidates;
+    params.tile_groups =
+        (uint)clamp64(divide_up(strips, most_chunks), min64(ENOUGH_TASKS, strips), strips);
+    launch = (Launch){launch.kernel, launch.groups * strips * params.tile_groups,
+                      .bindings = {launch.bindings[0]}};
+    launch.kernel.code = NMS_KERNEL(job, strike);
+    launch.kernel.group_size = (uint32_t)chunk;
+    launch.steps = chunk * divide_up(strips, params.tile_groups) * steps_per_pair(job);
+    tms_add_launch(planner, launch, &params, sizeof params);
+}
+
 // ---- The serial decisions ----
 
 static uint32_t settle_group_size(const Planner *planner)
@@ -184,6 +203,9 @@ static void add_decisions(Planner *planner, const NmsJob *job, NmsParams params,
 static void add_rounds(Planner *planner, const NmsJob *job, NmsParams params, Launch launch,
                        ChooseRound choose)
 {
+    launch.kernel.constants[SPEC_GAUSSIAN] = params.is_gaussian;
+    if (params.is_fast)
+        add_strikes(planner, job, params, launch);
     for (; params.round_first < params.most_candidates && planner->status == TAMIS_OK;
          params.round_first += params.round_size, params.round++) {
         const Round round = choose(planner, job, params.round_first);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POISON = 0xa5, BINDINGS = 4, CONSTANTS = 6, PARAMS_BYTES = 768 };
+enum { POISON = 0xa5, BINDINGS = 4, CONSTANTS = 6, PARAMS_BYTES = 1024 };
 
 typedef struct {
     const char *name, *type;

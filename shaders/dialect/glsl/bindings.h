@@ -12,7 +12,7 @@ dispatch;
 layout(std140, binding = 4) uniform ParamsBlock
 {
     Params params;
-    layout(offset = 752) uvec4 params_end; // of the block's slot, and all zeros: see main.h
+    layout(offset = 1008) uvec4 params_end; // of the block's slot, and all zeros: see main.h
 };
 
 #ifdef Shared

@@ -1,8 +1,8 @@
-// wide_collect.cl in f64.
+// carry.cl in f64.
 //
 // Built ahead.
 #include "prelude.h"
 
 #include "common/doubles.h"
 
-#include "nms/wide_collect.cl"
+#include "nms/carry.cl"
