@@ -41,7 +41,7 @@ def agrees(workload: Workload, inputs: Inputs, ours: Inputs, theirs: Inputs) -> 
         picked = np.take_along_axis(inputs["x"], ours["indices"], workload.attrs["axis"])
         if not np.array_equal(picked, ours["values"]):
             return False
-    tolerance = 1e-5 if workload.op == "avg_pool" else 0
+    tolerance = 1e-5 if workload.op in ("avg_pool", "roi_align") else 0
     return all(
         ours[name].shape == value.shape and np.allclose(ours[name], value, rtol=0, atol=tolerance)
         for name, value in theirs.items()

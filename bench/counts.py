@@ -18,7 +18,7 @@ import numpy as np
 from gpu_workloads import GPU_NEIGHBOURS, GPU_SCALABLE
 from warps.machine import Launched, Machine
 from warps.model import limits_us, modelled_us
-from workloads import WORKLOADS, Array, Inputs, Workload, write_case
+from workloads import WORKLOADS, Array, Inputs, Workload, views_of, write_case
 
 CEILINGS = Path(__file__).with_name("ceilings.json")
 MOST_GROWTH = 15
@@ -26,16 +26,17 @@ POISON = 0xA5
 COLUMNS = "launches | instructions, M | chain | barriers | bytes a load | modelled µs"
 
 
-def fill_slot(slot: dict[str, Any], inputs: Inputs) -> Array:
+def fill_slot(workload: Workload, slot: dict[str, Any], inputs: Inputs) -> Array:
     if "input" not in slot:
         return np.full(slot.get("bytes", 0), POISON, np.uint8)
-    array = inputs["head" if "head" in inputs else slot["input"]]
+    views = views_of(workload, inputs)
+    array = inputs[views[slot["input"]][0] if views else slot["input"]]
     return array.ravel()[slot["offset"] :].view(np.uint8).copy()
 
 
 def is_right(workload: Workload, got: Array, wanted: Array) -> bool:
     got = got.view(wanted.dtype).reshape(wanted.shape)
-    if workload.op == "avg_pool":
+    if workload.op in ("avg_pool", "roi_align"):
         return bool(np.allclose(got, wanted, 2 * np.finfo(got.dtype).eps, 1e-5))
     return bool(got.tobytes() == wanted.tobytes())
 
@@ -50,7 +51,7 @@ class Counter:
             case = write_case(workload, inputs, Path(folder))
             command = [programs / "tamis_list_launches", case, *self.options.variant]
             plan = json.loads(subprocess.check_output(command))
-            slots = [fill_slot(slot, inputs) for slot in plan["slots"]]
+            slots = [fill_slot(workload, slot, inputs) for slot in plan["slots"]]
             launched = self.machine.run(plan["launches"], slots)
             # The host reference would take minutes for the largest.
             judge = [self.options.tamis, "run", case, "--device", "cpu", "--out", folder]

@@ -59,6 +59,8 @@ def onnx_detect(workload: Workload, head: Array) -> Run:
 
 
 def prepare(workload: Workload, inputs: Inputs) -> Run | None:
+    if workload.is_for_torch_alone:
+        return None
     if workload.op == "multiclass_nms":
         return onnx_detect(workload, inputs["head"])
     attrs = workload.attrs

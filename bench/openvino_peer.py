@@ -101,7 +101,8 @@ def prepare(workload: Workload, inputs: Inputs) -> Run:
 
 def prepare_if_able(workload: Workload, inputs: Inputs) -> Run | None:
     """Its top-k takes time in proportion to k for each element, so a sort would take hours."""
-    return None if workload.attrs.get("k", 0) > 10_000 else prepare(workload, inputs)
+    is_able = workload.attrs.get("k", 0) <= 10_000 and not workload.is_for_torch_alone
+    return prepare(workload, inputs) if is_able else None
 
 
 ON_CPU = Peer("OpenVINO", openvino.__version__.split("-")[0], prepare_if_able)

@@ -1,6 +1,7 @@
 """Each workload as PyTorch and torchvision run it."""
 
 import statistics
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -47,6 +48,27 @@ def detect(attrs: dict[str, Any], head: torch.Tensor) -> dict[str, torch.Tensor]
     return {"indices": rows[kept], "classes": classes[kept]}
 
 
+def decoder_of(attrs: dict[str, Any], levels: list[torch.Tensor]) -> Callable[[], torch.Tensor]:
+    """From raw levels to a head as it is exported. The anchors are made once, as in a model."""
+    centres, strides = [], []
+    for level, stride in zip(levels, attrs["strides"], strict=True):
+        down, across = (torch.arange(size, device=level.device) + 0.5 for size in level.shape[2:])
+        centres.append(torch.cartesian_prod(down, across).flip(1).T)
+        strides.append(torch.full_like(centres[-1][0], stride))
+    centre, size, bins = torch.cat(centres, 1), torch.cat(strides), attrs["bins"]
+    positions = torch.arange(bins, dtype=torch.float32, device=size.device)
+
+    def decode() -> torch.Tensor:
+        joined = torch.cat([level.flatten(2) for level in levels], 2)
+        before, after = (
+            positions @ joined[:, : 4 * bins].unflatten(1, (4, bins)).softmax(2)
+        ).chunk(2, 1)
+        boxes = torch.cat([centre + (after - before) / 2, before + after], 1) * size
+        return torch.cat([boxes, joined[:, 4 * bins :].sigmoid()], 1)
+
+    return decode
+
+
 def start_on(device: str, workload: Workload, inputs: Inputs) -> Run:
     tensors = [torch.from_numpy(array).to(device) for array in inputs.values()]
     x, second = tensors[0], tensors[-1]
@@ -60,6 +82,14 @@ def start_on(device: str, workload: Workload, inputs: Inputs) -> Run:
             return lambda: {"values": x.topk(attrs["k"], axis).values}
         case "nms":
             return lambda: {"indices": torchvision.ops.nms(x, second, attrs["iou_threshold"])}
+        case "multiclass_nms" if "bins" in attrs:
+            decode = decoder_of(attrs, tensors)
+            return lambda: detect(attrs, decode())
+        case "roi_align":
+            rois = torch.cat([second[:, None], tensors[1]], 1)
+            return lambda: {"y": torchvision.ops.roi_align(x, rois, **attrs)}
+        case "max_unpool":
+            return lambda: {"y": torch.nn.functional.max_unpool2d(x, second, 2, **attrs)}
         case "multiclass_nms":
             return lambda: detect(attrs, x)
         case "gather":
@@ -73,7 +103,7 @@ def start_on(device: str, workload: Workload, inputs: Inputs) -> Run:
 
 
 def prepare(workload: Workload, inputs: Inputs, device: str = "cpu") -> Run | None:
-    if workload.op.endswith("nms") and VISION_ERROR:
+    if workload.op.endswith(("nms", "roi_align")) and VISION_ERROR:
         return None
     start = start_on(device, workload, inputs)
     if device == "cpu":

@@ -9,11 +9,15 @@ from workloads import Inputs, Workload
 
 def whole_call(workload: Workload, inputs: Inputs, device: tamis.Device) -> Callable[[], object]:
     function = partial(getattr(tamis, workload.op), **workload.attrs, device=device)
-    if "head" not in inputs:
+    if workload.op != "multiclass_nms":
         return partial(function, **inputs)
 
     def detect() -> object:
         rows = inputs["head"].transpose(0, 2, 1)
         return function(rows[..., :4], rows[..., 4:])
 
-    return detect
+    def detect_in_levels() -> object:
+        cells = [level.transpose(0, 2, 3, 1) for level in inputs.values()]
+        return function([each[..., :64] for each in cells], [each[..., 64:] for each in cells])
+
+    return detect if "head" in inputs else detect_in_levels

@@ -22,26 +22,41 @@ class Workload:
     draw: Draw
     is_adversarial: bool = False  # made to be the peers' worst case, and so left out of means
 
+    @property
+    def is_for_torch_alone(self) -> bool:
+        return self.op in ("roi_align", "max_unpool") or "bins" in self.attrs
+
     def inputs(self) -> Inputs:
         return self.draw(np.random.default_rng(0))
+
+
+def views_of(workload: Workload, inputs: Inputs) -> dict[str, tuple[str, Array]]:
+    """A detector's boxes and scores, each with the name of the input that it is a view of."""
+    views = {}
+    numbers = 4 * workload.attrs.get("bins", 1)
+    for level, name in enumerate(inputs if workload.op == "multiclass_nms" else []):
+        if name.startswith("head"):
+            cells = np.moveaxis(inputs[name], 1, -1)
+            views[f"boxes{level or ''}"] = name, cells[..., :numbers]
+            views[f"scores{level or ''}"] = name, cells[..., numbers:]
+    return views
 
 
 def write_case(workload: Workload, inputs: Inputs, folder: Path) -> Path:
     for name, array in inputs.items():
         np.save(folder / f"{name}.npy", array)
     files: dict[str, object] = {name: {"file": f"{name}.npy"} for name in inputs}
-    if "head" in inputs:
-        images, rows, boxes = inputs["head"].shape
+    if views := views_of(workload, inputs):
         files = {
             name: {
-                "file": "head.npy",
+                "file": f"{source}.npy",
                 "view": {
-                    "offset": first * boxes,
-                    "shape": [images, boxes, count],
-                    "strides": [rows * boxes, 1, boxes],
+                    "offset": (view.ctypes.data - inputs[source].ctypes.data) // view.itemsize,
+                    "shape": view.shape,
+                    "strides": [stride // view.itemsize for stride in view.strides],
                 },
             }
-            for name, first, count in [("boxes", 0, 4), ("scores", 4, rows - 4)]
+            for name, (source, view) in views.items()
         }
     case = {"name": "case", "op": workload.op, "attrs": workload.attrs, "inputs": files}
     path = folder / "case.json"
@@ -128,6 +143,65 @@ def detect(name: str, **attrs: object) -> Workload:
     return Workload(f"detect.{name}", "multiclass_nms", attrs, head(8400))
 
 
+def raw_levels(name: str, side: int, classes: int) -> Workload:
+    """YOLOv8's three levels before they are decoded. 2% of their cells have a confident class."""
+    strides = [8, 16, 32]
+
+    def draw(rng: np.random.Generator) -> Inputs:
+        levels = {}
+        for stride in strides:
+            cells = (side // stride) ** 2
+            level = np.vstack(
+                [rng.normal(0, 2, (64, cells)), rng.normal(-10.2, 1.8, (classes, cells))]
+            )
+            confident = rng.choice(cells, cells // 50, replace=False)
+            level[64 + rng.integers(4, size=len(confident)), confident] = rng.uniform(
+                -0.8, 3, len(confident)
+            )
+            levels[f"head{stride}"] = level.reshape(1, -1, side // stride, side // stride).astype(
+                np.float32
+            )
+        return levels
+
+    attrs = {
+        "strides": strides,
+        "decode": "distances",
+        "bins": 16,
+        "logits": True,
+        "candidates": "best",
+        "score_threshold": 0.25,
+        "iou_threshold": 0.7,
+        "max_output": 300,
+    }
+    return Workload(f"head.{name}", "multiclass_nms", attrs, draw)
+
+
+def roi(name: str, count: int, bins: int) -> Workload:
+    def draw(rng: np.random.Generator) -> Inputs:
+        centres, sides = rng.uniform(0, 800, (count, 2)), np.exp(rng.uniform(3, 6, (count, 2)))
+        boxes = (
+            np.hstack([centres - sides / 2, centres + sides / 2]).clip(0, 800).astype(np.float32)
+        )
+        return normal(1, 256, 200, 200)(rng) | {
+            "boxes": boxes,
+            "batch_indices": np.zeros(count, np.int64),
+        }
+
+    attrs = {"output_size": [bins, bins], "spatial_scale": 0.25, "sampling_ratio": 2}
+    return Workload(f"roi.{name}", "roi_align", attrs, draw)
+
+
+def unpool(name: str, images: int, channels: int, side: int) -> Workload:
+    """From windows of 2x2."""
+
+    def draw(rng: np.random.Generator) -> Inputs:
+        shape = images, channels, side // 2, side // 2
+        rows, columns = 2 * np.indices(shape[2:])[:, None, None] + rng.integers(2, size=(2, *shape))
+        return normal(*shape)(rng) | {"indices": rows * side + columns}
+
+    return Workload(f"unpool.{name}", "max_unpool", {"output_size": [side, side]}, draw)
+
+
 def nms(name: str, draw: Draw) -> Workload:
     return Workload(f"nms.{name}", "nms", {"iou_threshold": 0.5}, draw)
 
@@ -177,4 +251,9 @@ WORKLOADS = [
     gather("columns", "gather", (4096, 1024), (512,), axis=1),
     gather("elements", "gather_elements", (4096, 1024), (4096, 1024), axis=1),
     gather("points", "gather_nd", (512, 512, 32), (200_000, 2)),
+    raw_levels("yolo", 640, 80),
+    raw_levels("large", 1280, 15),
+    roi("boxes", 1000, 7),
+    roi("masks", 100, 14),
+    unpool("segnet", 4, 64, 224),
 ]

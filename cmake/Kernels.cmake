@@ -41,14 +41,17 @@ function(tamis_embed_kernels target)
                          HINTS "$ENV{VULKAN_SDK}/bin" "${ANDROID_NDK}/shader-tools/${ANDROID_HOST_TAG}")
             set(spirv "${generated}/spirv/${name}.spv")
             list(APPEND compiled "${spirv}")
-            set(vulkan vulkan1.0)
+            # Going through text closes the gaps between ids, so that each packs into 16 bits. Debian
+            # 12's glslc crashes on such text for Vulkan 1.1.
+            set(text "${generated}/${name}.spvasm")
+            set(ending --target-env=vulkan1.0 -S -o "${text}"
+                COMMAND "${TAMIS_GLSLC}" --target-env=vulkan1.0 -c "${text}" -o "${spirv}")
             if(kernel MATCHES "/subgroup_")
-                set(vulkan vulkan1.1)
+                set(ending --target-env=vulkan1.1 -o "${spirv}")
             endif()
             add_custom_command(OUTPUT "${spirv}"
-                COMMAND "${TAMIS_GLSLC}" -fshader-stage=compute -std=450 --target-env=${vulkan} -O
-                        -Werror -I "${shaders}/dialect/glsl" -I "${shaders}" -x glsl
-                        "${shaders}/${kernel}" -o "${spirv}"
+                COMMAND "${TAMIS_GLSLC}" -fshader-stage=compute -std=450 -O -Werror
+                        -I "${shaders}/dialect/glsl" -I "${shaders}" -x glsl "${shaders}/${kernel}" ${ending}
                 DEPENDS "${shaders}/${kernel}" ${wrapped} ${headers}
                 COMMENT "Compiling ${kernel} to SPIR-V" VERBATIM)
         endif()

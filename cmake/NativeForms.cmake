@@ -2,7 +2,7 @@
 #
 # A kernel's opening comment lists its forms, as "Built ahead: CONSTANT=VALUE,VALUE ...". Each such
 # line stands for every combination, and other constants are 0. Kernels of the cpu family are built
-# for each instruction set, and the rest for the first alone.
+# for each instruction set, or with "Built ahead up to AVX2" for the first two; the rest for the first.
 
 set(TAMIS_SETS_x86_64 baseline avx2 avx512)
 set(TAMIS_SETS_aarch64 neon)
@@ -71,8 +71,11 @@ function(tamis_build_forms shaders triple folder clang)
     foreach(kernel IN LISTS kernels)
         string(REGEX REPLACE "^(.*)/(.*)\\.cl$" "\\1_\\2" name "${kernel}")
         set(sets ${TAMIS_SETS_${processor}})
+        file(STRINGS "${shaders}/${kernel}" stops_early REGEX "^// Built ahead up to AVX2")
         if(NOT kernel MATCHES "/cpu_")
             list(GET sets 0 sets)
+        elseif(stops_early)
+            list(REMOVE_ITEM sets avx512)
         endif()
         tamis_forms_of("${shaders}" "${kernel}" forms)
         foreach(form IN LISTS forms)

@@ -166,7 +166,10 @@ static void execute(void *device, const Dispatch *dispatch, Interrupt *interrupt
     int64_t threads =
         min64(min64(launch->groups, facts->limits.threads), steps / STEPS_FOR_A_THREAD);
     int64_t tasks = max64(threads > 1 ? threads * TASKS_PER_THREAD : 1, steps / STEPS_IN_A_TASK);
-    Work work = {.entry = form->entries[form->entries[self->set] ? self->set : 0],
+    int set = self->set;
+    while (!form->entries[set])
+        set--;
+    Work work = {.entry = form->entries[set],
                  .params = (const char *)dispatch->params + dispatch->params_offset,
                  .first_group = launch->first_group,
                  .groups = launch->groups,

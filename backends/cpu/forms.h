@@ -13,7 +13,8 @@ typedef void NativeEntry(void *buffer0, void *buffer1, void *buffer2, void *buff
 
 typedef struct {
     KernelKey key;
-    NativeEntry *entries[MAX_INSTRUCTION_SETS]; // by instruction set; the first serves for a NULL
+    NativeEntry
+        *entries[MAX_INSTRUCTION_SETS]; // by instruction set; for a NULL, the one before serves
 } NativeForm;
 
 // For a kernel with a loop that may be very long. Its results are dropped once this is not 0.

@@ -18,7 +18,7 @@ enum { LANE_REGISTER, GROUP_REGISTER };
     X(setp) X(selp) X(extend) X(to_float) X(to_integer) X(floor) X(float_add) X(float_sub) \
     X(float_mul) X(float_div) X(float_fma) X(float_min) X(float_max) X(float_abs) X(float_neg) \
     X(float_setp) X(warp_min) X(warp_max) X(load) X(store) X(atomic_add) X(atomic_and) \
-    X(atomic_exch) X(atomic_or) X(branch) X(barrier) X(exit)
+    X(atomic_exch) X(atomic_max) X(atomic_or) X(branch) X(barrier) X(exit)
 // clang-format on
 #define AS_ENUMERATOR(name) DO_##name,
 enum { OPERATIONS(AS_ENUMERATOR) };

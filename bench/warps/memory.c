@@ -72,6 +72,7 @@ static void move_lane(const Instruction *step, Lanes *registers, int lane, unsig
     if (step->operation > DO_store) {
         uint64_t changed = step->operation == DO_atomic_add    ? old + given
                            : step->operation == DO_atomic_exch ? given
+                           : step->operation == DO_atomic_max  ? (old > given ? old : given)
                            : step->operation == DO_atomic_and  ? old & given
                                                                : old | given;
         memcpy(place, &changed, bytes);

@@ -135,7 +135,7 @@ static Softmax softmax_of_classes(const Head *head, Cell cell)
         top = greater_or_nan(top, (real)score_at(head, cell, number));
     Sum sum = {0};
     for (int64_t number = 0; number < head->classes && isfinite(top); number++)
-        add_weight(&sum, softmax_weight((real)score_at(head, cell, number), top));
+        add_weight(&sum, softmax_weight((real)score_at(head, cell, number), top), 1);
     return (Softmax){top, sum.total};
 }
 
@@ -152,8 +152,8 @@ static real distance_from_bins(const tamis_multiclass_nms_desc *desc, const Head
     for (int bin = 0; bin < desc->bins; bin++) {
         real weight = softmax_weight(
             box_number_at(desc, head, cell, class_number, side * desc->bins + bin), top);
-        add_weight(&total, weight);
-        add_weight(&moment, weight * (real)bin);
+        add_weight(&total, weight, 1);
+        add_weight(&moment, weight, (real)bin);
     }
     return quotient(moment.total, total.total);
 }

@@ -116,9 +116,11 @@ typedef struct {
     real total, over;
 } Sum;
 
-static inline void add_weight(Sum *sum, real weight)
+// It leaves out a weight that could not show in a total of 1.
+static inline void add_weight(Sum *sum, real weight, real factor)
 {
-    real next = (weight < (real)0x1p-60 ? 0 : weight) - sum->over, total = sum->total + next;
+    real next = (weight < (real)0x1p-60 ? 0 : weight) * factor - sum->over,
+         total = sum->total + next;
     *sum = (Sum){total, (total - sum->total) - next};
 }
 

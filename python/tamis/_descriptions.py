@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -98,6 +98,7 @@ class Operation:
     `present`: makes the function's result from the outputs, and leaves their padding out.
     `pads_only_with`: an output without which no index is padding.
     `sizes_always_vary`: the first call builds the kernels for inputs of every size.
+    `leaves_out`: attributes, and the last inputs, which each call would only spend time on.
     """
 
     def __init__(
@@ -109,6 +110,7 @@ class Operation:
         present: Callable[[Any], Any] | None = None,
         pads_only_with: str | None = None,
         sizes_always_vary: bool = False,
+        leaves_out: Container[str] = (),
     ) -> None:
         self.name, self.narrows_lists = name, narrows_lists
         self.sizes_always_vary = sizes_always_vary
@@ -119,7 +121,8 @@ class Operation:
             for tensor_at in (_c.op_input, _c.op_output)
         )
         attributes = map(Attribute, _c.entries(partial(_c.op_attribute, self.code)))
-        self.attributes = {attribute.name: attribute for attribute in attributes}
+        self.inputs = {name: each for name, each in self.inputs.items() if name not in leaves_out}
+        self.attributes = {each.name: each for each in attributes if each.name not in leaves_out}
         self.settings_in = itemgetter(*self.attributes)
         size = _c.op_get_info(self.code).contents.desc_size
         self._blank = struct.pack("=I", size).ljust(size, b"\0")

@@ -14,7 +14,7 @@ _NAMES = {
     tensor + suffix: [f"{tensor}{level or ''}{suffix}" for level in range(MOST_LEVELS)]
     for tensor, suffix in _LISTED
 }
-_NO_LATER_LEVELS = dict.fromkeys(name for names in _NAMES.values() for name in names[1:])
+NO_LATER_LEVELS = dict.fromkeys(name for names in _NAMES.values() for name in names[1:])
 
 
 def _count_levels(strides: Any) -> int:
@@ -28,9 +28,7 @@ def _count_levels(strides: Any) -> int:
 
 def with_levels_apart(given: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `multiclass_nms`, by the names of the library's table."""
-    arguments = given | _NO_LATER_LEVELS
-    if given["strides"] is None:
-        return arguments
+    arguments = given | NO_LATER_LEVELS
     levels = _count_levels(given["strides"])
     for listed, names in _NAMES.items():
         values = given[listed]
@@ -47,8 +45,22 @@ def with_levels_apart(given: dict[str, Any]) -> dict[str, Any]:
     return arguments
 
 
+def spread_inputs(
+    names: list[str], inputs: tuple[Any, ...], named: dict[str, Any]
+) -> dict[str, Any]:
+    """What a plan for levels is called with, all by name."""
+    spread = dict(zip(names, inputs, strict=False))
+    if len(inputs) > len(names) or spread.keys() & named.keys():
+        raise InvalidError(f"multiclass_nms: a plan takes each of {', '.join(names)} once")
+    spread |= named
+    for listed in ("boxes", "scores"):
+        if isinstance(levels := spread.get(listed), list | tuple):
+            spread |= {f"{listed}{number or ''}": level for number, level in enumerate(levels)}
+    return spread
+
+
 def count_boxes(attributes: dict[str, Any], shapes: dict[str, tuple[int, ...]]) -> tuple[int, int]:
     """The boxes of an image, and at most how many classes. Invalid shapes give any number."""
     inner = 2 if attributes["strides"] is None else 3
-    levels = [shapes[name] for name in _NAMES["scores"] if shapes[name]]
+    levels = [shapes[name] for name in _NAMES["scores"] if shapes.get(name)]
     return sum(math.prod(level[1:inner]) for level in levels), math.prod(shapes["scores"][inner:])

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from ._descriptions import Operation
 from ._devices import Device, DeviceInfo
-from ._levels import with_levels_apart
+from ._levels import NO_LATER_LEVELS, with_levels_apart
 from ._plans import run
 from ._results import Outputs
 from ._suppression import as_kept, most_boxes, most_detections
@@ -40,7 +40,10 @@ TOPK = Operation("topk", pads_only_with="count")
 NMS = Operation(
     "nms", narrows_lists=True, most_kept=most_boxes, present=as_kept, sizes_always_vary=True
 )
-MULTICLASS_NMS = Operation("multiclass_nms", narrows_lists=True, most_kept=most_detections)
+MULTICLASS_NMS = Operation(
+    "multiclass_nms", narrows_lists=True, most_kept=most_detections, leaves_out=NO_LATER_LEVELS
+)
+NMS_OF_LEVELS = Operation("multiclass_nms", narrows_lists=True, most_kept=most_detections)
 GATHER = Operation("gather")
 GATHER_ELEMENTS = Operation("gather_elements")
 GATHER_ND = Operation("gather_nd")
@@ -303,7 +306,11 @@ def multiclass_nms(
     ...                              score_threshold=0.25, box_format="center", candidates="best")
     >>> found.boxes[0, : found.count[0]]
     """
-    outputs: Outputs = run(MULTICLASS_NMS, with_levels_apart(locals()))
+    outputs: Outputs = (
+        run(MULTICLASS_NMS, locals())
+        if strides is None
+        else run(NMS_OF_LEVELS, with_levels_apart(locals()))
+    )
     return outputs
 
 

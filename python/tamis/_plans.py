@@ -14,6 +14,7 @@ from ._descriptions import Operation
 from ._devices import LARGE_BYTES, Device, device_for_arrays, get_device
 from ._errors import InvalidError
 from ._launches import Launches, dtype_of, pack_layouts
+from ._levels import spread_inputs
 from ._tensors import Tensor
 
 MOST_CACHED_PLANS = 256  # and as many shortcuts to them
@@ -203,6 +204,8 @@ class Plan:
     def __call__(self, *inputs: Any, out: Any = None, **named_inputs: Any) -> Any:
         """Runs on these inputs, and returns what the operation's function would."""
         operation = self._launches.operation
+        if self._call.attributes.get("strides") is not None and "boxes" in operation.inputs:
+            inputs, named_inputs = (), spread_inputs(list(operation.inputs), inputs, named_inputs)
         rest = [named_inputs.pop(name, None) for name in list(operation.inputs)[len(inputs) :]]
         if named_inputs or len(inputs) > len(operation.inputs):
             raise InvalidError(f"{operation.name}: a plan takes {', '.join(operation.inputs)}")

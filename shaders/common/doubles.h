@@ -105,15 +105,11 @@ FUNCTION double exact_quotient(double dividend, double divisor)
     return as_real(is_zero ? UINT2(0u, 0u) : UINT2(bits.x, bits.y | sign));
 }
 
-// 0 below -707, and infinity above 709.
-FUNCTION double exponential(double x)
+#define LOWEST_POWER to_double(-707)
+
+// From LOWEST_POWER to 709.
+FUNCTION double exponential_within(double x)
 {
-    if (is_nan(as_bits(x)))
-        return x;
-    if (is_below(ordered(as_bits(x)), ordered(as_bits(to_double(-707)))))
-        return to_double(0);
-    if (is_below(as_bits(to_double(709)), ordered(as_bits(x))))
-        return F64(WIDE_INFINITY_HIGH, 0u);
     int twos = to_int(horner(x, F64(0x3ff71547u, 0x652b82feu), 1024.5f)) - 1024; // 1 / ln 2
     double rest = horner(to_double(twos), F64(0xbfe62e42u, 0xfee00000u), x); // -ln 2, in two parts
     rest = horner(to_double(twos), F64(0xbdea39efu, 0x35793c76u), rest);
@@ -130,6 +126,18 @@ FUNCTION double exponential(double x)
     sum = horner(sum, rest, F64(0x3fc55555u, 0x55555555u)); // 1 / 3!
     sum = horner(horner(horner(sum, rest, 0.5f), rest, 1.0f), rest, 1.0f);
     return as_real(as_bits(sum) + UINT2(0u, to_uint(twos) << 20));
+}
+
+// 0 below -707, and infinity above 709.
+FUNCTION double exponential(double x)
+{
+    if (is_nan(as_bits(x)))
+        return x;
+    if (is_below(ordered(as_bits(x)), ordered(as_bits(LOWEST_POWER))))
+        return to_double(0);
+    if (is_below(as_bits(to_double(709)), ordered(as_bits(x))))
+        return F64(WIDE_INFINITY_HIGH, 0u);
+    return exponential_within(x);
 }
 
 FUNCTION double sigmoid(double x)

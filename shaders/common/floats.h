@@ -83,15 +83,11 @@ FUNCTION float exact_quotient(float dividend, float divisor)
                     ((as_uint(dividend) ^ as_uint(divisor)) & 0x80000000u));
 }
 
-// 0 below -86, and infinity above 88.
-FUNCTION float exponential(float x)
+#define LOWEST_POWER (-86.0f)
+
+// From LOWEST_POWER to 88.
+FUNCTION float exponential_within(float x)
 {
-    if (is_nan(as_uint(x)))
-        return x;
-    if (ordered(as_uint(x)) < ordered(as_uint(-86.0f)))
-        return 0.0f;
-    if (ordered(as_uint(x)) > ordered(as_uint(88.0f)))
-        return as_float(INFINITY_BITS);
     int twos = to_int(horner(x, 1.44269504f, 128.5f)) - 128;
     // ln 2 in two parts, of which the first has an exact product.
     float rest = horner(to_float(twos), 2.12194440e-4f, horner(to_float(twos), -0.693359375f, x));
@@ -100,6 +96,18 @@ FUNCTION float exponential(float x)
         horner(horner(horner(sum, rest, 8.33333333e-3f), rest, 4.16666667e-2f), rest, 0.166666667f);
     sum = horner(horner(horner(sum, rest, 0.5f), rest, 1.0f), rest, 1.0f);
     return as_float(as_uint(sum) + (to_uint(twos) << 23));
+}
+
+// 0 below -86, and infinity above 88.
+FUNCTION float exponential(float x)
+{
+    if (is_nan(as_uint(x)))
+        return x;
+    if (ordered(as_uint(x)) < ordered(as_uint(LOWEST_POWER)))
+        return 0.0f;
+    if (ordered(as_uint(x)) > ordered(as_uint(88.0f)))
+        return as_float(INFINITY_BITS);
+    return exponential_within(x);
 }
 
 // Of a number.

@@ -2,7 +2,7 @@
 // line, which it copies as one run or looks up one by one. Indices that are simply in range take a
 // short path; look_up() deals with the rest.
 //
-// Built ahead: SPEC_UNIT_BYTES=1,2,4
+// Built ahead up to AVX2: SPEC_UNIT_BYTES=1,2,4
 #include "prelude.h"
 
 #include "gather/lookup.h"

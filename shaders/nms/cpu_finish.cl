@@ -1,7 +1,7 @@
 // finish.cl on a CPU, for scores in f32. A work-item owns an image, most of whose output is often
 // padding.
 //
-// Built ahead.
+// Built ahead up to AVX2.
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) READ(0, work) WRITE(1, indices) WRITE(2, count) WRITE(3, scores)

@@ -1,6 +1,6 @@
 // prepare.cl on a CPU, for upright boxes of f32 that need no anchors, bins or class counts.
 //
-// Built ahead.
+// Built ahead up to AVX2.
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) READ(0, boxes) READ(1, extra) READ(2, list) WRITE(3, work)

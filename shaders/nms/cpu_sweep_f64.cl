@@ -1,6 +1,6 @@
 // cpu_sweep.cl in f64.
 //
-// Built ahead: SPEC_GROUPED=0,1 SPEC_ROTATED=0,1
+// Built ahead up to AVX2: SPEC_GROUPED=1 SPEC_ROTATED=0,1
 #include "prelude.h"
 
 #include "common/doubles.h"

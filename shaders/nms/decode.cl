@@ -34,21 +34,20 @@ FUNCTION real4 find_distances(ENV, Cell cell)
         top = REAL4(greater_of(top.x, four.x), greater_of(top.y, four.y), greater_of(top.z, four.z),
                     greater_of(top.w, four.w));
     }
-#define BEGIN_SIDE(side) real2 total_##side = REAL2(0.0f, 0.0f), moment_##side = REAL2(0.0f, 0.0f);
-    EACH_SIDE(BEGIN_SIDE)
+    real4 zeros = REAL4(0.0f, 0.0f, 0.0f, 0.0f);
+    EXACT real4 total = zeros, total_over = zeros, moment = zeros, moment_over = zeros;
     for (uint bin = 0u; bin < params.side_bins; bin++) {
         real4 four = read_sides(env, cell, bin);
-        real position = to_float(bin);
-#define ADD_TO_SIDE(side)                                    \
-    real weight_##side = weight_of(four.side, top.side);     \
-    EXACT real product_##side = weight_##side * position;    \
-    total_##side = with_weight(total_##side, weight_##side); \
-    moment_##side = with_weight(moment_##side, product_##side);
-        EACH_SIDE(ADD_TO_SIDE)
+        real4 weights = REAL4(weight_of(four.x, top.x), weight_of(four.y, top.y),
+                              weight_of(four.z, top.z), weight_of(four.w, top.w));
+        weights =
+            REAL4(counted(weights.x), counted(weights.y), counted(weights.z), counted(weights.w));
+        ADD_CAREFULLY(real4, total, total_over, weights)
+        ADD_CAREFULLY(real4, moment, moment_over, weights * to_float(bin))
     }
     real not_a_number = as_real(NAN_BITS);
-#define END_SIDE(side)                                                  \
-    real mean_##side = exact_quotient(moment_##side.x, total_##side.x); \
+#define END_SIDE(side)                                          \
+    real mean_##side = exact_quotient(moment.side, total.side); \
     mean_##side = is_finite(top.side) ? mean_##side : not_a_number;
     EACH_SIDE(END_SIDE)
     return REAL4(mean_x, mean_y, mean_z, mean_w);

@@ -5,14 +5,14 @@
 FUNCTION real root_of(real value)
 {
     real zero = 0.0f;
-    real counted = value < POWER_OF_TWO(-60) ? zero : value;
-    EXACT real halved = -0.5f * counted;
-    EXACT real inverse_root = ROUGH_INVERSE_ROOT(counted);
+    real large = value < POWER_OF_TWO(-60) ? zero : value;
+    EXACT real halved = -0.5f * large;
+    EXACT real inverse_root = ROUGH_INVERSE_ROOT(large);
     inverse_root *= horner(halved * inverse_root, inverse_root, 1.5f);
     inverse_root *= horner(halved * inverse_root, inverse_root, 1.5f);
     inverse_root *= horner(halved * inverse_root, inverse_root, 1.5f);
     inverse_root *= horner(halved * inverse_root, inverse_root, 1.5f);
-    return times(counted, inverse_root);
+    return times(large, inverse_root);
 }
 
 FUNCTION real squared(real value)

@@ -83,13 +83,13 @@ FUNCTION Judge with_softmax(ENV, Judge judge)
     if (!has_number || !is_finite(judge.top) ||
         !reaches(as_bits(times(weight_of(best, judge.top), 1.001f)), judge.least))
         return judge;
-    real2 sum = REAL2(0.0f, 0.0f);
+    EXACT real total = 0.0f, over = 0.0f;
     for (uint number = 0u; number < params.classes.value; number += 4u) {
         real4 four = read_classes(env, judge.cell, number);
         for (uint i = 0u; i < min(4u, params.classes.value - number); i++)
-            sum = with_weight(sum, weight_of(lane_of(four, i), judge.top));
+            ADD_CAREFULLY(real, total, over, counted(weight_of(lane_of(four, i), judge.top)))
     }
-    judge.total = sum.x;
+    judge.total = total;
     return judge;
 }
 

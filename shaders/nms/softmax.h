@@ -8,27 +8,31 @@ FUNCTION real greater_of(real a, real b)
     return takes_second ? b : a;
 }
 
-// exp(logit - top), of a finite top. What the difference loses in rounding is made up for.
+// exp(logit - top), where the top is finite and no less. What the difference loses in rounding is
+// made up for. With no branch, a CPU takes four at once.
 FUNCTION real weight_of(real logit, real top)
 {
     EXACT real gap = logit - top;
     EXACT real part = gap - logit;
     EXACT real lost = (logit - (gap - part)) - (top + part);
-    real rough = exponential(gap);
-    EXACT real weight = rough * (1.0f + lost);
     real zero = 0.0f;
-    bool has_weight = is_finite(logit) && high_word(as_bits(rough)) != 0u;
+    bool has_weight = !is_below(magnitude_of(LOWEST_POWER), magnitude_of(gap));
+    EXACT real weight = exponential_within(has_weight ? gap : zero) * (1.0f + lost);
     return has_weight ? weight : zero;
 }
 
-// Kahan's sum, as the total and what that is over. It leaves out what could not show in a total
-// of 1.
-FUNCTION real2 with_weight(real2 sum, real weight)
+// A sum leaves out what could not show in a total of 1.
+FUNCTION real counted(real weight)
 {
     real zero = 0.0f;
-    real counted = weight < POWER_OF_TWO(-60) ? zero : weight;
-    EXACT real next = counted - sum.y;
-    EXACT real total = sum.x + next;
-    EXACT real over = (total - sum.x) - next;
-    return REAL2(total, over);
+    return weight < POWER_OF_TWO(-60) ? zero : weight;
 }
+
+// Kahan's sum, of numbers or of vectors. `over` is how far the total is above the truth.
+#define ADD_CAREFULLY(type, total, over, term) \
+    {                                          \
+        EXACT type next = (term)-over;         \
+        EXACT type sum = total + next;         \
+        over = (sum - total) - next;           \
+        total = sum;                           \
+    }

@@ -2,7 +2,7 @@
 // part of the boxes. With params.packs a part is the boxes of one image, and the work-item first
 // copies that block to its own place in `packed`, where a cell's channels are neighbours.
 //
-// Built ahead: SPEC_ELEMENT_BYTES=2,4
+// Built ahead up to AVX2: SPEC_ELEMENT_BYTES=2,4
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) READ(0, x) READ(1, regions) WRITE(2, y) WRITE(3, packed)

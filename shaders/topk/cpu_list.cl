@@ -1,7 +1,7 @@
 // Sorts lists of entries in place, on a CPU. A work-item owns a list. It sorts by key, and then
 // each run of ties by index, which costs nothing where ties are few.
 //
-// Built ahead: SPEC_ELEMENT_BYTES=4,8
+// Built ahead up to AVX2: SPEC_ELEMENT_BYTES=4,8
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) WRITE(0, entries) READ(1, lengths) WRITE(2, spare)

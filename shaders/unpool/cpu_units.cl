@@ -1,7 +1,7 @@
 // Max unpooling on a CPU. A work-item owns params.units_each units. It clears each, and then puts
 // its points there in order, while it is still in the cache.
 //
-// Built ahead: SPEC_ELEMENT_BYTES=1,2,4,8
+// Built ahead up to AVX2: SPEC_ELEMENT_BYTES=1,2,4,8
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) READ(0, x) READ(1, indices) WRITE(2, y) WRITE(3, fault)

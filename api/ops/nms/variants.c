@@ -64,6 +64,7 @@ static void add_sweep(Planner *planner, const NmsJob *job, NmsParams params, Lau
 {
     launch.kernel.code = NMS_KERNEL(job, cpu_sweep);
     launch.kernel.group_size = 1;
+    launch.kernel.constants[SPEC_GROUPED] |= job->precision == IN_F64; // which halves its forms
     launch.steps = 32 * (int64_t)params.most_candidates;
     tms_add_launch(planner, launch, &params, sizeof params);
 }
