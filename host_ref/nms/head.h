@@ -158,6 +158,18 @@ static real distance_from_bins(const tamis_multiclass_nms_desc *desc, const Head
     return quotient(moment.total, total.total);
 }
 
+static Anchor anchor_from(int32_t format, const real *given)
+{
+    Anchor anchor = {.is_finite = all_finite(given)};
+    for (int axis = 0; axis < 2; axis++) {
+        real first = flushed(given[axis]), second = flushed(given[axis + 2]);
+        real size = anchor.size[axis] = format == TAMIS_BOX_CORNERS ? minus(second, first) : second;
+        bool is_centred = format == TAMIS_BOX_CENTER || format == TAMIS_BOX_ROTATED;
+        anchor.centre[axis] = is_centred ? first : plus(first, times(size, HALF));
+    }
+    return anchor;
+}
+
 static Box read_box(const tamis_multiclass_nms_desc *desc, const Head *head, Cell cell,
                     int64_t class_number)
 {
