@@ -10,7 +10,7 @@ option(TAMIS_WITH_CPU "Include the cpu device (needs Clang, but for a source arc
 option(TAMIS_WITH_OPENCL "Include the OpenCL backend" ON)
 option(TAMIS_WITH_VULKAN "Include the Vulkan backend" ON)
 option(TAMIS_INSTALL "Add rules to install and package" ${PROJECT_IS_TOP_LEVEL})
-option(TAMIS_BUILD_CLI "Build the tamis command (needs Jansson and libuv)" ${PROJECT_IS_TOP_LEVEL})
+option(TAMIS_BUILD_CLI "Build the tamis command (needs Jansson, libuv and stb)" ${PROJECT_IS_TOP_LEVEL})
 option(TAMIS_BUILD_EXAMPLES "Build the examples (find_peaks needs stb)" ${PROJECT_IS_TOP_LEVEL})
 option(TAMIS_BUILD_TESTS "Build the tests (needs Criterion)" OFF)
 option(TAMIS_WERROR "Treat compiler warnings as errors" OFF)

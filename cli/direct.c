@@ -8,6 +8,7 @@
 #include "cases/kept.h"
 #include "cases/results.h"
 #include "cli/attribute_options.h"
+#include "cli/drawing.h"
 #include "conformance/suite/operations.h"
 
 #include <ctype.h>
@@ -35,9 +36,9 @@ typedef struct {
     AttributeOption attributes[MAX_ATTRIBUTES + 1]; // and then one of zeros
     ShortText input_options[MAX_CASE_TENSORS];
     const char *paths[MAX_CASE_TENSORS];
-    const char *out, *verify, *to_f32, *head, *classes;
+    const char *out, *verify, *to_f32, *head;
     const HeadKind *head_kind; // NULL unless one file holds boxes and scores
-    int64_t class_count;
+    Drawing drawing;
 } Request;
 
 // The inputs that have a file, as is_required() takes them.
@@ -82,15 +83,16 @@ static bool read_inputs(const Request *request, Case *c, Failure *failure)
     return true;
 }
 
-static bool prepare_inputs(const Request *request, Case *c, Failure *failure)
+static bool prepare_inputs(Request *request, Case *c, Failure *failure)
 {
     case_respect_padding(c);
     if ((request->to_f32 && !round_inputs_to_f32(c, failure)) || !convert_inputs(c, failure))
         return BLAME(failure, tamis_op_name(c->op));
-    if (request->head_kind && !split_head(request->head_kind, request->class_count, c, failure))
+    if (request->head_kind && !split_head(request->head_kind, c, failure))
         return BLAME(failure, request->paths[0]);
     tamis_layout outputs[MAX_CASE_TENSORS];
-    return case_infer(c, outputs) || REJECT(failure, "%s", tamis_last_error());
+    return (case_infer(c, outputs) || REJECT(failure, "%s", tamis_last_error())) &&
+           prepare_drawing(&request->drawing, request->head_kind, c, failure);
 }
 
 // A name that ends in .npy gets the first output; any other is a folder for them all.
@@ -132,8 +134,7 @@ static bool verify_and_show(const Request *request, Case *c, int64_t cap, Outcom
     return agrees || BLAME(failure, "the host reference disagrees");
 }
 
-static bool run_request(const Request *request, const Arguments *arguments, Case *c,
-                        Failure *failure)
+static bool run_request(Request *request, const Arguments *arguments, Case *c, Failure *failure)
 {
     int64_t cap = take_cap(c);
     if (!prepare_inputs(request, c, failure) ||
@@ -150,7 +151,8 @@ static bool run_request(const Request *request, const Arguments *arguments, Case
         const tamis_device_info *info = tamis_device_get_info(target.device);
         print_line(stdout, "device %s: %s", info->id, info->name);
         done = verify_and_show(request, c, cap, &outcome, failure) &&
-               (!request->out || save(request->out, c, &outcome, failure));
+               (!request->out || save(request->out, c, &outcome, failure)) &&
+               finish_drawing(&request->drawing, &outcome, failure);
     }
     outcome_free(&outcome);
     target_close(&target);
@@ -175,7 +177,8 @@ static ShortText describe_operands(const Request *request, Usage *usage)
                                  used ? " " : "", upper.text);
     }
     if (request->extras->takes_head) {
-        snprintf(text.text + used, sizeof text.text - used, " | HEAD.npy");
+        snprintf(text.text + used, sizeof text.text - used, " | HEAD.npy | LEVEL.npy...");
+        usage->most_operands = TAMIS_MAX_LEVELS;
         usage->least_operands = 1;
     }
     return text;
@@ -211,14 +214,12 @@ static void add_options(Request *request, Option *next)
     if (request->extras->takes_head) {
         *next++ = (Option){
             "head", HEAD_KINDS,
-            "HEAD.npy is [B,4+C,N] (yolov8), [B,N,4+C], [B,4+C+1,N],\n"
-            "                            [B,N,5+C] or [B,N,6]. A head has the defaults\n"
+            "what HEAD.npy is (yolov8), or with raw that each file is a\n"
+            "                            level [B,4*bins+C,H,W]. A head has the defaults\n"
             "                            --box-format center --candidates best --score 0.25\n"
             "                            --iou 0.45 --max-output 300",
             &request->head};
-        *next++ =
-            (Option){"classes", "N", "the head's C, where masks or keypoints follow the scores",
-                     &request->classes};
+        next = add_drawing_options(&request->drawing, next);
     }
     *next++ = (Option){"to-f32", NULL, "round f64 inputs to f32 first", &request->to_f32};
     *next++ = (Option){"out", "PATH", "save the first output as PATH.npy, or all in folder PATH",
@@ -230,21 +231,22 @@ static void add_options(Request *request, Option *next)
 // Exits on wrong usage.
 static void accept_arguments(Request *request, const char *command, const Arguments *arguments)
 {
-    for (int i = 0; i < arguments->operand_count; i++) {
-        if (request->paths[i])
-            usage_error(command, "--%s is given twice", request->input_options[i].text);
-        request->paths[i] = arguments->operands[i];
-    }
-    bool is_head = arguments->operand_count < request->required_inputs;
-    request->head_kind = is_head ? head_kind_named(request->head) : NULL;
+    const HeadKind *kind = head_kind_named(request->head);
+    bool has_levels = kind && kind->is_in_levels;
+    bool is_head = has_levels || arguments->operand_count < request->required_inputs;
+    request->head_kind = is_head ? kind : NULL;
     if (request->head && !request->head_kind)
-        usage_error(command, "--head must be " HEAD_KINDS ", and needs the head as the one file");
-    if (request->classes && !is_head)
-        usage_error(command, "--classes needs a head as the one file");
-    request->class_count =
-        (int64_t)parse_whole(command, "classes", request->classes, 0, 1, INT32_MAX);
-    if (is_head && request->paths[2])
-        usage_error(command, "a head holds its own objectness, if it has any");
+        usage_error(command, "--head must be " HEAD_KINDS
+                             ", and but for raw needs the head as the one file");
+    for (int i = 0; i < arguments->operand_count; i++) {
+        int input = has_levels ? TAMIS_HEAD_LEVEL(i) : i;
+        if (!has_levels && i > request->required_inputs)
+            usage_error(command, "\"%s\" is one argument too many. For levels, add --head raw",
+                        arguments->operands[i]);
+        if (request->paths[input])
+            usage_error(command, "--%s is given twice", request->input_options[input].text);
+        request->paths[input] = arguments->operands[i];
+    }
     json_t *inputs = given_inputs(request);
     for (const AttributeOption *option = request->attributes; option->attribute && !is_head;
          option++) {
@@ -286,6 +288,7 @@ int direct_command(tamis_op op, int argc, char **argv)
     }
     if (status != EXIT_SUCCESS)
         report(&failure);
+    free(request.drawing.photo.pixels);
     case_free(&c);
     return status;
 }

@@ -110,6 +110,10 @@ static void read_options(const char *command, const Option *options, int argc, c
             append_text((char **)options[i].value, "%s%s", *options[i].value ? "," : "", optarg);
         else
             *options[i].value = options[i].argument ? optarg : options[i].name;
+        if (options[i].second_value && (optind == argc || argv[optind][0] == '-'))
+            usage_error(command, "--%s needs %s", options[i].name, options[i].argument);
+        if (options[i].second_value)
+            *options[i].second_value = argv[optind++];
     }
 }
 

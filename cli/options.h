@@ -15,6 +15,7 @@ typedef struct {
     const char **value;   // gets the argument, or for a switch the option's name
     char letter;
     bool accumulates; // the value has every argument with commas between, for the caller to free
+    const char **second_value; // NULL unless it takes two arguments
 } Option;
 
 typedef struct {

@@ -54,12 +54,22 @@ static void print_kept_box(const Case *c, const tamis_array *outputs, int64_t at
     putchar('\n');
 }
 
+static int64_t count_boxes(const Case *c, int box_axis)
+{
+    int64_t levels = c->op == TAMIS_OP_MULTICLASS_NMS ? c->desc.multiclass.strides.count : 0,
+            cells = 0;
+    for (int level = 0; level < levels; level++) {
+        const int64_t *shape = c->inputs[TAMIS_HEAD_LEVEL(level)].view.shape;
+        cells += shape[1] * shape[2];
+    }
+    return levels > 0 ? cells : c->inputs[1].view.shape[box_axis];
+}
+
 void print_kept_boxes(const Case *c, const Outcome *outcome, int64_t cap)
 {
     const tamis_array *outputs = outcome->outputs;
     int box_axis = outputs[COUNT].layout.rank;
-    int64_t box_count = c->inputs[1].view.shape[box_axis],
-            pitch = outputs[INDICES].layout.shape[box_axis];
+    int64_t box_count = count_boxes(c, box_axis), pitch = outputs[INDICES].layout.shape[box_axis];
     for (int64_t image = 0; image < element_count(&outputs[COUNT].layout); image++) {
         int64_t found = (int64_t)nth_number(&outputs[COUNT], image),
                 kept = found < cap ? found : cap;

@@ -12,6 +12,7 @@ endfunction()
 tamis_declare(jansson akheron/jansson 684e18c927e89615c2d501737e90018f4930d6c5) # 2.14
 tamis_declare(libuv libuv/libuv 8fb9cb919489a48880680a56efecff6a7dfb4504) # 1.50.0
 tamis_declare(wingetopt alex85k/wingetopt 98ea94f3d77890678da28230aa156b225cc14974)
+tamis_declare(stb nothings/stb 31c1ad37456438565541f4919958214b6e762fb4)
 tamis_declare(opencl_headers KhronosGroup/OpenCL-Headers 4ea6df132107e3b4b9407f903204b5522fdffcd6)
 tamis_declare(vulkan_headers KhronosGroup/Vulkan-Headers 952f776f6573aafbb62ea717d871cd1d6816c387)
 

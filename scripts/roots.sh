@@ -95,9 +95,10 @@ cross_build() {
     local cross=$root/build/cross
     # The API headers are the same on every platform, but must not bring this one's C library along.
     mkdir -p "$cross/include"
-    ln -sf /usr/include/{CL,vulkan,vk_video} "$cross/include"
+    ln -sf /usr/include/{CL,vulkan,vk_video,stb} "$cross/include"
     build "$cross/$1" -DCMAKE_SYSTEM_NAME="$2" -DCMAKE_C_COMPILER="${compiler-$1-gcc}" -DTAMIS_WERROR=ON \
-        -DTAMIS_{OPENCL,VULKAN}_INCLUDE_DIR="$cross/include" -DCMAKE_FIND_ROOT_PATH="$cross/nothing" \
+        -DTAMIS_{OPENCL,VULKAN}_INCLUDE_DIR="$cross/include" -DSTB_INCLUDE_DIR="$cross/include/stb" \
+        -DCMAKE_FIND_ROOT_PATH="$cross/nothing" \
         -DCMAKE_FIND_ROOT_PATH_MODE_{LIBRARY,INCLUDE}=ONLY "${@:3}"
 }
 

@@ -4,7 +4,7 @@
 
 #include "cases/case.h"
 
-#define HEAD_KINDS "yolov8|yolov8-rows|yolov8-obb|yolov5|yolov10"
+#define HEAD_KINDS "yolov8[-seg|-pose|-obb|-rows]|yolo11[...]|yolov5[-seg]|yolov10|raw"
 
 typedef struct {
     const char *name;
@@ -13,6 +13,8 @@ typedef struct {
     bool has_objectness; // between the box and its scores
     bool has_angle;      // a box's last number
     bool is_final;       // corners, a score and a class, with nothing left to suppress
+    bool has_coefficients, has_keypoints; // after the scores
+    bool is_in_levels;                    // a file for each, which is not decoded
 } HeadKind;
 
 // NULL for an unknown name. No name is yolov8.
@@ -30,13 +32,19 @@ typedef struct {
 // it. The message names the likely cause, and the option of `tamis multiclass-nms` for it.
 bool require_fitting_head(const Head *head, Failure *failure);
 
-// Turns the case's first input into boxes, scores and any objectness.
-bool split_head(const HeadKind *kind, int64_t classes, Case *c, Failure *failure);
+// Turns the case's first input, or the boxes of each level, into all that they hold.
+bool split_head(const HeadKind *kind, Case *c, Failure *failure);
+
+// The width and height of the network's input, for a head that has been split, from the number of
+// its boxes and the shape of the photograph. False if those do not tell.
+bool find_input_size(const HeadKind *kind, const Case *c, const double photo[2], double size[2]);
 
 // Adds the attributes that are usual for a head, where they are not given.
 void add_head_defaults(const HeadKind *kind, const Case *c, json_t *attributes);
 
 // ---- For the files of this folder ----
+
+bool split_levels(Case *c, Failure *failure);
 
 enum { BOX_NUMBERS = 4, FINAL_SCORE = 4, FINAL_CLASS = 5, FINAL_NUMBERS = 6 };
 

@@ -130,7 +130,8 @@ static bool seems_transposed(const Reading *reading)
     if (!is_possible(reading))
         return is_possible(&other) ||
                (has_few_boxes && other.shape.boxes > 4 * other.shape.numbers);
-    if (reading->head->classes || !is_possible(&other))
+    if (reading->head->classes || reading->head->kind->has_coefficients ||
+        reading->head->kind->has_keypoints || !is_possible(&other))
         return false;
     // Coordinates in 0..1 could be scores, so both readings are possible.
     return has_few_boxes ? !is_clearly_better(reading, &other) : is_clearly_better(&other, reading);
@@ -246,11 +247,32 @@ static bool refuse_extra_numbers(const Reading *reading, int64_t number, Failure
                       failure->text);
     return REJECT(failure,
                   "%s, unlike a score. If mask coefficients or keypoints follow the "
-                  "scores, as in a segmentation or pose head, add --classes %" PRId64 "%s",
+                  "scores, as in a segmentation or pose head, add --classes %" PRId64
+                  ", and to keep them --head yolov8-seg or yolov8-pose%s",
                   failure->text, classes,
                   classes == 1 ? ". If the first score is an objectness, give the head as "
                                  "[B, N, 5 + C] with --head yolov5"
                                : "");
+}
+
+// Coefficients have either sign, and keypoints are spread over the picture.
+static bool require_no_more_scores(const Reading *reading, Failure *failure)
+{
+    const HeadShape *shape = &reading->shape;
+    int64_t first = shape->first_class + shape->classes, end = first;
+    while (end < shape->numbers && !reading->head->desc->logits && could_be_score(reading, end) &&
+           spread_of(reading, end).share_confident < 0.25)
+        end++;
+    if (end == first)
+        return true;
+    if (end == shape->numbers)
+        return REJECT(failure,
+                      "all its numbers after the box are like scores. If it has no masks or "
+                      "keypoints, give --head %.6s",
+                      reading->head->kind->name);
+    return REJECT(failure,
+                  "number %" PRId64 " of each box is still like a score: add --classes %" PRId64,
+                  first, end - shape->first_class);
 }
 
 static bool require_fitting_numbers(const Reading *reading, Failure *failure)
@@ -276,6 +298,8 @@ static bool require_fitting_numbers(const Reading *reading, Failure *failure)
     int64_t stray = first_stray_number(reading);
     if (stray != NO_NUMBER)
         return refuse_extra_numbers(reading, stray, failure);
+    if (head->kind->has_coefficients || head->kind->has_keypoints)
+        return head->classes || require_no_more_scores(reading, failure);
     if (head->classes)
         return true;
     int64_t crowded = first_crowded_number(reading);
@@ -297,8 +321,10 @@ static bool has_fitting_shape(const Head *head)
     const HeadShape shape = shape_of_head(head);
     if (head->kind->is_final)
         return shape.numbers == FINAL_NUMBERS;
-    return shape.classes > 0 &&
-           shape.classes <= shape.numbers - shape.first_class - head->kind->has_angle;
+    int64_t rest = shape.numbers - shape.first_class - head->kind->has_angle - shape.classes;
+    if (head->kind->has_keypoints && rest % 3 != 0 && rest % 2 != 0)
+        return false;
+    return shape.classes > 0 && rest >= (head->kind->has_coefficients || head->kind->has_keypoints);
 }
 
 bool require_fitting_head(const Head *head, Failure *failure)
@@ -308,7 +334,9 @@ bool require_fitting_head(const Head *head, Failure *failure)
         return REJECT(failure, "the head is %s, but a %s head is %s%s. %s", layout.text,
                       head->kind->name, head->kind->shape,
                       head->classes ? ", with C as --classes says" : "",
-                      advice_on_rows(head->kind));
+                      head->kind->has_coefficients || head->kind->has_keypoints
+                          ? "Give its --classes, or if it has no masks or keypoints, another --head"
+                          : advice_on_rows(head->kind));
     const Reading reading = reading_of(head);
     return reading.boxes == 0 || require_fitting_numbers(&reading, failure) ||
            REJECT(failure, "the head is %s: %s", layout.text, failure->text);

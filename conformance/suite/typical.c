@@ -69,6 +69,17 @@ static void picking(Random *random, const Typical *typical, Case *c)
     case_set_input(c, 1, indices);
 }
 
+static void cropping(Random *random, const Typical *typical, Case *c)
+{
+    c->desc.roi = (tamis_roi_align_desc)TAMIS_DESC(
+        tamis_roi_align_desc, .output_size = TAMIS_LIST(typical->window, typical->window),
+        .spatial_scale = TAMIS_SET(0.0625f), .sampling_ratio = 2);
+    tamis_array images = new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_I32, typical->count));
+    memset(images.data, 0, array_bytes(&images));
+    case_set_input(c, 1, clustered_boxes(random, typical->count));
+    case_set_input(c, 2, images);
+}
+
 static const Typical typicals[] = {
     {"stem", TAMIS_OP_MAX_POOL, pooling, TAMIS_LIST(4, 64, 112, 112), .window = 3, .stride = 2},
     {"stem_channels_last", TAMIS_OP_MAX_POOL, pooling, TAMIS_LIST(4, 112, 112, 64), .window = 3,
@@ -94,6 +105,8 @@ static const Typical typicals[] = {
     {"embedding", TAMIS_OP_GATHER, picking, TAMIS_LIST(8000, 768), .count = 4096},
     {"boxes", TAMIS_OP_GATHER, picking, TAMIS_LIST(500000, 4), .count = 500000},
     {"columns", TAMIS_OP_GATHER, picking, TAMIS_LIST(2048, 1024), .axis = 1, .count = 512},
+    {"proposals", TAMIS_OP_ROI_ALIGN, cropping, TAMIS_LIST(1, 64, 64, 64), .window = 7,
+     .count = 300},
 };
 
 bool typical_case(int number, Case *c)

@@ -139,7 +139,7 @@ static Box decode_box(const tamis_multiclass_nms_desc *desc, const real *given,
     return box;
 }
 
-static bool is_too_small(const tamis_multiclass_nms_desc *desc, const Box *box)
+static inline bool is_too_small(const tamis_multiclass_nms_desc *desc, const Box *box)
 {
     for (int axis = 0; axis < 2; axis++) {
         real high = flushed(box->numbers[axis + 2]);

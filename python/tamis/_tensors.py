@@ -125,13 +125,13 @@ class Tensor:
         return self._view(shape, tuple(self._layout.strides[axis] for axis in order), 0)
 
     def reshape(self, *shape: Any) -> "Tensor":
-        """A view of a dense tensor with another shape, in which one size may be -1."""
-        if self._layout.packed != dense_layout(self.dtype, self.shape).packed:
-            raise InvalidError(
-                "only a dense tensor can be reshaped: reshape before taking this view"
-            )
+        """A view with another shape, in which one size may be -1."""
         sizes = np.broadcast_to(0, math.prod(self.shape)).reshape(*shape).shape
-        return Tensor(self._buffer, dense_layout(self.dtype, sizes), self._offset, self._is_padded)
+        if self._layout.packed == dense_layout(self.dtype, self.shape).packed or 0 in sizes:
+            return Tensor(
+                self._buffer, dense_layout(self.dtype, sizes), self._offset, self._is_padded
+            )
+        return self._view(sizes, _strides_for(sizes, self.shape, self._layout.strides), 0)
 
     def __getitem__(self, index: Any) -> "Tensor":
         items = list(index) if isinstance(index, tuple) else [index]
@@ -194,6 +194,28 @@ class Tensor:
 
     def __repr__(self) -> str:
         return f"<tamis.Tensor {self.dtype} {self.shape} on {self.device.info.id}>"
+
+
+def _strides_for(
+    sizes: tuple[int, ...], shape: tuple[int, ...], strides: tuple[int, ...]
+) -> tuple[int, ...]:
+    """Joins the axes that run on into each other, and cuts those runs into `sizes`."""
+    runs: list[tuple[int, int]] = []
+    for size, stride in zip(shape, strides, strict=True):
+        if size > 1:
+            joins = runs and runs[-1][1] == size * stride
+            runs.append((size * runs.pop()[0] if joins else size, stride))
+    found, left, stride = [], 1, 1
+    for size in reversed(sizes):
+        if left == 1 and runs:
+            left, stride = runs.pop()
+        if left % size:
+            raise InvalidError(
+                f"no view of this one has the shape {sizes}: reshape before taking it"
+            )
+        found.append(stride)
+        left, stride = left // size, stride * size
+    return tuple(reversed(found))
 
 
 def _is_basic(item: object) -> bool:

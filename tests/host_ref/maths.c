@@ -28,7 +28,7 @@ static float iou_of(Box a, Box b)
     a = decode_box(&desc, a.numbers, NULL);
     b = decode_box(&desc, b.numbers, NULL);
     float iou;
-    return find_iou(&a, &b, &iou) ? iou : 0;
+    return find_iou(&(tamis_multiclass_nms_desc){0}, &a, &b, &iou) ? iou : 0;
 }
 
 Test(maths, rotated_boxes_whose_iou_is_known)

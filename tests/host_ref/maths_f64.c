@@ -30,7 +30,7 @@ Test(maths, a_rotated_iou_in_f64_keeps_its_precision_far_from_the_origin)
         // A square and itself an eighth of a turn on share an octagon: the IoU is 1 / sqrt 2.
         Box square = decode_box(&desc, (double[]){6e9, 3e9, 0.2, 0.2, angle}, NULL);
         Box turned = decode_box(&desc, (double[]){6e9, 3e9, 0.2, 0.2, angle + atan(1)}, NULL);
-        cr_expect(find_iou(&square, &turned, &iou));
+        cr_expect(find_iou(&(tamis_multiclass_nms_desc){0}, &square, &turned, &iou));
         cr_expect_float_eq(iou, sqrt(0.5), 1e-13);
     }
 }

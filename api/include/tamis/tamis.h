@@ -329,9 +329,8 @@ enum {
 };
 
 enum {
-    TAMIS_DECODE_OFFSETS = 0, /* of the centre, and the logarithms of the size */
-    TAMIS_DECODE_DISTANCES =
-        1 /* left, top, right and bottom from the centre, in the anchor's sides */
+    TAMIS_DECODE_OFFSETS = 0,  /* of the centre, and the logarithms of the size */
+    TAMIS_DECODE_DISTANCES = 1 /* from the centre to each side, in the anchor's sides */
 };
 enum {
     TAMIS_OVERLAP_IOU = 0,
@@ -418,8 +417,8 @@ typedef struct tamis_multiclass_nms_desc {
     tamis_quantization angles_quantization;
     tamis_quantization coefficients_quantization;
     tamis_quantization keypoints_quantization;
-    tamis_quantization level_quantizations[TAMIS_MAX_LEVELS - 1]
-                                          [2]; /* from level 1: boxes, scores */
+    /* From level 1 on: that of its boxes, and that of its scores. */
+    tamis_quantization level_quantizations[TAMIS_MAX_LEVELS - 1][2];
 } tamis_multiclass_nms_desc;
 
 enum {

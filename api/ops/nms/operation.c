@@ -220,7 +220,7 @@ static const tamis_attribute_info multiclass_attributes[] = {
               .help = "what boxes holds, from the anchors"),
     ATTRIBUTE(Settings, bins, INT, .default_text = "none",
               .help = "each distance is a softmax over so many numbers"),
-    ATTRIBUTE(Settings, classes, INT, .help = "how many there are, where the shape does not say"),
+    ATTRIBUTE(Settings, classes, INT, .default_text = "none", .help = "how many there are, where the shape does not say"),
     ATTRIBUTE(Settings, softmax, FLAG, .help = "scores come before a softmax over the classes"),
     ATTRIBUTE(Settings, overlap, CHOICE, CHOICES(overlaps), .default_text = "iou",
               .help = "how rotated boxes are compared"),

@@ -161,6 +161,29 @@ Test(planners, a_yolo_head_needs_few_launches_and_bounded_scratch)
                      16000000);
 }
 
+Test(planners, raw_levels_need_six_launches_and_scratch_for_their_candidates_alone)
+{
+    const tamis_multiclass_nms_desc desc =
+        TAMIS_DESC(tamis_multiclass_nms_desc, .max_output = TAMIS_SET(300),
+                   .candidates = TAMIS_CANDIDATES_BEST, .logits = 1,
+                   .strides = TAMIS_LIST(8, 16, 32), .decode = TAMIS_DECODE_DISTANCES, .bins = 16);
+    tamis_layout inputs[TAMIS_HEAD_INPUTS] = {{0}};
+    for (int level = 0; level < 3; level++) {
+        int64_t side = 80 >> level;
+        for (int i = 0; i < 2; i++)
+            inputs[TAMIS_HEAD_LEVEL(level) + i] = (tamis_layout){TAMIS_F32,
+                                                                 4,
+                                                                 {1, side, side, i ? 80 : 64},
+                                                                 {0, side, 1, side * side},
+                                                                 TAMIS_LAYOUT_STRIDED};
+    }
+    cr_expect_leq(
+        plan(TAMIS_OP_MULTICLASS_NMS, &desc, inputs, TAMIS_HEAD_INPUTS, &gpu_limits).count, 6);
+    cr_expect_leq(plan(TAMIS_OP_MULTICLASS_NMS, &desc, inputs, TAMIS_HEAD_INPUTS, &floor_limits)
+                      .scratch_bytes,
+                  200 * 8400 + (600 << 10));
+}
+
 Test(planners, past_a_limit_the_message_names_it)
 {
     LaunchList list;

@@ -15,6 +15,7 @@ IMAGE = RNG.standard_normal((2, 9, 8, 3), "f")
 BOXES = RNG.integers(1, 9, (2, 60, 4))
 SCORES = RNG.integers(-8, 8, (2, 60, 5))
 INDICES = RNG.integers(-3, 10, (2, 4, 2))
+LEVEL = RNG.integers(-8, 8, (2, 9, 8, 1, 4), "i1")
 
 WINDOWS = {"kernel": (3, 2), "strides": (2, 3), "dilations": (1, 2), "layout": "channels_last"}
 PADS = {"pads_begin": (1, 0), "pads_end": (0, 2), "ceil_mode": True}
@@ -63,6 +64,79 @@ CALLS = [
         | {"clip_width": 7, "clip_height": 6, "candidates": "best", "class_agnostic": True}
         | {"max_candidates": 25},
     ),
+    (
+        tamis.multiclass_nms,
+        [[IMAGE.repeat(4, 3), IMAGE[:, :5].repeat(4, 3)], [LEVEL, LEVEL[:, :5]]],
+        {
+            "strides": [8, 16],
+            "decode": "distances",
+            "bins": 3,
+            "classes": 3,
+            "softmax": True,
+            "max_output": 9,
+        }
+        | {
+            "scores_scale": [0.5, 0.25],
+            "scores_zero_point": [1, 2],
+            "class_thresholds": [0.5, 0.3, np.inf],
+        }
+        | {
+            "iou_threshold": 0.5,
+            "min_size": 12,
+            "groups": np.arange(112) % 2,
+            "image": IMAGE.ravel()[:12].reshape(2, 6) ** 2,
+        },
+    ),
+    (
+        tamis.multiclass_nms,
+        [BOXES.astype("f"), SCORES.astype("f")],
+        {
+            "iou_threshold": 0.4,
+            "max_output": 9,
+            "box_format": "rotated",
+            "overlap": "probiou",
+            "suppression": "fast",
+        }
+        | {"angles": SCORES[..., 0].astype("i1"), "angles_scale": 0.2, "angles_zero_point": 1}
+        | {
+            "coefficients": SCORES.astype("i1"),
+            "coefficients_scale": 3,
+            "coefficients_zero_point": 2,
+        }
+        | {
+            "keypoints": BOXES.astype("u1").reshape(2, 60, 2, 2),
+            "keypoints_scale": 4,
+            "keypoints_zero_point": 3,
+        },
+    ),
+    (
+        tamis.roi_align,
+        [IMAGE, BOXES[0, :3].astype("f"), np.array([1, -1, 0])],
+        {
+            "output_size": (2, 3),
+            "spatial_scale": 0.5,
+            "sampling_ratio": 3,
+            "aligned": True,
+            "layout": "channels_last",
+        },
+    ),
+    (
+        tamis.max_unpool,
+        [IMAGE, np.arange(IMAGE.size).reshape(IMAGE.shape)[:, ::-1].copy()],
+        {"output_size": (8, 9), "layout": "channels_last", "index_mode": "tensor"},
+    ),
+    (
+        tamis.instance_masks,
+        [IMAGE, SCORES[:, :4, :3].astype("f"), np.sort(BOXES[:, :4]).astype("f")],
+        {
+            "count": [4, 3],
+            "image": [[0.5, 0.5, 0, 1, 9, 9]] * 2,
+            "output_size": (7, 8),
+            "stride": 2,
+            "step": 1,
+            "layout": "channels_last",
+        },
+    ),
     (tamis.gather, [IMAGE, INDICES], POLICIES | {"axis": 2, "batch_dims": 1}),
     (tamis.gather_elements, [IMAGE[..., 0], INDICES], POLICIES | {"axis": 1}),
     (tamis.gather_nd, [IMAGE, INDICES], POLICIES | {"batch_dims": 1}),
@@ -90,17 +164,18 @@ def test_the_calls_use_every_keyword():
 
 @pytest.mark.parametrize(("function", "inputs", "keywords"), CALLS)
 def test_the_command_repeats_a_saved_call(tmp_path, function, inputs, keywords):
-    inputs = [x.astype("f2") if x.shape == (2, 60) else x for x in inputs]
+    inputs = [x.astype("f2") if getattr(x, "shape", ()) == (2, 60) else x for x in inputs]
     case, *_ = tamis.save_case(tmp_path / "für bug 1.json", function, *inputs, **keywords)
     subprocess.run([PROGRAM, "run", case, "--out", tmp_path, "--device", "host"], check=True)
     wanted = {path.stem: np.load(path) for path in (tmp_path / "f_r_bug_1").iterdir()}
-    got = function(*(tamis.to_device(x, "host") for x in inputs), **keywords)
+    inputs = [x if type(x) is list else tamis.to_device(x, "host") for x in inputs]
+    got = function(*inputs, **keywords, device="host")
     got = (
         {name: getattr(got, name) for name in getattr(got, "_names", vars(got))}
         if isinstance(got, tuple)
-        else {"y": got}
+        else {next(iter(wanted)): got}
     )
-    assert {name: tensor.numpy().tobytes() for name, tensor in got.items()} == {
+    assert {name: np.asarray(tensor).tobytes() for name, tensor in got.items()} == {
         name: array.tobytes() for name, array in wanted.items()
     }
 

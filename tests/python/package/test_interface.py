@@ -171,7 +171,7 @@ def test_a_recycled_buffer_does_not_change_a_live_tensor(device):
         (lambda: tamis.streaming_topk(SCORES, 4), ValueError, "k is 4"),
         (lambda: tamis.to_device(SCORES)[::-1], ValueError, "forward slices"),
         (lambda: tamis.to_device(SCORES)[3], IndexError, "out of bounds"),
-        (lambda: tamis.to_device(BOXES).transpose().reshape(-1), ValueError, "dense"),
+        (lambda: tamis.to_device(BOXES).transpose().reshape(-1), ValueError, "no view"),
     ],
 )
 def test_a_mistake_is_an_exception_that_names_it(call, error, words):
@@ -321,3 +321,15 @@ def test_a_cache_folder_is_created_or_the_cause_is_named(tmp_path):
     entry.mkdir()
     with pytest.warns(RuntimeWarning, match="could not be written.*Is a directory"):
         tamis.topk(SCORES, 1, device=tamis.Device("opencl", cache=entry.parent))
+
+
+def test_a_view_is_reshaped_wherever_numpy_needs_no_copy():
+    x = np.arange(2 * 12 * 6, dtype="f").reshape(2, 12, 6)
+    for take in lambda a: a[:, 2:8], lambda a: a.transpose(0, 2, 1), lambda a: a[:, :, None, ::2]:
+        view, tensor = take(x), take(tamis.to_device(x, "host"))
+        for shape in (-1,), (2, -1), (2, 1, -1, 3), (2, 6, -1, 3, 1), (2, 3, 2, -1), (4, -1):
+            if np.shares_memory(view.reshape(shape), x):
+                np.testing.assert_array_equal(tensor.reshape(shape), view.reshape(shape))
+            else:
+                with pytest.raises(tamis.InvalidError):
+                    tensor.reshape(shape)

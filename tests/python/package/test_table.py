@@ -22,6 +22,11 @@ def names(entries):
     return [entry["name"] for entry in entries]
 
 
+def unnumbered(entries):
+    """Without the later levels of a head, which are lists in Python and one rule in the manual."""
+    return [each for each in entries if not re.match(r"(boxes|scores)\d", each["name"])]
+
+
 def line_in_header(name):
     """The operation's number, its description, its inputs and its outputs."""
     found = re.search(
@@ -67,10 +72,10 @@ def test_every_field_of_a_description_is_an_attribute(op):
 def test_the_function_has_the_inputs_and_the_attributes(op):
     function = getattr(tamis, op["name"])
     parameters, hints = inspect.signature(function).parameters, typing.get_type_hints(function)
-    assert set(parameters) == {*names(op["inputs"]), *names(op["attributes"]), "out", "device"}
-    for each in op["inputs"]:
+    assert set(parameters) == {*names(unnumbered(op["inputs"] + op["attributes"])), "out", "device"}
+    for each in unnumbered(op["inputs"]):
         assert (parameters[each["name"]].default is None) == each["optional"]
-    for each in op["attributes"]:
+    for each in unnumbered(op["attributes"]):
         default, words = parameters[each["name"]].default, each.get("choices", [])
         if default is inspect.Parameter.empty:
             assert each["required"]
@@ -94,7 +99,7 @@ def test_the_manual_names_all_that_the_table_has(op):
     own = section_of(op["name"])
     text = own + MANUAL.split("\n## ")[1]
     text += "".join(section_of(other) for other in re.findall(r"as for `(\w+)`", own))
-    words = names(op["inputs"] + op["outputs"] + op["attributes"])
+    words = names(unnumbered(op["inputs"] + op["outputs"] + op["attributes"]))
     words += [word for each in op["attributes"] for word in each.get("choices", [])]
     assert [word for word in words if isinstance(word, str) and f"`{word}`" not in text] == []
 
