@@ -33,6 +33,15 @@ class Row:
 
 
 def agrees(workload: Workload, inputs: Inputs, ours: Inputs, theirs: Inputs) -> bool:
+    if workload.op == "sample":
+        # A peer's sums are rounded, which may move a decision to a token of next to the same logit.
+        mine, other = (
+            np.take_along_axis(inputs["logits"], each["indices"][:, None], 1)
+            for each in (ours, theirs)
+        )
+        return np.allclose(mine, other, 0, 5e-3) and np.allclose(
+            ours["count"], theirs["count"], 1e-3, 0
+        )
     if "count" in ours:
         count = ours["count"].item()
         ours = {name: ours[name].ravel()[:count] for name in theirs}
@@ -112,7 +121,9 @@ def means(rows: dict[Workload, Row], timing: str) -> str:
     kinds: dict[str, list[float]] = {}
     for workload, row in rows.items():
         if not workload.is_adversarial:
-            kinds.setdefault(workload.name.split(".")[0], []).append(row.peer_ms / row.ms[timing])
+            kinds.setdefault(workload.name.rpartition(".")[0], []).append(
+                row.peer_ms / row.ms[timing]
+            )
     return ", ".join(
         f"{kind} {times(statistics.geometric_mean(all))}" for kind, all in kinds.items()
     )

@@ -69,6 +69,17 @@ def decoder_of(attrs: dict[str, Any], levels: list[torch.Tensor]) -> Callable[[]
     return decode
 
 
+def sample(
+    attrs: dict[str, Any], logits: torch.Tensor, uniform: torch.Tensor
+) -> dict[str, torch.Tensor]:
+    """It draws by the given numbers, which is quicker than multinomial."""
+    best, order = logits.topk(attrs["k"]) if "k" in attrs else logits.sort(descending=True)
+    running = best.softmax(-1).cumsum(-1)
+    last = (running < attrs["top_p"]).sum(-1, keepdim=True)
+    drawn = torch.searchsorted(running, uniform[:, None] * running.gather(-1, last), right=True)
+    return {"indices": order.gather(-1, drawn)[:, 0], "count": last[:, 0] + 1}
+
+
 def start_on(device: str, workload: Workload, inputs: Inputs) -> Run:
     tensors = [torch.from_numpy(array).to(device) for array in inputs.values()]
     x, second = tensors[0], tensors[-1]
@@ -88,6 +99,8 @@ def start_on(device: str, workload: Workload, inputs: Inputs) -> Run:
         case "roi_align":
             rois = torch.cat([second[:, None], tensors[1]], 1)
             return lambda: {"y": torchvision.ops.roi_align(x, rois, **attrs)}
+        case "sample":
+            return lambda: sample(attrs, x, second)
         case "max_unpool":
             return lambda: {"y": torch.nn.functional.max_unpool2d(x, second, 2, **attrs)}
         case "multiclass_nms":

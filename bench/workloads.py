@@ -24,7 +24,7 @@ class Workload:
 
     @property
     def is_for_torch_alone(self) -> bool:
-        return self.op in ("roi_align", "max_unpool") or "bins" in self.attrs
+        return self.op in ("roi_align", "max_unpool", "sample") or "bins" in self.attrs
 
     def inputs(self) -> Inputs:
         return self.draw(np.random.default_rng(0))
@@ -202,6 +202,14 @@ def unpool(name: str, images: int, channels: int, side: int) -> Workload:
     return Workload(f"unpool.{name}", "max_unpool", {"output_size": [side, side]}, draw)
 
 
+def sample(name: str, rows: int, size: int, spread: float, **attrs: int) -> Workload:
+    def draw(rng: np.random.Generator) -> Inputs:
+        logits = spread * rng.standard_normal((rows, size), np.float32)
+        return {"logits": logits, "uniform": rng.random(rows, np.float32)}
+
+    return Workload(f"sample.{name}", "sample", attrs | {"top_p": 0.9}, draw)
+
+
 def nms(name: str, draw: Draw) -> Workload:
     return Workload(f"nms.{name}", "nms", {"iou_threshold": 0.5}, draw)
 
@@ -256,4 +264,9 @@ WORKLOADS = [
     roi("boxes", 1000, 7),
     roi("masks", 100, 14),
     unpool("segnet", 4, 64, 224),
+    sample("k.token", 1, 151_936, 3, k=50),
+    sample("k.tokens", 64, 128_256, 3, k=50),
+    sample("p.token", 1, 151_936, 3),
+    sample("p.tokens", 64, 128_256, 3),
+    sample("p.flat", 1, 151_936, 0.5),
 ]

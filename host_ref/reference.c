@@ -9,6 +9,8 @@ static ReferenceResult compute(tamis_op op, const void *desc, const tamis_array 
         return tms_reference_pool(desc, op == TAMIS_OP_AVG_POOL, inputs, outputs, watch);
     case TAMIS_OP_TOPK:
         return tms_reference_topk(desc, inputs, outputs, watch);
+    case TAMIS_OP_SAMPLE:
+        return tms_reference_sample(desc, inputs, outputs, watch);
     case TAMIS_OP_NMS:
         return tms_reference_nms(desc, inputs, outputs, watch);
     case TAMIS_OP_MULTICLASS_NMS:

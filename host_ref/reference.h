@@ -25,6 +25,8 @@ ReferenceResult tms_reference_pool(const tamis_pool_desc *desc, int average, con
                                    const tamis_array *outputs, Watch *watch);
 ReferenceResult tms_reference_topk(const tamis_topk_desc *desc, const tamis_array *inputs,
                                    const tamis_array *outputs, Watch *watch);
+ReferenceResult tms_reference_sample(const tamis_sample_desc *desc, const tamis_array *inputs,
+                                     const tamis_array *outputs, Watch *watch);
 ReferenceResult tms_reference_nms(const tamis_nms_desc *desc, const tamis_array *inputs,
                                   const tamis_array *outputs, Watch *watch);
 ReferenceResult tms_reference_multiclass_nms(const tamis_multiclass_nms_desc *desc,

@@ -1,5 +1,6 @@
 #include "host_ref/elements.h"
 #include "host_ref/reference.h"
+#include "host_ref/weights.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -127,6 +128,31 @@ static void write_result(const tamis_topk_desc *desc, const Rows *rows, Point to
     }
 }
 
+static float logit_at(const tamis_array *logits, Point row, int axis, int64_t position)
+{
+    row.at[axis] = position;
+    return (float)load_number(logits->layout.dtype, element_at(logits, &row));
+}
+
+// The softmax is over the row's first `length` of `logits`.
+static void write_probabilities(const tamis_array *logits, int64_t length, Point row, int axis,
+                                int64_t found, const tamis_array *outputs, Watch *watch)
+{
+    float best = -INFINITY;
+    for (int64_t i = 0; i < length && goes_on(watch, 1); i++)
+        best = fmaxf(best, logit_at(logits, row, axis, i));
+    const Weighing weighing = weighing_of(best, 1, logits->layout.shape[axis]);
+    uint64_t total = 0;
+    for (int64_t i = 0; i < length && goes_on(watch, 4); i++)
+        total += integer_weight_of(&weighing, logit_at(logits, row, axis, i));
+    for (Point to = row; to.at[axis] < outputs[0].layout.shape[axis] && goes_on(watch, 4);
+         to.at[axis]++)
+        *(float *)element_at(&outputs[5], &to) =
+            to.at[axis] < found
+                ? share_of(&weighing, logit_at(&outputs[0], row, axis, to.at[axis]), total)
+                : 0;
+}
+
 // A row's element of a tensor of counts, or NULL if that is absent.
 static int32_t *count_of_row(const tamis_array *counts, Point row, int axis)
 {
@@ -165,11 +191,15 @@ ReferenceResult tms_reference_topk(const tamis_topk_desc *desc, const tamis_arra
     do {
         int32_t *valid = count_of_row(&inputs[1], row, axis),
                 *count = count_of_row(&outputs[2], row, axis);
-        int64_t found = select_best(desc, &source, row, valid && *valid < length ? *valid : length,
-                                    list, (size_t)room, watch);
+        int64_t taking_part = valid && *valid < length ? *valid : length;
+        int64_t found = select_best(desc, &source, row, taking_part, list, (size_t)room, watch);
         for (Point to = row; to.at[axis] < desc->k && goes_on(watch, 1); to.at[axis]++)
             write_result(desc, &source, to, to.at[axis] < found ? list[to.at[axis]].index : -1,
                          outputs);
+        if (desc->probabilities == TAMIS_PROBABILITIES_ROW)
+            write_probabilities(x, taking_part, row, axis, found, outputs, watch);
+        if (desc->probabilities == TAMIS_PROBABILITIES_KEPT)
+            write_probabilities(&outputs[0], found, row, axis, found, outputs, watch);
         if (count)
             *count = (int32_t)found;
     } while (next_point(&row, &rows) && goes_on(watch, 1));

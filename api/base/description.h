@@ -12,6 +12,7 @@ typedef union {
     tamis_roi_align_desc roi;
     tamis_instance_masks_desc masks;
     tamis_topk_desc topk;
+    tamis_sample_desc sample;
     tamis_nms_desc nms;
     tamis_multiclass_nms_desc multiclass;
     tamis_gather_desc gather;

@@ -77,6 +77,16 @@ tamis_status tamis_topk(tamis_device *device, const tamis_topk_desc *desc, const
     return one_to_two(device, TAMIS_OP_TOPK, desc, x, values, indices);
 }
 
+tamis_status tamis_sample(tamis_device *device, const tamis_sample_desc *desc,
+                          const tamis_array *logits, const tamis_array *uniform,
+                          const tamis_array *indices, const tamis_array *probabilities,
+                          const tamis_array *count)
+{
+    const tamis_array inputs[] = {or_absent(logits), or_absent(uniform)};
+    const tamis_array outputs[] = {or_absent(indices), or_absent(probabilities), or_absent(count)};
+    return tamis_compute(device, TAMIS_OP_SAMPLE, desc, inputs, 2, outputs, 3);
+}
+
 tamis_status tamis_nms(tamis_device *device, const tamis_nms_desc *desc, const tamis_array *boxes,
                        const tamis_array *scores, const tamis_array *groups,
                        const tamis_array *indices, const tamis_array *count)

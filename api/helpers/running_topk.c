@@ -32,8 +32,9 @@ tamis_status tamis_running_topk_create(tamis_stream *stream, const tamis_topk_de
     TRY(tms_import(&ours, sizeof ours, SIZE_THROUGH(tamis_topk_desc, index_dtype), desc));
     TRY(tms_blame("topk", tms_require_range("k", ours.k, 0, INT64_MAX)));
     ours.k = min64(ours.k, MAX_EXTENT); // more than can be fed
-    if (ours.threshold.is_set || ours.threshold_f64 != 0 || ours.divisor.is_set)
-        return INVALID("topk: a running top-k takes no threshold and no divisor");
+    if (ours.threshold.is_set || ours.threshold_f64 != 0 || ours.divisor.is_set ||
+        ours.probabilities)
+        return INVALID("topk: a running top-k takes no threshold, no divisor and no probabilities");
     if (ours.index_dtype != TAMIS_NONE)
         TRY(tms_blame("topk", tms_require_type("index_dtype", ours.index_dtype, INDEX_TYPES)));
     *running = calloc(1, sizeof **running);

@@ -5,13 +5,14 @@
 #include "api/ops/pool/pool.h"
 #include "api/ops/masks/masks.h"
 #include "api/ops/roi/roi.h"
+#include "api/ops/sample/sample.h"
 #include "api/ops/topk/topk.h"
 #include "api/ops/unpool/unpool.h"
 
 static const Operation *const operations[] = {
     &tms_max_pool,       &tms_avg_pool,   &tms_local_peaks,     &tms_topk,      &tms_nms,
     &tms_multiclass_nms, &tms_gather,     &tms_gather_elements, &tms_gather_nd, &tms_gather_slices,
-    &tms_roi_align,      &tms_max_unpool, &tms_instance_masks,
+    &tms_roi_align,      &tms_max_unpool, &tms_instance_masks,  &tms_sample,
 };
 
 static const Operation *find_operation(tamis_op op)

@@ -29,6 +29,7 @@ bool loosen_maximum(const Case *c, Leeway *leeway, Failure *why);
 bool loosen_average(const Case *c, Leeway *leeway, Failure *why);
 void draw_topk(Random *random, Case *c);
 void follow_cut_with_k(Case *c, int64_t old_size, int64_t size);
+void draw_sample(Random *random, Case *c);
 void draw_nms(Random *random, Case *c);
 void draw_multiclass_nms(Random *random, Case *c);
 bool loosen_detections(const Case *c, Leeway *leeway, Failure *why);

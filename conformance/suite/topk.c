@@ -1,13 +1,5 @@
 #include "conformance/suite/operations.h"
 
-// Mostly just either side of a power of two, where tiles, groups and levels begin and end.
-static int64_t draw_size(Random *random, int64_t most_bits)
-{
-    int64_t power = INT64_C(1) << random_between(random, 1, most_bits);
-    return random_one_in(random, 3) ? random_between(random, 1, power)
-                                    : power + random_between(random, -1, 1);
-}
-
 static void draw_limits(Random *random, Case *c, int axis)
 {
     const float thresholds[] = {0, -0.0f, 1, -2, 2.5f, 1e-40f, 0.1f, INFINITY, -INFINITY};
@@ -34,6 +26,11 @@ void draw_topk(Random *random, Case *c)
 {
     tamis_topk_desc *desc = &c->desc.topk;
     tamis_layout x = {random_dtype(random), 0};
+    if (random->types == TYPES_HEADS) {
+        x.dtype = (tamis_dtype)random_between(random, TAMIS_F32, TAMIS_BF16);
+        desc->probabilities =
+            random_between(random, TAMIS_PROBABILITIES_ROW, TAMIS_PROBABILITIES_KEPT);
+    }
     x.rank = (int32_t)random_between(random, 1, 4);
     int axis = random_one_in(random, 2) ? x.rank - 1 : (int)random_between(random, 0, x.rank - 1);
     int64_t size = x.shape[axis] = draw_size(random, 16);
@@ -46,7 +43,7 @@ void draw_topk(Random *random, Case *c)
     desc->k = random_one_in(random, 6) ? size : draw_size(random, 10);
     desc->k = desc->k <= size ? desc->k : random_between(random, 0, size);
     desc->axis = (tamis_optional_int)TAMIS_SET(random_one_in(random, 2) ? axis : axis - x.rank);
-    desc->smallest = random_one_in(random, 2);
+    desc->smallest = random_one_in(random, 2) && !desc->probabilities;
     desc->order = random_one_in(random, 4);
     desc->index_dtype = random_index_dtype(random);
     if (desc->index_dtype == TAMIS_I64 && random_one_in(random, 3))

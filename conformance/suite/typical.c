@@ -80,6 +80,16 @@ static void cropping(Random *random, const Typical *typical, Case *c)
     case_set_input(c, 2, images);
 }
 
+static void sampling(Random *random, const Typical *typical, Case *c)
+{
+    c->desc.sample.top_p = (tamis_optional_float)TAMIS_SET(0.9f);
+    if (typical->count > 0)
+        c->desc.sample.k = (tamis_optional_int)TAMIS_SET(typical->count);
+    tamis_array uniform = new_array((tamis_layout)TAMIS_LAYOUT(TAMIS_F32, 1));
+    *(float *)uniform.data = (float)random_unit(random);
+    case_set_input(c, 1, uniform);
+}
+
 static const Typical typicals[] = {
     {"stem", TAMIS_OP_MAX_POOL, pooling, TAMIS_LIST(4, 64, 112, 112), .window = 3, .stride = 2},
     {"stem_channels_last", TAMIS_OP_MAX_POOL, pooling, TAMIS_LIST(4, 112, 112, 64), .window = 3,
@@ -107,6 +117,8 @@ static const Typical typicals[] = {
     {"columns", TAMIS_OP_GATHER, picking, TAMIS_LIST(2048, 1024), .axis = 1, .count = 512},
     {"proposals", TAMIS_OP_ROI_ALIGN, cropping, TAMIS_LIST(1, 64, 64, 64), .window = 7,
      .count = 300},
+    {"best", TAMIS_OP_SAMPLE, sampling, TAMIS_LIST(1, 150000), .count = 50},
+    {"nucleus", TAMIS_OP_SAMPLE, sampling, TAMIS_LIST(1, 150000)},
 };
 
 bool typical_case(int number, Case *c)

@@ -39,6 +39,7 @@ from ._operations import (
     multiclass_nms,
     nms,
     roi_align,
+    sample,
     topk,
 )
 from ._plans import Plan, plan

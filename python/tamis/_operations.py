@@ -5,11 +5,13 @@ from typing import Any, Literal, SupportsFloat, SupportsIndex, TypeAlias
 
 from numpy.typing import DTypeLike
 
+from ._conversions import as_float32, is_untyped
 from ._descriptions import Operation
 from ._devices import Device, DeviceInfo
 from ._levels import NO_LATER_LEVELS, with_levels_apart
 from ._plans import run
 from ._results import Outputs
+from ._sampling import Seed, completed
 from ._suppression import as_kept, most_boxes, most_detections
 
 # A NumPy array, a DLPack tensor on the CPU, a Tensor, or nested lists.
@@ -37,6 +39,7 @@ MAX_UNPOOL = Operation("max_unpool", narrows_lists=True)
 ROI_ALIGN = Operation("roi_align", narrows_lists=True)
 INSTANCE_MASKS = Operation("instance_masks", narrows_lists=True)
 TOPK = Operation("topk", pads_only_with="count")
+SAMPLE = Operation("sample")
 NMS = Operation(
     "nms", narrows_lists=True, most_kept=most_boxes, present=as_kept, sizes_always_vary=True
 )
@@ -191,6 +194,7 @@ def topk(
     partitions: int | None = None,
     first_index: int = 0,
     divisor: int | None = None,
+    probabilities: Literal["none", "row", "kept"] = "none",
     index_dtype: DTypeLike | None = None,
     out: Out = None,
     device: Where = None,
@@ -199,10 +203,41 @@ def topk(
 
     A `threshold` or a `valid_count` adds `count`, past which values are 0 and indices -1.
     A `divisor` adds `quotients` and `remainders`. Indices are int32 unless `index_dtype` is int64.
+    `probabilities` adds the softmax of the whole "row", or of those "kept", at each value.
 
     >>> values, indices = tamis.topk(logits, 5)
     """
+    if probabilities in ("row", "kept") and is_untyped(x):
+        x = as_float32(x)
     outputs: Outputs = run(TOPK, locals())
+    return outputs
+
+
+def sample(
+    logits: Input,
+    uniform: Input = None,
+    *,
+    seed: Seed = None,
+    temperature: float = 1,
+    k: SupportsIndex | None = None,
+    top_p: float = 1,
+    min_p: float = 0,
+    settings: Input = None,
+    bias: Input = None,
+    index_dtype: DTypeLike | None = None,
+    out: Out = None,
+    device: Where = None,
+) -> Outputs:
+    """Draws a token from each row of `logits` [...,V]: `(indices, probabilities, count)`.
+
+    `uniform` [...] has a random number from 0 to 1 for each row. In its place give a NumPy
+    generator, or a `seed`, which gives the same numbers at every call; or neither, for fresh ones.
+    `settings` [...,3] has each row's temperature, top_p and min_p. `bias` is added to the logits.
+    One row of either serves for all.
+
+    >>> token = tamis.sample(logits, rng, temperature=0.8, top_p=0.9).indices
+    """
+    outputs: Outputs = run(SAMPLE, completed(dict(locals())))
     return outputs
 
 

@@ -5,7 +5,7 @@
 // what each has before the cut, its tail, and one sweep forwards pools the rest. So a cell is read
 // twice, however long the windows are.
 //
-// Built ahead: SPEC_MODE=MODE_AVERAGE,MODE_MAX,MODE_MAX_INDEXED
+// Built ahead up to AVX2: SPEC_MODE=MODE_AVERAGE,MODE_MAX,MODE_MAX_INDEXED
 #include "prelude.h"
 
 #include "common/params.h"

@@ -38,6 +38,9 @@ static struct criterion_test_params families(void)
         {ON_CPU, TAMIS_OP_INSTANCE_MASKS, TAMIS_OP_INSTANCE_MASKS},
         {ON_OPENCL, TAMIS_OP_INSTANCE_MASKS, TAMIS_OP_INSTANCE_MASKS},
         {ON_VULKAN, TAMIS_OP_INSTANCE_MASKS, TAMIS_OP_INSTANCE_MASKS},
+        {ON_CPU, TAMIS_OP_SAMPLE, TAMIS_OP_SAMPLE},
+        {ON_OPENCL, TAMIS_OP_SAMPLE, TAMIS_OP_SAMPLE},
+        {ON_VULKAN, TAMIS_OP_SAMPLE, TAMIS_OP_SAMPLE},
     };
     return cr_make_param_array(Family, all, COUNT_OF(all));
 }

@@ -173,7 +173,8 @@ enum {
     TAMIS_OP_MAX_POOL = 1,        /* tamis_pool_desc:   x -> y, [indices] */
     TAMIS_OP_AVG_POOL = 2,        /* tamis_pool_desc:   x -> y */
     TAMIS_OP_TOPK = 3,            /* tamis_topk_desc:   x, [valid_count]
-                                   *     -> values, indices, [count], [quotients], [remainders] */
+                                   *     -> values, indices, [count], [quotients], [remainders],
+                                   *     [probabilities] */
     TAMIS_OP_NMS = 4,             /* tamis_nms_desc:    boxes, scores, [groups], [valid_count],
                                    *     [thresholds] -> indices, count, [scores] */
     TAMIS_OP_GATHER = 5,          /* tamis_gather_desc: x, indices -> y */
@@ -190,8 +191,10 @@ enum {
     TAMIS_OP_LOCAL_PEAKS = 10,    /* tamis_local_peaks_desc: x -> y */
     TAMIS_OP_ROI_ALIGN = 11,      /* tamis_roi_align_desc: x, boxes, batch_indices -> y */
     TAMIS_OP_MAX_UNPOOL = 12,     /* tamis_max_unpool_desc: x, indices -> y */
-    TAMIS_OP_INSTANCE_MASKS = 13  /* tamis_instance_masks_desc: prototypes, coefficients, boxes,
+    TAMIS_OP_INSTANCE_MASKS = 13, /* tamis_instance_masks_desc: prototypes, coefficients, boxes,
                                    *     [count], [image] -> masks */
+    TAMIS_OP_SAMPLE = 14          /* tamis_sample_desc: logits, uniform, [settings], [bias]
+                                   *     -> indices, probabilities, count */
 };
 /* clang-format on */
 
@@ -271,6 +274,11 @@ typedef struct tamis_instance_masks_desc {
 } tamis_instance_masks_desc;
 
 enum {
+    TAMIS_PROBABILITIES_NONE = 0,
+    TAMIS_PROBABILITIES_ROW = 1, /* the softmax of the whole axis */
+    TAMIS_PROBABILITIES_KEPT = 2 /* of the selected values alone */
+};
+enum {
     TAMIS_ORDER_NUMERIC = 0, /* every NaN is above +inf; -0 ties with +0 */
     TAMIS_ORDER_TOTAL = 1    /* -NaN < -inf < -0 < +0 < +inf < +NaN */
 };
@@ -289,7 +297,19 @@ typedef struct tamis_topk_desc {
     tamis_optional_float threshold; /* only better values take part */
     tamis_optional_int divisor;     /* also give each index as a quotient and a remainder of this */
     double threshold_f64;
+    int64_t probabilities; /* TAMIS_PROBABILITIES_* */
 } tamis_topk_desc;
+
+/* Draws a token from each row of logits [..., V], by the caller's random numbers. The limits apply
+ * in the order of the fields. A row with no token gives -1. */
+typedef struct tamis_sample_desc {
+    uint32_t struct_size;
+    tamis_dtype index_dtype;          /* TAMIS_I32 (the default) or TAMIS_I64 */
+    tamis_optional_float temperature; /* default: 1. With 0, the best token is drawn */
+    tamis_optional_int k;             /* keep only the best so many */
+    tamis_optional_float top_p;       /* keep the best, up to this share of their weight */
+    tamis_optional_float min_p;       /* drop those below this share of the best one's weight */
+} tamis_sample_desc;
 
 enum {
     TAMIS_BOX_CORNERS = 0, /* two opposite corners, in either order */
@@ -669,6 +689,11 @@ TAMIS_API tamis_status tamis_instance_masks(tamis_device *device,
                                             const tamis_array *coefficients,
                                             const tamis_array *boxes, const tamis_array *count,
                                             const tamis_array *masks);
+/* uniform and indices have an element for each row. */
+TAMIS_API tamis_status tamis_sample(tamis_device *device, const tamis_sample_desc *desc,
+                                    const tamis_array *logits, const tamis_array *uniform,
+                                    const tamis_array *indices, const tamis_array *probabilities,
+                                    const tamis_array *count);
 TAMIS_API tamis_status tamis_topk(tamis_device *device, const tamis_topk_desc *desc,
                                   const tamis_array *x, const tamis_array *values,
                                   const tamis_array *indices);

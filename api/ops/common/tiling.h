@@ -22,6 +22,12 @@ typedef struct {
 void tms_space_append(Space *space, Dim dim);
 int64_t tms_space_size(const Space *space);
 
+// The stride of a tensor that lacks `axis`, along axis `i` of one that has it.
+static inline int64_t stride_without(const tamis_layout *layout, int axis, int i)
+{
+    return i == axis ? 0 : layout->strides[i - (i > axis)];
+}
+
 // The bytes of a tensor that a box of the space touches: `base` for one point, and more by
 // `strides` as the box grows.
 typedef struct {

@@ -31,6 +31,18 @@ static tamis_status infer_split(Problem *problem)
     return tms_require_range("divisor", divisor->value, 1, INT32_MAX);
 }
 
+static tamis_status infer_probabilities(Problem *problem)
+{
+    const tamis_topk_desc *desc = &problem->desc.topk;
+    if (desc->probabilities == TAMIS_PROBABILITIES_NONE)
+        return TAMIS_OK;
+    if (desc->smallest)
+        return INVALID("probabilities is given, which needs largest");
+    problem->outputs[TOPK_PROBABILITIES] = problem->outputs[TOPK_VALUES];
+    problem->outputs[TOPK_PROBABILITIES].dtype = TAMIS_F32;
+    return tms_require_type("with probabilities, x", problem->inputs[0].dtype, NARROW_FLOAT_TYPES);
+}
+
 static tamis_status infer(Problem *problem)
 {
     const tamis_topk_desc *desc = &problem->desc.topk;
@@ -52,7 +64,8 @@ static tamis_status infer(Problem *problem)
     TRY(tms_resolve_index_type(desc->index_dtype, desc->first_index + x->shape[axis] - 1,
                                &indices->dtype));
     TRY(infer_count(problem, axis));
-    return infer_split(problem);
+    TRY(infer_split(problem));
+    return infer_probabilities(problem);
 }
 
 static FreeSize size_of_axis(const Problem *problem, int input, int axis)
@@ -64,6 +77,7 @@ static FreeSize size_of_axis(const Problem *problem, int input, int axis)
 }
 
 static const char *const orders[] = {"numeric", "total"};
+static const char *const softmaxes[] = {"none", "row", "kept"};
 
 typedef tamis_topk_desc Desc;
 
@@ -85,6 +99,8 @@ static const tamis_attribute_info attributes[] = {
     OPTIONAL_ATTRIBUTE(Desc, divisor, INT, .default_text = "none",
                        .help = "also give each index divided by this, and the rest"),
     INDEX_DTYPE_ATTRIBUTE(Desc),
+    ATTRIBUTE(Desc, probabilities, CHOICE, CHOICES(softmaxes), .default_text = "none",
+              .help = "also give the softmax of the whole axis, or of those selected"),
     {0}};
 
 #define INDICES(name, ...) TENSOR(name, INDEX_TYPES, .role = TAMIS_ROLE_INDICES, __VA_ARGS__)
@@ -97,7 +113,9 @@ static const tamis_attribute_info attributes[] = {
                 TENSOR("count", COUNT_TYPE, .role = TAMIS_ROLE_COUNTS, .is_optional = true, \
                        .help = "how many were found"), \
                 INDICES("quotients", .is_optional = true, .help = "indices / divisor"), \
-                INDICES("remainders", .is_optional = true, .help = "indices % divisor")}, \
+                INDICES("remainders", .is_optional = true, .help = "indices % divisor"), \
+                TENSOR("probabilities", TYPE_BIT(TAMIS_F32), .is_optional = true, \
+                       .help = "the softmax at each value")}, \
     .infer = infer, .plan = tms_topk_plan, .variants = tms_topk_variants, .size_of_axis = size_of_axis
 
 const Operation tms_topk = {

@@ -3,17 +3,12 @@
 #include "api/ops/topk/topk.h"
 
 #include "api/ops/common/rules.h"
+#include "api/ops/sample/sample.h"
 #include "kernels.h"
 
 #include <math.h>
 
 enum { ELEMENTS, VALID, TARGET };
-
-// The stride of a tensor that lacks the top-k axis, along axis `i` of one that has it.
-static int64_t stride_without(const tamis_layout *layout, int axis, int i)
-{
-    return i == axis ? 0 : layout->strides[i - (i > axis)];
-}
 
 // NaN never passes a threshold, so it then comes last in either direction and either order.
 static KeyFormat choose_keys(const tamis_topk_desc *desc, tamis_dtype dtype)
@@ -194,4 +189,14 @@ void tms_topk_plan(Planner *planner, const Problem *problem)
         plan_padding(planner, problem);
     if (problem->desc.topk.divisor.is_set)
         plan_split(planner, problem);
+    const tamis_topk_desc *desc = &problem->desc.topk;
+    if (desc->probabilities != TAMIS_PROBABILITIES_NONE)
+        tms_plan_softmax(planner, problem,
+                         (SoftmaxJob){.axis = tms_topk_axis(problem),
+                                      .is_of_kept = desc->probabilities == TAMIS_PROBABILITIES_KEPT,
+                                      .nans_lead = desc->order == TAMIS_ORDER_NUMERIC,
+                                      .valid_count = TOPK_VALID_COUNT,
+                                      .values = TOPK_VALUES,
+                                      .count = TOPK_COUNT,
+                                      .probabilities = TOPK_PROBABILITIES});
 }

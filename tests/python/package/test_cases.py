@@ -137,6 +137,17 @@ CALLS = [
             "layout": "channels_last",
         },
     ),
+    (tamis.topk, [IMAGE], {"k": 2, "probabilities": "row"}),
+    (
+        tamis.sample,
+        [IMAGE[0, ..., 0], RNG.random(9, "f")],
+        {"temperature": 2, "k": 6, "top_p": 0.8, "min_p": 0.3, "index_dtype": "i64"},
+    ),
+    (
+        tamis.sample,
+        [IMAGE[..., 0]],
+        {"seed": 3, "settings": [0.5, 0.9, 0.1], "bias": IMAGE[1, 1, :, 1]},
+    ),
     (tamis.gather, [IMAGE, INDICES], POLICIES | {"axis": 2, "batch_dims": 1}),
     (tamis.gather_elements, [IMAGE[..., 0], INDICES], POLICIES | {"axis": 1}),
     (tamis.gather_nd, [IMAGE, INDICES], POLICIES | {"batch_dims": 1}),

@@ -72,9 +72,14 @@ def test_every_field_of_a_description_is_an_attribute(op):
 def test_the_function_has_the_inputs_and_the_attributes(op):
     function = getattr(tamis, op["name"])
     parameters, hints = inspect.signature(function).parameters, typing.get_type_hints(function)
-    assert set(parameters) == {*names(unnumbered(op["inputs"] + op["attributes"])), "out", "device"}
+    assert set(parameters) - {"seed"} == {
+        *names(unnumbered(op["inputs"] + op["attributes"])),
+        "out",
+        "device",
+    }
     for each in unnumbered(op["inputs"]):
-        assert (parameters[each["name"]].default is None) == each["optional"]
+        may_be_absent = each["optional"] or each["name"] == "uniform"
+        assert (parameters[each["name"]].default is None) == may_be_absent
     for each in unnumbered(op["attributes"]):
         default, words = parameters[each["name"]].default, each.get("choices", [])
         if default is inspect.Parameter.empty:
