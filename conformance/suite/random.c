@@ -177,7 +177,7 @@ void maybe_make_view(Random *random, Input *input)
     free(dense.data);
 }
 
-int64_t draw_size(Random *random, int64_t most_bits)
+int64_t random_size(Random *random, int64_t most_bits)
 {
     int64_t power = INT64_C(1) << random_between(random, 1, most_bits);
     return random_one_in(random, 3) ? random_between(random, 1, power)

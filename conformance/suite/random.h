@@ -35,7 +35,7 @@ double random_normal(Random *random);
 void random_permutation(Random *random, int64_t *values, int count);
 
 // Mostly just either side of a power of two, where tiles, groups and levels begin and end.
-int64_t draw_size(Random *random, int64_t most_bits);
+int64_t random_size(Random *random, int64_t most_bits);
 
 #define RANDOM_PICK(random, array) ((array)[random_between(random, 0, COUNT_OF(array) - 1)])
 

@@ -54,7 +54,7 @@ void draw_sample(Random *random, Case *c)
     tamis_layout layout = {RANDOM_PICK(random, dtypes), 0};
     layout.rank = (int32_t)random_between(random, 1, 3);
     int axis = layout.rank - 1;
-    int64_t size = layout.shape[axis] = draw_size(random, random_one_in(random, 2) ? 16 : 13);
+    int64_t size = layout.shape[axis] = random_size(random, random_one_in(random, 2) ? 16 : 13);
     for (int64_t i = 0, room = 70000 / size; i < axis; room /= layout.shape[i++])
         layout.shape[i] = random_between(random, 1, room > 5 ? 5 : room);
     case_set_input(c, 0, draw_logits(random, layout));
@@ -72,7 +72,7 @@ void draw_sample(Random *random, Case *c)
     if (random_one_in(random, 2))
         desc->temperature = (tamis_optional_float)TAMIS_SET(draw_temperature(random));
     if (random_one_in(random, 2))
-        desc->k = (tamis_optional_int)TAMIS_SET(draw_size(random, 12));
+        desc->k = (tamis_optional_int)TAMIS_SET(random_size(random, 12));
     if (!random_one_in(random, 3))
         desc->top_p = (tamis_optional_float)TAMIS_SET(draw_share(random));
     if (random_one_in(random, 4))

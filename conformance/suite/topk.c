@@ -13,7 +13,7 @@ static void draw_limits(Random *random, Case *c, int axis)
     else if ((rows.dtype <= TAMIS_BF16 || random->types == TYPES_RARE) && random_one_in(random, 3))
         desc->threshold = (tamis_optional_float)TAMIS_SET(RANDOM_PICK(random, thresholds));
     if (random_one_in(random, 6))
-        desc->divisor = (tamis_optional_int)TAMIS_SET(draw_size(random, 12));
+        desc->divisor = (tamis_optional_int)TAMIS_SET(random_size(random, 12));
     rows.rank--;
     for (int i = axis; i < rows.rank; i++)
         rows.shape[i] = rows.shape[i + 1];
@@ -33,14 +33,14 @@ void draw_topk(Random *random, Case *c)
     }
     x.rank = (int32_t)random_between(random, 1, 4);
     int axis = random_one_in(random, 2) ? x.rank - 1 : (int)random_between(random, 0, x.rank - 1);
-    int64_t size = x.shape[axis] = draw_size(random, 16);
+    int64_t size = x.shape[axis] = random_size(random, 16);
     for (int64_t i = 0, room = 70000 / size; i < x.rank; i++) {
         if (i == axis)
             continue;
         x.shape[i] = random_between(random, 1, room > 12 ? 12 : room);
         room /= x.shape[i];
     }
-    desc->k = random_one_in(random, 6) ? size : draw_size(random, 10);
+    desc->k = random_one_in(random, 6) ? size : random_size(random, 10);
     desc->k = desc->k <= size ? desc->k : random_between(random, 0, size);
     desc->axis = (tamis_optional_int)TAMIS_SET(random_one_in(random, 2) ? axis : axis - x.rank);
     desc->smallest = random_one_in(random, 2) && !desc->probabilities;

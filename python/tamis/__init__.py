@@ -55,5 +55,5 @@ __all__ = [
     "Outputs", "Plan", "RunningTopK", "Tensor", "UnsupportedError", "WaitTimeoutError", "avg_pool",
     "devices", "gather", "gather_elements", "gather_nd", "gather_slices", "get_device",
     "instance_masks", "local_peaks", "max_pool", "max_unpool", "multiclass_nms", "nms", "plan",
-    "roi_align", "save_case", "set_default_device", "streaming_topk", "to_device", "topk",
+    "roi_align", "sample", "save_case", "set_default_device", "streaming_topk", "to_device", "topk",
 ]  # fmt: skip

@@ -2,8 +2,8 @@
 // items, each some channels of a few outputs in a row. The channels share a window, and are pooled
 // 32 at a time while they last.
 //
-// Built ahead: SPEC_CELL_BYTES=0,4 SPEC_MODE=MODE_AVERAGE,MODE_MAX,MODE_MAX_INDEXED
-// Built ahead: SPEC_CELL_BYTES=0,4 SPEC_MODE=MODE_AVERAGE SPEC_FORM=FORM_IN_BLOCKS
+// Built ahead up to AVX2: SPEC_CELL_BYTES=0,4 SPEC_MODE=MODE_AVERAGE,MODE_MAX,MODE_MAX_INDEXED
+// Built ahead up to AVX2: SPEC_CELL_BYTES=0,4 SPEC_MODE=MODE_AVERAGE SPEC_FORM=FORM_IN_BLOCKS
 #include "prelude.h"
 
 #include "pool/geometry.h"

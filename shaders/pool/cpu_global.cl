@@ -1,7 +1,7 @@
 // Global pooling on a CPU. A work-item owns params.per_work_item items,
 // each some channels. It pools eight planes into a vector each, then folds those vectors into one.
 //
-// Built ahead: SPEC_CELL_BYTES=0,4 SPEC_MODE=MODE_AVERAGE,MODE_MAX,MODE_MAX_INDEXED
+// Built ahead up to AVX2: SPEC_CELL_BYTES=0,4 SPEC_MODE=MODE_AVERAGE,MODE_MAX,MODE_MAX_INDEXED
 #include "prelude.h"
 
 #include "pool/geometry.h"

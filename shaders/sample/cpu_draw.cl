@@ -15,168 +15,99 @@
 
 #include "sample/cpu_search.h"
 
-enum { CPU_BINS = 1 << CPU_BIN_BITS, NEVER = -1 };
+#include "sample/cpu_row.h"
 
-typedef struct {
-    ulong first, last;
-} Span;
+#define NEVER (~(ulong)0)
 
-typedef struct {
-    Numbers logits, bias;
-    uint size, index_bits, block_bits, blocks, room, lost_bits, best;
-    float scale;
-    global uint *block_keys;
-    global Token *list;
-    global Tally *bins; // of `whole`, and then those of a part of it
-    Span whole;
-    uint listed; // of `whole`; it is in bins if they are more than the room
-} Row;
-
-FUNCTION uint8 flushed8(uint8 bits)
+// At least k tokens come no later than this. It is the k-th of some seeds, each the best of a set
+// of blocks.
+FUNCTION ulong bound_by_blocks(const Row *row, uint k, ulong last)
 {
-    return bits &
-           (as_uint8((as_int8(bits) & 0x7fffffff) > (int)SMALLEST_NORMAL_BITS) | 0x80000000u);
-}
-
-// As the bits of f32. Returns how many vectors.
-FUNCTION uint read_block(const Row *row, uint block, uint8 *numbers)
-{
-    uint first = block << row->block_bits, count = min(1u << row->block_bits, row->size - first);
-    read_numbers(&row->logits, first, count, numbers);
-    if (row->bias.bytes != 0) {
-        uint8 added[CPU_MOST_BLOCK / 8];
-        read_numbers(&row->bias, first, count, added);
-        for (uint i = 0; i < divide_up(count, 8); i++)
-            numbers[i] =
-                flushed8(as_uint8(as_float8(flushed8(numbers[i])) + as_float8(flushed8(added[i]))));
+    uint seeds = min(4 * k, row->blocks);
+    for (uint seed = 0; seed < seeds; seed++) {
+        ulong best = NEVER;
+        NO_UNROLL
+        for (uint block = seed; block < row->blocks; block += seeds)
+            best = min(best, place_of(row, row->block_keys[block],
+                                      min((block + 1) << row->block_bits, row->size) - 1));
+        row->list[seed] = (Token){best, 0};
     }
-    return divide_up(count, 8);
+    return search_list(row->list, seeds, last, (Tally){0, 0}, (Tally){NEVER, k}).place;
 }
 
-FUNCTION uint least_of(uint8 v)
+FUNCTION uint bin_by_depth(const Row *row, uint key)
 {
-    v = min(v, v.s45670123);
-    v = min(v, v.s23016745);
-    return min(v.s0, v.s1);
+    return min(depth_of(key, row->best, row->scale) >> DEPTH_BITS_IN_BIN, CPU_BINS - 1);
 }
 
-FUNCTION ulong place_of(const Row *row, uint key, uint index)
+// The first place in that bin or a later one.
+__attribute__((noinline)) static ulong start_of_bin(const Row *row, uint bin)
 {
-    return (ulong)key << row->index_bits | index;
-}
-
-FUNCTION void find_peaks(Row *row)
-{
-    uint8 numbers[CPU_MOST_BLOCK / 8], worst_inverted = NO_KEY;
-    row->best = NO_KEY;
-    for (uint block = 0; block < row->blocks; block++) {
-        uint8 best = NO_KEY;
-        for (uint i = 0, vectors = read_block(row, block, numbers); i < vectors; i++) {
-            uint8 keys = keys_of_logits(numbers[i]);
-            best = min(best, keys);
-            worst_inverted = min(worst_inverted, ~(keys + 1));
-        }
-        row->best = min(row->best, row->block_keys[block] = least_of(best));
+    uint low = row->best, high = LAST_KEY + 1;
+    while (low < high) {
+        uint middle = low + (high - low) / 2;
+        bool is_before = bin_by_depth(row, middle) < bin;
+        low = is_before ? middle + 1 : low;
+        high = is_before ? high : middle;
     }
-    row->whole = (Span){place_of(row, row->best, 0),
-                        place_of(row, ~least_of(worst_inverted) - 1, row->size - 1)};
+    return place_of(row, low, 0);
 }
 
-// Each of the k best blocks has a token up to this place.
-FUNCTION ulong bound_by_blocks(const Row *row, uint k)
+// The first bin that reaches the goal, or else `stop`. It adds those before that to `before`.
+FUNCTION uint find_crossing(const global Tally *bins, ulong stop, Tally goal, Tally *before)
 {
-    for (uint block = 0; block < row->blocks; block++)
-        row->list[block] = (Token){place_of(row, row->block_keys[block],
-                                            min((block + 1) << row->block_bits, row->size) - 1),
-                                   0};
-    return search_list(row->list, row->blocks, row->whole.last, (Tally){0, 0}, (Tally){NEVER, k})
-        .place;
+    uint bin = 0;
+    NO_UNROLL
+    for (; bin < stop && !reaches(tally_sum(*before, bins[bin]), goal); bin++)
+        *before = tally_sum(*before, bins[bin]);
+    return bin;
 }
 
-FUNCTION uint bin_shift(Span span)
-{
-    ulong bins = (span.last - span.first) >> CPU_BIN_BITS;
-    return bins >> 32 ? 64 - clz((uint)(bins >> 32)) : 32 - clz((uint)bins);
-}
-
-// Tallies a span's tokens in `bins`. With no bins it lists them, and returns how many there are, or
-// gives up once they are more than the room.
-__attribute__((noinline)) static uint sweep(const Row *given, Span span, global Tally *bins)
-{
-    const Row row = *given;
-    uint first_key = (uint)(span.first >> row.index_bits),
-         more_keys = (uint)(span.last >> row.index_bits) - first_key;
-    uint shift = bin_shift(span), count = 0;
-    for (uint bin = 0; bins && bin < CPU_BINS; bin++)
-        bins[bin] = (Tally){0, 0};
-    for (uint block = 0; block < row.blocks && count <= row.room; block++) {
-        uint8 numbers[CPU_MOST_BLOCK / 8];
-        uint index = block << row.block_bits;
-        if (place_of(&row, row.block_keys[block], index) > span.last)
-            continue;
-        for (uint i = 0, vectors = read_block(given, block, numbers); i < vectors;
-             i++, index += 8) {
-            uint8 keys = numbers[i] = keys_of_logits(numbers[i]);
-            uint lanes = lanes_of(keys - first_key <= more_keys);
-            if (lanes == 0)
-                continue;
-            ulong8 weights = integer_weights(keys, row.best, row.scale, row.lost_bits);
-            for (; lanes != 0; lanes &= lanes - 1) {
-                uint lane = lowest_lane(lanes);
-                Token token = {place_of(&row, ((uint *)&numbers[i])[lane], index + lane),
-                               ((ulong *)&weights)[lane]};
-                if (token.place - span.first > span.last - span.first)
-                    continue;
-                if (bins) {
-                    global Tally *bin = &bins[(token.place - span.first) >> shift];
-                    *bin = tally_sum(*bin, (Tally){token.weight, 1});
-                } else {
-                    row.list[count++] = token; // which has a block to spare
-                }
-            }
-        }
-    }
-    return count;
-}
-
-__attribute__((noinline)) static Found search(const Row *row, ulong limit, Tally goal)
+// Among the `listed` tokens; or if they were more than the room, by way of the row's bins.
+__attribute__((noinline)) static Found search(const Row *row, uint listed, ulong limit, Tally goal)
 {
     Tally before = {0, 0};
-    Span span = row->whole;
-    uint count = row->listed;
-    for (global Tally *bins = row->bins; count > row->room; bins = row->bins + CPU_BINS) {
-        uint shift = bin_shift(span), bin = 0;
-        ulong stop = limit < span.last ? (limit - span.first) >> shift : CPU_BINS;
-        for (; bin < stop && !reaches(tally_sum(before, bins[bin]), goal); bin++)
-            before = tally_sum(before, bins[bin]);
+    if (listed > row->room) {
+        bool has_limit = limit < place_of(row, LAST_KEY, 0);
+        uint bin = find_crossing(
+            row->bins, has_limit ? bin_by_depth(row, (uint)(limit >> row->index_bits)) : CPU_BINS,
+            goal, &before);
         if (bin == CPU_BINS)
             return (Found){before, limit};
-        span.first += (ulong)bin << shift;
-        span.last = min(span.first + (((ulong)1 << shift) - 1), span.last);
-        count = (uint)bins[bin].count;
-        sweep(row, span, count > row->room ? row->bins + CPU_BINS : 0);
+        Span span = {start_of_bin(row, bin), start_of_bin(row, bin + 1) - 1};
+        global Tally *finer = row->bins + CPU_BINS + 1;
+        for (ulong count = row->bins[bin].count; count > row->room; count = finer[bin].count) {
+            uint shift = bin_shift(span);
+            tally_by_place(row, span, finer);
+            bin =
+                find_crossing(finer, (min(limit, span.last) - span.first) >> shift, goal, &before);
+            span.first += (ulong)bin << shift;
+            span.last = min(span.first + (((ulong)1 << shift) - 1), span.last);
+        }
+        listed = list_span(row, span, 0);
     }
-    return search_list(row->list, count, limit, before, goal);
+    return search_list(row->list, listed, limit, before, goal);
 }
 
-FUNCTION void draw(Row *row, Rules rules, global uint *result)
+FUNCTION void draw(const Row *row, Rules rules, global uint *result)
 {
+    Span span = {place_of(row, row->best, 0), place_of(row, LAST_KEY, row->size - 1)};
     bool has_bound = rules.k <= row->blocks / 2;
     if (has_bound)
-        row->whole.last = bound_by_blocks(row, rules.k);
-    row->listed = has_bound || row->size <= row->room ? sweep(row, row->whole, 0) : row->size;
-    if (row->listed > row->room)
-        sweep(row, row->whole, row->bins);
+        span.last = bound_by_blocks(row, rules.k, span.last);
+    uint listed = has_bound || row->size <= row->room ? list_span(row, span, 0) : row->size;
+    if (listed > row->room)
+        tally_by_depth(row);
 
-    Found kept = search(row, row->whole.last, (Tally){NEVER, rules.k});
+    Found kept = search(row, listed, span.last, (Tally){NEVER, rules.k});
     ulong heavy = place_of(row, last_heavy_key(rules, row->best), row->size - 1);
     if (rules.top_p != ONE_BITS || heavy < kept.place)
-        kept = search(row, min(kept.place, heavy),
+        kept = search(row, listed, min(kept.place, heavy),
                       (Tally){as_ulong(nucleus_goal(rules, as_uint2(kept.through.weight))), NEVER});
     uint2 weight = as_uint2(kept.through.weight);
-    ulong drawn =
-        search(row, kept.place, (Tally){as_ulong(draw_goal(result[ROW_UNIFORM], weight)), NEVER})
-            .place;
+    ulong drawn = search(row, listed, kept.place,
+                         (Tally){as_ulong(draw_goal(result[ROW_UNIFORM], weight)), NEVER})
+                      .place;
     uint depth = depth_of((uint)(drawn >> row->index_bits), row->best, row->scale);
     result[ROW_INDEX] = (uint)drawn & low_bits(row->index_bits);
     result[ROW_PROBABILITY] = as_uint(share_of(depth, weight, row->lost_bits));
@@ -192,7 +123,8 @@ FUNCTION void run(ENV, uint group, uint lane)
                .blocks = params.blocks,
                .room = params.list_room,
                .lost_bits = params.lost_bits,
-               .block_keys = own,
+               .copy = (global LooseWords *)own,
+               .block_keys = own + CPU_MOST_BLOCK,
                .list = (global Token *)(own + params.list_at),
                .bins = (global Tally *)(own + params.tallies_at)};
     uint end = min((group + 1) * params.per_item, params.rows);
@@ -204,7 +136,7 @@ FUNCTION void run(ENV, uint group, uint lane)
             NUMBERS(logits, at.x, params.logits_step, params.logits_bytes, params.logits_are_bf16);
         row.bias = NUMBERS(bias, at.y, params.bias_step, params.bias_bytes, params.bias_is_bf16);
         row.scale = rules.scale;
-        find_peaks(&row);
+        row.best = find_block_keys(&row);
         result[ROW_INDEX] = NO_INDEX;
         result[ROW_PROBABILITY] = result[ROW_COUNT] = 0;
         if (row.best != NO_KEY)

@@ -21,8 +21,7 @@ FUNCTION ulong weigh_part(ENV, uint4 row, uint part)
         uint count = min(CPU_MOST_BLOCK, end - first);
         read_numbers(&numbers, first, count, block);
         for (uint i = 0; i < divide_up(count, 8); i++)
-            sums +=
-                integer_weights(keys_of_logits(block[i]), best, DEPTH_OF_A_NAT, params.lost_bits);
+            sums += integer_weights(depths_of(block[i], best, DEPTH_OF_A_NAT), params.lost_bits);
     }
     ulong4 four = sums.lo + sums.hi;
     return four.x + four.y + four.z + four.w;

@@ -38,28 +38,29 @@ __attribute__((noinline)) static void read_numbers(const Numbers *numbers, uint 
     }
 }
 
-FUNCTION uint8 flip_positive8(uint8 bits)
-{
-    return bits ^ (~as_uint8(as_int8(bits) >> 31) >> 1);
-}
-
 FUNCTION uint8 keys_of_logits(uint8 bits)
 {
-    uint8 keys = flip_positive8(bits & as_uint8(bits != 0x80000000u));
+    bits &= as_uint8(bits != 0x80000000u);
+    uint8 keys = bits ^ (~as_uint8(as_int8(bits) >> 31) >> 1);
     return keys | as_uint8(keys - INFINITE_KEY > LAST_KEY - INFINITE_KEY);
 }
 
-// NO_KEY is a NaN, and so weighs nothing.
-FUNCTION ulong8 integer_weights(uint8 keys, uint best, float scale, uint lost_bits)
+// Of the bits of f32. NaN and -inf are deepest.
+FUNCTION uint8 depths_of(uint8 bits, uint best, float scale)
 {
-    float8 gaps = (as_float(flip_positive(best)) - as_float8(flip_positive8(keys))) * scale;
-    int8 depths = convert_int8(as_float8(min(as_int8(gaps) & 0x7fffffff, (int8)as_int(DEEPEST)))) &
-                  (keys != best);
-    float8 f = convert_float8(depths & (int)low_bits(OCTAVE_BITS)) * 0x1p-20f;
+    uint best_bits = flip_positive(best);
+    float8 gaps = (as_float(best_bits) - as_float8(bits)) * scale;
+    int8 depths = convert_int8(as_float8(min(as_int8(gaps) & 0x7fffffff, (int8)as_int(DEEPEST))));
+    return as_uint8(depths & (bits != best_bits));
+}
+
+FUNCTION ulong8 integer_weights(uint8 depths, uint lost_bits)
+{
+    float8 f = convert_float8(as_int8(depths & low_bits(OCTAVE_BITS))) * 0x1p-20f;
     float8 within =
         ((((HALVING_5 * f + HALVING_4) * f + HALVING_3) * f + HALVING_2) * f + HALVING_1) * f +
         1.0f;
     ulong8 bits = convert_ulong8(as_uint8(convert_int8(within * 0x1p24f)));
-    uint8 shifts = min((as_uint8(depths) >> OCTAVE_BITS) + lost_bits, (uint8)63);
+    uint8 shifts = min((depths >> OCTAVE_BITS) + lost_bits, (uint8)63);
     return ((bits << 16 >> convert_ulong8(shifts)) + 1) >> 1;
 }

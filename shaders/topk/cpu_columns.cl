@@ -1,7 +1,7 @@
 // lanes.cl on a CPU, for rows that lie side by side in memory or are very short. A work-item owns
 // params.per_item such rows, eight to a vector, and streams down them together.
 //
-// Built ahead: SPEC_ELEMENT_BYTES=1,2,4 SPEC_KEPT=1,2,MAX_KEPT
+// Built ahead up to AVX2: SPEC_ELEMENT_BYTES=1,2,4 SPEC_KEPT=1,2,MAX_KEPT
 #include "prelude.h"
 
 #include "topk/cpu_row.h"

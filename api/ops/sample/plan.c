@@ -285,12 +285,12 @@ static void plan_cpu_bins(Planner *planner, const void *data)
     params->list_room =
         (uint)min64(max64(params->blocks, params->size / 32) + SHORT_LIST, params->size);
     params->pitch = ROW_PEAKS;
-    take_words(&params->item_pitch, params->blocks);
+    take_words(&params->item_pitch, CPU_MOST_BLOCK + params->blocks);
     params->list_at = take_words(&params->item_pitch,
-                                 TOKEN_WORDS * ((int64_t)params->list_room + CPU_MOST_BLOCK));
+                                 TOKEN_WORDS * ((int64_t)params->list_room + CPU_MOST_BLOCK + 8));
     params->tallies_at =
         take_words(&params->item_pitch,
-                   params->list_room < params->size ? 2 * TOKEN_WORDS << CPU_BIN_BITS : 0);
+                   params->list_room < params->size ? TOKEN_WORDS * ((2 << CPU_BIN_BITS) + 1) : 0);
     plan_tiles(planner, &job, plan_cpu_rows);
 }
 
