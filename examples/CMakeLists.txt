@@ -26,6 +26,7 @@ find_path(CLBLAST_INCLUDE_DIR clblast_c.h)
 find_library(CLBLAST_LIBRARY clblast)
 
 tamis_add_example(hello)
+tamis_add_example(generate)
 tamis_add_example(find_peaks STB_INCLUDE_DIR STB_LIBRARY)
 tamis_add_example(vulkan_frames TAMIS_WITH_VULKAN TAMIS_VULKAN_INCLUDE_DIR VOLK_INCLUDE_DIR)
 tamis_add_example(opencl_frames TAMIS_WITH_OPENCL TAMIS_OPENCL_INCLUDE_DIR OPENCL_LIBRARY)

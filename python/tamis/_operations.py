@@ -11,7 +11,7 @@ from ._devices import Device, DeviceInfo
 from ._levels import NO_LATER_LEVELS, with_levels_apart
 from ._plans import run
 from ._results import Outputs
-from ._sampling import Seed, completed
+from ._sampling import completed
 from ._suppression import as_kept, most_boxes, most_detections
 
 # A NumPy array, a DLPack tensor on the CPU, a Tensor, or nested lists.
@@ -20,6 +20,8 @@ Input: TypeAlias = Any
 Result: TypeAlias = Any
 # An array or a PyTorch tensor to write the first output to, or a tuple of those and None.
 Out: TypeAlias = Any
+# A whole number, or a NumPy generator.
+Seed: TypeAlias = Any
 Where: TypeAlias = str | Device | DeviceInfo | None
 Sizes: TypeAlias = int | Sequence[int]
 # One for all the levels of a head, or one for each.

@@ -1,14 +1,12 @@
 """What is particular to sampling: its random numbers, and inputs that all rows share."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from ._conversions import view_on_host
 from ._errors import InvalidError
 from ._tensors import Tensor
-
-Seed: TypeAlias = "int | np.random.Generator | None"
 
 
 def _with_shape(value: Any) -> Any:

@@ -18,7 +18,8 @@
 // That number of each of the four sides, or of a box with no bins its four numbers.
 FUNCTION real4 read_sides(ENV, Cell cell, uint bin)
 {
-    return read_numbers(env, cell, UINT4(0u, 1u, 2u, 3u) * max(params.side_bins, 1u) + bin,
+    uint each = max(params.side_bins, 1u), second = bin + each, third_side = second + each;
+    return read_numbers(env, cell, UINT4(bin, second, third_side, third_side + each),
                         params.levels[cell.level].form.number_stride);
 }
 
@@ -128,8 +129,8 @@ FUNCTION bool write_box(ENV, uint image, uint place, uint box, uint class_number
 {
     Cell cell = find_cell(env, image, box);
     cell.at += class_number * params.levels[cell.level].form.class_stride;
-    Anchor anchor = find_anchor(env, image, box, cell);
     real4 given = params.side_bins != 0u ? find_distances(env, cell) : read_sides(env, cell, 0u);
+    Anchor anchor = find_anchor(env, image, box, find_cell(env, image, box));
     real2 sides;
     if (params.box_format == BOX_ROTATED) {
         sides = write_turned(env, image, place, box, cell, given, anchor);

@@ -24,14 +24,14 @@ FUNCTION void lay_out(ENV, uint image, uint place, uint4 candidate)
 {
     uint box = divide(candidate.y / 2u, params.classes);
     uint class_number = candidate.y / 2u - box * params.classes.value;
-    uint2 group = read_group(env, image, box, class_number);
-    WORK_WORD(image, tallies, place) =
-        write_box(env, image, place, box, class_number) ? 0u : STRUCK;
-    SET_PAIR(WORK_PAIR(image, groups, place), group);
+    SET_PAIR(WORK_PAIR(image, groups, place), read_group(env, image, box, class_number));
     WORK_WORD(image, indices, place) = box;
     clear_counts(env, image, place, class_number);
     if (params.keeps_scores != 0u)
         write_score(env, image, place, candidate);
+    // The box comes last, which leaves it all of a Mali's registers.
+    uint tally = write_box(env, image, place, box, class_number) ? 0u : STRUCK;
+    WORK_WORD(image, tallies, place) = tally;
 }
 
 FUNCTION uint list_length(ENV, uint image)
@@ -48,11 +48,13 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint share = divide_up(count, params.groups_per_image * GROUP_SIZE) * GROUP_SIZE;
     uint first = (group - image * params.groups_per_image) * share;
     uint most = params.most_candidates;
-    Runs runs = make_runs(params.list_at + image * params.list_pitch, count, params.run_span, most);
     for (uint at = first + lane; at < min(first + share, count); at += GROUP_SIZE) {
         uint in_run = SPEC_MERGES != 0u ? at - at / params.run_span * params.run_span : at;
         if (in_run >= most)
             continue;
+        // Read again, so that no registers hold it while a box is decoded.
+        Runs runs = make_runs(params.list_at + image * params.list_pitch, list_length(env, image),
+                              params.run_span, most);
         Entry entry = STORED_ENTRY(list, runs.first + at);
         if (SPEC_MERGES != 0u && params.has_holes != 0u && in_run == 0u && params.first_box == 0u)
             atomic_add_to(WORK_WORD(image, header, PASSING),

@@ -44,10 +44,10 @@ FUNCTION int cell_within_grid(float position, uint level)
     return cell_at(fmin(fmax(position, -edge), edge), level);
 }
 
-FUNCTION Cells cells_meeting(float low, float high, uint level, uint share)
+FUNCTION Cells cells_meeting(float low, float high, uint level)
 {
     Cells cells;
-    cells.first = cell_within_grid(low, level) - 1 + to_int(share);
+    cells.first = cell_within_grid(low, level) - 1;
     cells.last = cell_within_grid(high, level);
     return cells;
 }
@@ -75,20 +75,21 @@ FUNCTION uint try_all_levels(ENV, NmsRound current, uint place, uint share)
     uint steps = params.search_steps;
     uint level =
         next_filed_level(env, image, lowest_rival_level(env, image, read_box(env, image, place)));
-    uint passed = 0u; // columns above rows, 16 bits each
+    uint passed = share / BIN_SHARES << 16 | share % BIN_SHARES; // columns above rows, 16 bits each
     while (level != NO_INDEX && steps > 0u && steps != STRUCK) {
         Box box = read_box(env, image, place);
-        Cells across = cells_meeting(box.corners.x, box.corners.z, level, share / BIN_SHARES);
-        Cells down = cells_meeting(box.corners.y, box.corners.w, level,
-                                   share - share / BIN_SHARES * BIN_SHARES);
+        Cells across = cells_meeting(box.corners.x, box.corners.z, level);
+        Cells down = cells_meeting(box.corners.y, box.corners.w, level);
         int column = across.first + to_int(passed >> 16);
         int row = down.first + to_int(passed & 0xffffu);
         bool has_cell = column <= across.last && row <= down.last;
         uint key = make_key(env, box, UINT2(level, level), column, row);
         bool ends_column = row + to_int(BIN_SHARES) > down.last;
         bool ends_level = !has_cell || (ends_column && column + to_int(BIN_SHARES) > across.last);
-        passed = ends_column ? (passed & 0xffff0000u) + (BIN_SHARES << 16) : passed + BIN_SHARES;
-        passed = ends_level ? 0u : passed;
+        uint own = ((passed >> 16) % BIN_SHARES) << 16 | (passed & 0xffffu) % BIN_SHARES;
+        uint next_column = ((passed & 0xffff0000u) | (own & 0xffffu)) + (BIN_SHARES << 16);
+        passed = ends_column ? next_column : passed + BIN_SHARES;
+        passed = ends_level ? own : passed;
         if (ends_level)
             level = next_filed_level(env, image, level + 1u);
         if (has_cell)

@@ -216,6 +216,7 @@ Test(commands, the_examples_that_own_a_device_get_the_right_bits)
 {
     expect_run("vulkan_frames", 0, "1000 frames on");
     expect_run("opencl_frames", 0, "1000 frames on");
+    expect_run("generate", 0, "100 tokens, all equal to the host's");
     expect_run("nearest_neighbours", 0, "query 7, made from item 114007, is nearest to 114007");
 }
 

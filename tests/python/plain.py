@@ -1,4 +1,4 @@
-"""The steps of a detector's tail in plain NumPy, in doubles."""
+"""The steps of a detector's tail, and of a sampler, in plain NumPy, in doubles."""
 
 import numpy as np
 
@@ -95,3 +95,24 @@ def bilinear(planes, ys, xs):
         weights = np.maximum(1 - abs(np.clip(places, 0, cells[-1])[:, None] - cells), 0)
         planes = planes @ weights.T if axis == -1 else weights @ planes
     return planes
+
+
+def kept_weights(logits, temperature=1, k=None, top_p=1, min_p=0):
+    """The tokens that are kept, in order, and their weights."""
+    logits = np.asarray(logits, float)
+    order = np.argsort(-logits, kind="stable")[: (logits > -np.inf).sum()][
+        : k if temperature else 1
+    ]
+    weights = np.exp((logits[order] - logits[order[0]]) / (temperature or 1))
+    count = (
+        len(order) if top_p == 1 else np.searchsorted(weights.cumsum(), top_p * weights.sum()) + 1
+    )
+    count = min(count, (weights >= min_p).sum())
+    return order[:count], weights[:count]
+
+
+def sampled(logits, uniform, **rules):
+    """The token, its probability and how many were kept."""
+    order, weights = kept_weights(logits, **rules)
+    drawn = np.searchsorted(weights.cumsum(), uniform * weights.sum(), "right")
+    return order[drawn], weights[drawn] / weights.sum(), len(order)

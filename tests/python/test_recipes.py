@@ -1,4 +1,4 @@
-"""Runs each recipe of docs/recipes.md as it stands, and checks it against plain NumPy."""
+"""Runs each recipe of the manual as it stands, and checks it against plain NumPy."""
 
 import re
 from pathlib import Path
@@ -15,16 +15,17 @@ from plain import (
     from_bins,
     only_best,
     probiou,
+    sampled,
     sigmoid,
     softmax,
     suppress,
     to_corners,
 )
 
-PAGE = (Path(__file__).parents[2] / "docs/recipes.md").read_text()
 RECIPES = {
     section.splitlines()[0]: "".join(re.findall(r"```python\n(.*?)```", section, re.S))
-    for section in PAGE.split("\n## ")[1:]
+    for page in ("recipes", "sampling")
+    for section in (Path(__file__).parents[2] / f"docs/{page}.md").read_text().split("\n## ")[1:]
 }
 WIDTH, HEIGHT, SCALE, SHIFT = 320, 200, 0.5, np.array([0, -60])
 
@@ -36,9 +37,9 @@ def follow(device):
             return [on_device(each) for each in value]
         return tamis.to_device(value, device) if isinstance(value, np.ndarray) else value
 
-    def follow_recipe(name, **given):
+    def follow_recipe(name, on_host=(), **given):
         names = {"np": np, "tamis": tamis, "B": 1, "width": WIDTH, "height": HEIGHT}
-        names |= {key: on_device(value) for key, value in given.items()}
+        names |= {key: on_device(value) for key, value in given.items()} | dict(on_host)
         exec(RECIPES["A letterbox"] + RECIPES[name], names)
         return names
 
@@ -276,3 +277,79 @@ def test_segnet(follow, rng):
     x = rng.normal(size=(2, 3, 6, 8)).astype("f")
     maxima = x.reshape(2, 3, 3, 2, 4, 2).max((3, 5)).repeat(2, 2).repeat(2, 3)
     assert_array_equal(follow("SegNet", x=x)["restored"], np.where(x == maxima, x, 0))
+
+
+LOGITS = np.random.default_rng(5).normal(0, 3, (3, 5000)).astype("f")
+
+
+def follow_with_logits(follow, name, **given):
+    return follow(name, logits=LOGITS, B=3, rng=np.random.default_rng(6), **given)
+
+
+def assert_drawn(drawn, logits, call=0, settings=None, **rules):
+    uniform = np.random.default_rng(6).random((2, 3), "f")[call]
+    for row in range(3):
+        own = (
+            dict(zip(["temperature", "top_p", "min_p"], settings[row], strict=True))
+            if settings
+            else {}
+        )
+        index, probability, count = sampled(logits[row], uniform[row], **rules, **own)
+        assert (int(drawn.indices[row]), int(drawn.count[row])) == (index, count)
+        assert_allclose(drawn.probabilities[row], probability, rtol=2e-5)
+
+
+def test_a_token(follow, rng):
+    embeddings = rng.random((5000, 8), "f")
+    got = follow_with_logits(follow, "A token", embeddings=embeddings)
+    assert_drawn(got["drawn"], LOGITS, temperature=0.8, top_p=0.9)
+    assert_array_equal(got["embedded"], embeddings[got["drawn"].indices.numpy()])
+
+
+def test_settings(follow):
+    got = follow_with_logits(follow, "Each row its own settings")
+    assert_drawn(got["drawn"], LOGITS, settings=got["settings"].tolist(), k=100)
+
+
+def test_penalties(follow):
+    seen = np.argsort(-LOGITS)[:, [0, 0, 1, 5, -1]]
+    counts = np.array([np.bincount(row, minlength=5000) for row in seen])
+    got = follow(
+        "Penalties",
+        logits=LOGITS,
+        rng=np.random.default_rng(6),
+        seen=seen,
+        on_host={"counts": counts},
+    )
+    assert_drawn(got["drawn"], LOGITS - 0.5 * (counts > 0) - 0.2 * counts, top_p=0.9)
+    scaled = np.where(counts == 0, LOGITS, np.where(LOGITS > 0, LOGITS / 1.3, LOGITS * 1.3))
+    assert_drawn(got["scaled"], scaled, call=1, top_p=0.9)
+
+
+def test_a_grammar(follow):
+    allowed = np.arange(5000) % 70 == 0
+    assert_drawn(
+        follow_with_logits(follow, "A grammar", allowed=allowed)["drawn"],
+        np.where(allowed, LOGITS, -np.inf),
+    )
+
+
+def test_beam_search(follow):
+    totals = np.float32([-1, -1.5, -0.8])
+    got, wanted = (
+        follow_with_logits(follow, "Beam search", totals=totals),
+        totals[:, None] + np.log(softmax(LOGITS)),
+    )
+    best = np.argsort(-wanted, axis=None)[:3]
+    assert_array_equal([got["parents"], got["tokens"]], np.divmod(best, 5000))
+    assert_allclose(got["totals"], wanted.flat[best], rtol=2e-5)
+
+
+def test_probabilities(follow):
+    ordered = np.sort(LOGITS)[:, ::-1]
+    best, routes = (
+        follow_with_logits(follow, "A classifier's top five")["best"],
+        follow_with_logits(follow, "Routing experts")["routes"],
+    )
+    assert_allclose(best.probabilities, softmax(ordered)[:, :5], rtol=2e-5)
+    assert_allclose(routes.probabilities, softmax(ordered[:, :2]), rtol=2e-5)

@@ -165,9 +165,9 @@ static void plan_gpu_rows(Planner *planner, Rows *rows)
     add_draw(planner, rows);
 }
 
-static uint32_t choose_group_size(const Planner *planner, int64_t size)
+static uint32_t choose_group_size(const Planner *planner)
 {
-    uint32_t lanes = tms_group_size(planner, size <= 256 ? 64 : 256);
+    uint32_t lanes = tms_group_size(planner, 256);
     while (lanes > 1 && 4 * (int64_t)DRAW_SHARED_WORDS(lanes) > planner->limits.shared_bytes)
         lanes /= 2;
     return lanes;
@@ -214,7 +214,10 @@ static Fit fit_rows(const Planner *planner, const void *data)
 
 static void plan_whole_rows(Planner *planner, const void *data)
 {
-    plan_on_gpu(planner, *(const Sampling *)data, FROM_ROW, usual_block_bits(data), 0);
+    Sampling job = *(const Sampling *)data;
+    if (job.params.size <= 256)
+        job.group_size = (uint32_t)min64(job.group_size, 64);
+    plan_on_gpu(planner, job, FROM_ROW, usual_block_bits(&job), 0);
 }
 
 static Fit fit_blocks(const Planner *planner, const void *data)
@@ -328,7 +331,7 @@ void tms_sample_plan(Planner *planner, const Problem *problem)
     if (tms_layout_elements(logits) == 0)
         return;
     Sampling job = {problem, .params = describe_logits(planner, logits, axis),
-                    .group_size = choose_group_size(planner, logits->shape[axis])};
+                    .group_size = choose_group_size(planner)};
     describe_rules(problem, axis, &job.params);
     for (int i = 0; i < axis; i++)
         tms_space_append(&job.rows, (Dim){logits->shape[i],

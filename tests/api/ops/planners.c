@@ -184,6 +184,21 @@ Test(planners, raw_levels_need_six_launches_and_scratch_for_their_candidates_alo
                   200 * 8400 + (600 << 10));
 }
 
+Test(planners, sampling_needs_few_launches_and_little_scratch)
+{
+    for (int64_t rows = 1; rows <= 64; rows *= 64) {
+        const tamis_layout inputs[] = {TAMIS_LAYOUT(TAMIS_F32, rows, 151936),
+                                       TAMIS_LAYOUT(TAMIS_F32, rows)};
+        for (int k = 0; k <= 50; k += 50) {
+            const tamis_sample_desc desc =
+                TAMIS_DESC(tamis_sample_desc, .k = {.is_set = k > 0, .value = k});
+            const LaunchList list = plan(TAMIS_OP_SAMPLE, &desc, inputs, 2, &gpu_limits);
+            cr_expect_leq(list.count, k ? 3 : 6);
+            cr_expect_leq(list.scratch_bytes, rows * 151936 * 4 / 10);
+        }
+    }
+}
+
 Test(planners, past_a_limit_the_message_names_it)
 {
     LaunchList list;
