@@ -26,13 +26,13 @@ typedef struct {
 // The extra spaces are 1 for padding, plus for an output twice a number from 1 to NAME_CODES that
 // its name gives. So a file that its owner has renamed is an output no longer. The outputs
 // have codes that all differ.
-enum { NAME_CODES = 29 };
+enum { NAME_CODES = 41 };
 
 static int name_code(const char *path)
 {
     int code = 0;
     for (const char *letter = file_name_of(path); *letter; letter++)
-        code = (11 * code + (unsigned char)*letter) % NAME_CODES;
+        code = (6 * code + (unsigned char)*letter) % NAME_CODES;
     return 1 + code;
 }
 

@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/tamis")
 install(TARGETS tamis tamis_static EXPORT tamis)
-install(FILES ${TAMIS_HEADERS} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/tamis")
+install(FILES ${TAMIS_HEADERS} api/include/tamis/tamis.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/tamis")
 install(EXPORT tamis NAMESPACE tamis:: FILE tamisConfig.cmake DESTINATION "${package_folder}")
 write_basic_package_version_file(tamisConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/tamisConfigVersion.cmake" DESTINATION "${package_folder}")

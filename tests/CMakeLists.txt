@@ -18,7 +18,7 @@ tamis_add_tests(tamis_tests support/shell.c ${sources})
 target_compile_definitions(tamis_tests PRIVATE
     TAMIS_BIN_DIR="$<TARGET_FILE_DIR:tamis_cli>" TAMIS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tamis_tests PRIVATE OpenCL)
-add_dependencies(tamis_tests tamis_cli hello detect find_peaks vulkan_frames opencl_frames
+add_dependencies(tamis_tests tamis_cli hello generate detect find_peaks vulkan_frames opencl_frames
                  nearest_neighbours)
 add_library(faulty_opencl MODULE support/faulty_opencl.c)
 tamis_configure_target(faulty_opencl)

@@ -43,6 +43,7 @@ MAY_INCLUDE = {
     # Probes and exports need a plan's launches, which the public API does not show.
     "conformance": (*_TOOL, "cases", "api/core/objects.h", "backends/opencl/build_options.h"),
     "cli": (*_TOOL, "cases", "conformance"),
+    "onnx_ops": ("api/base",),
     "examples": ("cases",),
 }
 

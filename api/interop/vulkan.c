@@ -18,6 +18,10 @@ tamis_status tamis_vulkan_device_adopt(const tamis_vulkan_device_desc *desc,
         return INVALID("get_instance_proc_addr, instance, physical_device and device must be set");
     if (!ours.lock_queue != !ours.unlock_queue)
         return INVALID("lock_queue and unlock_queue must both be set, or neither");
+    if (!ours.acquire_queue != !ours.release_queue)
+        return INVALID("acquire_queue and release_queue must both be set, or neither");
+    if (ours.acquire_queue && (ours.queue || ours.lock_queue))
+        return INVALID("acquire_queue is set, which excludes queue and lock_queue");
     Driver driver = {&tms_vulkan_backend, NULL};
     DeviceFacts facts;
     TRY(tms_require_drivers());

@@ -60,6 +60,8 @@
     X(vkCmdBindDescriptorSets)       \
     X(vkCmdPushConstants)            \
     X(vkCmdDispatch)                 \
+    X(vkCreateSemaphore)             \
+    X(vkDestroySemaphore)            \
     X(vkCreateFence)                 \
     X(vkDestroyFence)                \
     X(vkResetFences)                 \

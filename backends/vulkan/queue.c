@@ -1,4 +1,4 @@
-// A stream's flights, over the device's one VkQueue for work.
+// A stream's flights, which reach the device in order.
 #include "backends/vulkan/vulkan.h"
 
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 tamis_status tms_vk_queue_create(void *device, void **queue)
 {
     VulkanDevice *owner = device;
-    if (!owner->queue)
+    if (!owner->queue && !owner->application->acquire_queue)
         return INVALID("the device was adopted without a queue, so it has no streams");
     VulkanQueue *created = calloc(1, sizeof *created);
     if (!created)
@@ -21,6 +21,7 @@ void tms_vk_queue_destroy(void *queue)
     VulkanQueue *self = queue;
     for (int i = 0; i < MAX_FLIGHTS; i++)
         self->device->vk.vkDestroyFence(self->device->handle, self->flights[i].fence, NULL);
+    self->device->vk.vkDestroySemaphore(self->device->handle, self->baton, NULL);
     tms_vk_free_recordings(self);
     tms_vk_buffer_destroy(self->device, self->staging);
     free(self);
@@ -37,25 +38,6 @@ static tamis_status reset_fence(const VulkanDevice *device, VulkanFlight *flight
     return TAMIS_OK;
 }
 
-static tamis_status submit_batch(VulkanDevice *device, VkQueue queue, VkSubmitInfo info,
-                                 VkFence fence)
-{
-    const tamis_vulkan_device_desc *application = device->application;
-    info.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO;
-    // One lock or the other: holding both could deadlock with a caller that holds the
-    // application's.
-    if (application->lock_queue)
-        application->lock_queue(application->lock_user);
-    else
-        tms_mutex_lock(&device->queue_lock);
-    tamis_status status = VK_CALL(device, vkQueueSubmit, queue, 1, &info, fence);
-    if (application->unlock_queue)
-        application->unlock_queue(application->lock_user);
-    else
-        tms_mutex_unlock(&device->queue_lock);
-    return status;
-}
-
 // The last one's fence serves all. It is not reset before that flight, and so each, is over.
 tamis_status tms_vk_flush(void *queue)
 {
@@ -69,7 +51,7 @@ tamis_status tms_vk_flush(void *queue)
     const VkSubmitInfo info = {.commandBufferCount = (uint32_t)self->held_count,
                                .pCommandBuffers = commands};
     TRY(reset_fence(self->device, last));
-    tamis_status status = submit_batch(self->device, self->device->queue, info, last->fence);
+    tamis_status status = tms_vk_submit_batch(self, self->device->queue, info, last->fence);
     for (; self->held_count > 0 && (status == TAMIS_OK || status == TAMIS_DEVICE_LOST);
          self->held_count--) {
         self->held[self->held_count - 1]->state =
@@ -81,11 +63,12 @@ tamis_status tms_vk_flush(void *queue)
 
 // Puts the fence after the batches that went before one that failed. Waiting for them here could
 // deadlock, as they may be behind a semaphore that the caller has yet to signal.
-static tamis_status close_flight(VulkanDevice *device, VkFence fence)
+static tamis_status close_flight(VulkanQueue *queue, VkFence fence)
 {
-    tamis_status status = submit_batch(device, device->queue, (VkSubmitInfo){0}, fence);
+    tamis_status status =
+        tms_vk_submit_batch(queue, queue->device->queue, (VkSubmitInfo){0}, fence);
     for (uint64_t since = 0; is_out_of_memory(status) && keeps_trying(&since);)
-        status = submit_batch(device, device->queue, (VkSubmitInfo){0}, fence);
+        status = tms_vk_submit_batch(queue, queue->device->queue, (VkSubmitInfo){0}, fence);
     return status;
 }
 
@@ -100,10 +83,9 @@ static tamis_status submit_alone(VulkanQueue *self, VkQueue queue, VulkanFlight 
     info.commandBufferCount = 1;
     for (int i = 0; i < recording->batch_count; i++) {
         info.pCommandBuffers = &recording->batches[i];
-        tamis_status status =
-            submit_batch(self->device, queue, info,
-                         i == recording->batch_count - 1 ? flight->fence : VK_NULL_HANDLE);
-        if (status != TAMIS_OK && i > 0 && close_flight(self->device, flight->fence) != TAMIS_OK) {
+        tamis_status status = tms_vk_submit_batch(
+            self, queue, info, i == recording->batch_count - 1 ? flight->fence : VK_NULL_HANDLE);
+        if (status != TAMIS_OK && i > 0 && close_flight(self, flight->fence) != TAMIS_OK) {
             flight->state = FLIGHT_LOST;
             return TAMIS_DEVICE_LOST;
         }

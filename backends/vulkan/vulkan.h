@@ -99,6 +99,8 @@ typedef struct {
     int held_count;
     VulkanBuffer *staging;
     size_t staging_bytes;
+    VkSemaphore baton; // on borrowed queues, each submit passes it to the next
+    bool has_passed_baton;
     uint64_t failing_since; // see keeps_trying()
 } VulkanQueue;
 
@@ -169,6 +171,9 @@ void tms_vk_free_recordings(VulkanQueue *queue);
 tamis_status tms_vk_queue_create(void *device, void **queue);
 void tms_vk_queue_destroy(void *queue);
 tamis_status tms_vk_submit(void *queue, int flight, const Submission *work, bool *is_running);
+// `target` is one of the device's queues, unless it borrows them.
+tamis_status tms_vk_submit_batch(VulkanQueue *queue, VkQueue target, VkSubmitInfo info,
+                                 VkFence fence);
 tamis_status tms_vk_flush(void *queue);
 // Dispatches a kernel with nothing to do, and waits.
 tamis_status tms_vk_launch_idle(VulkanDevice *device, const KernelKey *key, VulkanKernel *kernel);

@@ -126,7 +126,8 @@ static bool print_buffers(Exporter *exporter, Failure *failure)
             add_buffer(exporter, SLOT_INPUT + (int)i,
                        (Contents){tamis_op_input_name(c->op, i), c->inputs[i].data, true, true,
                                   false, GUARD_ELEMENTS, c->inputs[i].offset});
-        if (exporter->plan->outputs[i].dtype != TAMIS_NONE && !add_output(exporter, i, failure))
+        if (i < MAX_OUTPUTS && exporter->plan->outputs[i].dtype != TAMIS_NONE &&
+            !add_output(exporter, i, failure))
             return false;
     }
     draft_print(exporter->out, "const Buffer buffers[] = {\n%s};\nconst int buffer_count = %d;\n\n",

@@ -10,6 +10,9 @@ PyTorch tensors to write the outputs to.
 of a device's name, or a `Device`. It defaults to where the inputs are: "cpu", for host arrays.
 """
 
+from importlib import import_module
+from types import ModuleType
+
 from . import _c
 from ._arrays import BFLOAT16
 from ._cases import save_case
@@ -57,3 +60,10 @@ __all__ = [
     "instance_masks", "local_peaks", "max_pool", "max_unpool", "multiclass_nms", "nms", "plan",
     "roi_align", "sample", "save_case", "set_default_device", "streaming_topk", "to_device", "topk",
 ]  # fmt: skip
+
+
+def __getattr__(name: str) -> ModuleType:
+    """The modules for other runtimes, which are slow to import."""
+    if name not in ("onnxruntime", "torch"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module(f".{name}", __name__)

@@ -123,7 +123,8 @@ class PlanInfo(ctypes.Structure):
 
 
 _SUFFIX = {"win32": "dll", "darwin": "dylib"}.get(sys.platform, "so")
-_library = ctypes.CDLL(str(files(__package__) / f"libtamis.{_SUFFIX}"))
+PATH = str(files(__package__) / f"libtamis.{_SUFFIX}")
+_library = ctypes.CDLL(PATH)
 
 
 def _bind(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:

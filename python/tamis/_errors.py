@@ -1,7 +1,7 @@
 """An exception for each status of the library."""
 
 
-class Error(Exception):
+class Error(RuntimeError):
     """A failure that the library reported. `status` is its word for it, such as "invalid"."""
 
     status: str

@@ -1,12 +1,19 @@
 // Compiled as C99, C++11 and C++20, with padding as an error. With AXIS as 0, it must not compile.
 #define CL_TARGET_OPENCL_VERSION 120
-#define VK_NO_PROTOTYPES
 #include <CL/cl.h>
-#include <vulkan/vulkan_core.h>
 
 #pragma GCC diagnostic error "-Wpadded"
 #include <tamis/opencl.h>
 #include <tamis/vulkan.h>
+
+// As a runtime's own header declares them, after ours.
+typedef struct VkQueue_T *VkQueue;
+typedef enum { VK_SUCCESS } VkResult;
+VkQueue queue_of(const tamis_vulkan_device_desc *desc);
+VkQueue queue_of(const tamis_vulkan_device_desc *desc)
+{
+    return desc->queue;
+}
 
 #ifndef AXIS
 #define AXIS TAMIS_SET(0)

@@ -33,7 +33,7 @@ static VkResult error(void)
     X(vkCreateComputePipelines, (VkDevice a, VkPipelineCache b, uint32_t c, const VkComputePipelineCreateInfo *d, CALLBACKS, VkPipeline *e), (a, b, c, d, callbacks, e), 1) \
     CREATOR(X, Buffer) CREATOR(X, ShaderModule) CREATOR(X, DescriptorSetLayout) \
     CREATOR(X, PipelineLayout) CREATOR(X, DescriptorPool) CREATOR(X, PipelineCache) \
-    CREATOR(X, QueryPool) CREATOR(X, CommandPool) CREATOR(X, Fence) \
+    CREATOR(X, QueryPool) CREATOR(X, CommandPool) CREATOR(X, Fence) CREATOR(X, Semaphore) \
     X(vkMapMemory, (VkDevice a, VkDeviceMemory b, VkDeviceSize c, VkDeviceSize d, VkFlags e, void **f), (a, b, c, d, e, f), 0) \
     X(vkBindBufferMemory, (VkDevice a, VkBuffer b, VkDeviceMemory c, VkDeviceSize d), (a, b, c, d), 0) \
     X(vkGetPipelineCacheData, (VkDevice a, VkPipelineCache b, size_t *c, void *d), (a, b, c, d), 0) \
@@ -53,7 +53,8 @@ static VkResult error(void)
     X(vkFreeMemory, (VkDevice a, VkDeviceMemory object, CALLBACKS), (a, object, callbacks)) \
     DESTROYER(X, Buffer) DESTROYER(X, ShaderModule) DESTROYER(X, DescriptorSetLayout) \
     DESTROYER(X, PipelineLayout) DESTROYER(X, DescriptorPool) DESTROYER(X, PipelineCache) \
-    DESTROYER(X, QueryPool) DESTROYER(X, CommandPool) DESTROYER(X, Fence) DESTROYER(X, Pipeline)
+    DESTROYER(X, QueryPool) DESTROYER(X, CommandPool) DESTROYER(X, Fence) \
+    DESTROYER(X, Semaphore) DESTROYER(X, Pipeline)
 // clang-format on
 
 #define DEFINE_CALL(name, parameters, arguments, added)                             \

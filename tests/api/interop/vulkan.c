@@ -104,7 +104,7 @@ static void run_recorded(const Case *c, Outcome *outcome)
         &plan));
     const tamis_plan_info *info = tamis_plan_get_info(plan);
     for (size_t i = 0; i < info->output_count; i++) {
-        if (info->outputs[i].dtype != TAMIS_NONE)
+        if ((size_t)i < info->output_count && info->outputs[i].dtype != TAMIS_NONE)
             ASSERT_OK(tamis_tensor_allocate(guest.device, &info->outputs[i], &outputs[i]));
     }
     Random random = {9};

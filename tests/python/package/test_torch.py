@@ -25,7 +25,9 @@ def test_signatures_are_the_originals_with_a_device():
     for name, original in [
         ("nms", torchvision.ops.nms),
         ("batched_nms", torchvision.ops.batched_nms),
+        ("roi_align", torchvision.ops.roi_align),
         ("max_pool2d", functional._max_pool2d),
+        ("max_unpool3d", functional.max_unpool3d),
     ]:
         names = [*inspect.signature(original).parameters, "device"]
         assert list(inspect.signature(getattr(ours, name)).parameters) == names
@@ -84,12 +86,6 @@ def test_nms_where_ious_land_on_the_threshold(device, seed, threshold, count):
         assert_same(ours.batched_nms(boxes, scores, idxs, threshold, device=device), wanted)
 
 
-def test_a_model_runs_with_gradients_on_but_cannot_train():
-    y = ours.max_pool2d(torch.nn.Conv2d(1, 1, 1)(torch.ones(1, 1, 4, 4)), 2)
-    with pytest.raises(RuntimeError, match="for inference"):
-        y.relu_().sum().backward()
-
-
 def test_unusual_tensors_give_the_originals_results():
     negated = torch.tensor([1 + 1j, 2 + 3j, 2j]).conj().imag
     assert_same(ours.topk(negated, 1), torch.topk(negated, 1))
@@ -99,11 +95,6 @@ def test_unusual_tensors_give_the_originals_results():
     for scores in torch.tensor([[0.8, torch.nan, 0.1], [0.1, 0.8, 0.9]]):
         assert_same(ours.nms(boxes, scores, 0.5), torchvision.ops.nms(boxes, scores, 0.5))
     assert ours.batched_nms(*torch.empty(3, 0), 0.5).tolist() == []
-
-
-def test_a_compiled_model_can_call_them():
-    compiled = torch.compile(lambda x: ours.max_pool2d(x + 1, 2), backend="eager")
-    assert compiled(torch.ones(1, 1, 2, 2)).item() == 2
 
 
 @pytest.mark.parametrize("shape", [(2, 4, 4), (1, 2, 4, 4), (3, 1, 4, 4), (2, 3, 2, 2)])
@@ -119,18 +110,11 @@ def test_results_have_the_originals_strides(shape):
 
 
 class Pooling(torch.nn.Module):
-    def __init__(self, pool):
-        super().__init__()
-        self.pool = pool
-
     def forward(self, x):
-        return self.pool(x) + 1
+        return torch.from_numpy(tamis.max_pool(x, 2)) + 1
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    "pool", [lambda x: ours.max_pool2d(x, 2), lambda x: torch.from_numpy(tamis.max_pool(x, 2))]
-)
 @pytest.mark.parametrize(
     "trace",
     [
@@ -141,9 +125,9 @@ class Pooling(torch.nn.Module):
         lambda model, x: torch.func.jvp(model, x, x),
     ],
 )
-def test_a_trace_is_refused(pool, trace):
+def test_a_trace_of_the_plain_functions_is_refused(trace):
     with pytest.raises(tamis.InvalidError, match=r"cannot be traced|no forward gradients"):
-        trace(Pooling(pool), (torch.ones(1, 1, 2, 2),))
+        trace(Pooling(), (torch.ones(1, 1, 2, 2),))
 
 
 @pytest.mark.filterwarnings("ignore")

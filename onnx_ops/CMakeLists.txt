@@ -1,0 +1,16 @@
+# Custom operators for ONNX Runtime, in a library that needs no other of ours.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(tamis_onnxruntime MODULE ${sources})
+tamis_configure_target(tamis_onnxruntime)
+set_target_properties(tamis_onnxruntime PROPERTIES C_VISIBILITY_PRESET hidden PREFIX lib SUFFIX ${CMAKE_SHARED_LIBRARY_SUFFIX})
+target_link_libraries(tamis_onnxruntime PRIVATE tamis::static)
+if(MINGW)
+    target_link_options(tamis_onnxruntime PRIVATE -static)
+elseif(UNIX AND NOT APPLE) # its devices outlive any one session
+    target_link_options(tamis_onnxruntime PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+endif()
+if(TAMIS_WHEEL)
+    install(TARGETS tamis_onnxruntime DESTINATION tamis)
+elseif(TAMIS_INSTALL)
+    install(TARGETS tamis_onnxruntime DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+endif()

@@ -1,0 +1,105 @@
+"""Runs an unchanged ONNX model in ONNX Runtime, with tamis for the nodes at which it is faster.
+
+>>> session = tamis.onnxruntime.session("model.onnx")
+>>> session.run(None, inputs)
+"""
+
+import os
+import weakref
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import onnx
+import onnxruntime
+from google.protobuf.message import DecodeError
+
+from . import _c
+from ._devices import DeviceInfo, get_device
+from ._errors import InvalidError
+from ._placing import Placement, place
+
+__all__ = ["LIBRARY", "Placement", "convert", "session"]
+
+DOMAIN = "ai.tamis"
+# For RegisterCustomOpsLibrary, in any language.
+LIBRARY = str(Path(_c.PATH).with_stem("libtamis_onnxruntime"))
+
+Model: TypeAlias = "str | os.PathLike[str] | bytes | onnx.ModelProto"
+
+_prepared: "weakref.WeakSet[onnxruntime.SessionOptions]" = weakref.WeakSet()
+
+
+def _load(model: Model) -> onnx.ModelProto:
+    """Weights in files of their own stay there."""
+    if isinstance(model, onnx.ModelProto):
+        return model
+    try:
+        loaded = onnx.load_from_string(
+            bytes(model)
+            if isinstance(model, bytes | bytearray | memoryview)
+            else Path(model).read_bytes()
+        )
+    except DecodeError as error:
+        raise InvalidError(f"the model is not in ONNX's format: {error}") from None
+    if not loaded.HasField("graph"):
+        raise InvalidError("the model is not in ONNX's format: it has no graph")
+    return loaded
+
+
+def convert(
+    model: Model, device: str | DeviceInfo = "cpu", *, always: bool = False
+) -> tuple[onnx.ModelProto, list[Placement]]:
+    """A copy of the model with nodes moved to the domain ai.tamis, and which went where.
+
+    With `always`, those that would be no faster are moved too.
+    """
+    selector = device if isinstance(device, str) else device.id
+    # ONNX Runtime cannot infer shapes through our nodes, so the copy carries them.
+    converted = onnx.shape_inference.infer_shapes(_load(model), data_prop=True)
+    opset = max(
+        (each.version for each in converted.opset_import if each.domain in ("", "ai.onnx")),
+        default=0,
+    )
+    placed = list(place(converted.graph, opset, always))
+    moved = [node for node, placement in placed if placement.in_tamis]
+    for node in moved:
+        node.domain = DOMAIN
+        node.attribute.append(onnx.helper.make_attribute("device", selector))
+        if node.op_type == "RoiAlign" and opset < 16:
+            node.attribute.append(
+                onnx.helper.make_attribute("coordinate_transformation_mode", "output_half_pixel")
+            )
+    if moved and all(each.domain != DOMAIN for each in converted.opset_import):
+        converted.opset_import.append(onnx.helper.make_opsetid(DOMAIN, 1))
+    return converted, [placement for _, placement in placed]
+
+
+def session(
+    model: Model,
+    sess_options: Any = None,
+    *,
+    device: str | DeviceInfo = "cpu",
+    always: bool = False,
+    **keywords: Any,
+) -> Any:
+    """An ordinary `onnxruntime.InferenceSession`, whose `placements` say which nodes went where.
+
+    `model` is a path, its bytes or a ModelProto. The other arguments are InferenceSession's.
+    """
+    get_device(device)  # so that a wrong one is an error even if no node is moved
+    converted, placements = convert(model, device, always=always)
+    options = sess_options or onnxruntime.SessionOptions()
+    if options not in _prepared:
+        options.register_custom_ops_library(LIBRARY)
+        _prepared.add(options)
+    is_path = isinstance(model, str | os.PathLike)
+    if any(each.in_tamis for each in placements) or not (is_path or isinstance(model, bytes)):
+        if is_path:
+            folder = str(Path(model).absolute().parent)  # type: ignore[arg-type]
+            options.add_session_config_entry(
+                "session.model_external_initializers_file_folder_path", folder
+            )
+        model = converted.SerializeToString()
+    created = onnxruntime.InferenceSession(model, options, **keywords)
+    created.placements = placements
+    return created
