@@ -115,7 +115,7 @@ def test_results_layouts_and_gradients(name, options):
     [
         lambda model, x: torch.compile(model, fullgraph=True, backend="aot_eager"),
         lambda model, x: torch.export.export(model, (x,)).module(),
-        lambda model, x: torch.jit.trace(model, x.detach()),
+        lambda model, x: torch.jit._trace.trace(model, x.detach()),  # 2.16 hides jit.trace
     ],
     ids=["compile", "export", "trace"],
 )
