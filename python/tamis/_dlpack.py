@@ -32,7 +32,7 @@ def refuse_traced(tensor: Any) -> None:
     ):
         raise InvalidError(
             "tamis cannot be traced or exported, as its result would become a constant: use "
-            "PyTorch's own operation in that graph, or call tamis outside it"
+            "tamis.torch in that graph, or call tamis outside it"
         )
     if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
         raise InvalidError("tamis is for inference, and has no forward gradients")

@@ -299,7 +299,7 @@ def _roi_align_gradient(grad: Tensor, _: None, x: Tensor, rois: Tensor, *argumen
 
 
 _define(
-    "roi_align(Tensor x, Tensor rois, int[] size, float scale, int ratio, bool aligned) -> Tensor",
+    "roi_align(Tensor x, Tensor rois, int[] size, float scale, int ratio, bool align) -> Tensor",
     _roi_align_output,
     _roi_align,
     _roi_align_gradient,
