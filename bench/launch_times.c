@@ -45,7 +45,8 @@ static bool print_cases(const Target *target, CaseList *list, Failure *failure)
     bool is_timed = true;
     for (Case c; is_timed && case_list_next(list, &c); case_free(&c)) {
         tamis_plan *plan = NULL;
-        is_timed = plan_case(target, &c, &plan, failure) && print_launches(target, &c, plan, failure);
+        is_timed =
+            plan_case(target, &c, &plan, failure) && print_launches(target, &c, plan, failure);
         tamis_plan_destroy(plan);
     }
     return is_timed;

@@ -41,7 +41,7 @@ def compare(
     print(f"| {name} | {moved} | {before:.3g} | {after:.3g} | {before / after:.2f}x |", flush=True)
 
 
-def compare_sessions(name: str, model: Any, feed: Inputs | None, rounds: int) -> None:
+def compare_sessions(name: str, model: bytes | Path, feed: Inputs | None, rounds: int) -> None:
     # Spinning threads of the session that waits would slow the one that runs.
     options = [onnxruntime.SessionOptions() for _ in range(2)]
     for each in options:
@@ -62,16 +62,18 @@ def compare_sessions(name: str, model: Any, feed: Inputs | None, rounds: int) ->
     compare(name, partial(alone.run, None, feed), partial(ours.run, None, feed), moved, rounds)
 
 
-def seeded(build: Callable[..., Any], image: torch.Tensor) -> Any:
+def seeded(build: Callable[..., Any], image: torch.Tensor) -> torch.nn.Module:
     model = build(weights_backbone=None)
     for layer in model.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 1
     model.backbone(image[None])  # which sets the statistics of those layers
+    for layer in model.rpn.head.bbox_pred, *model.roi_heads.box_predictor.children():
+        layer.weight *= 0.05  # or every box would cover the image
     return model.eval()
 
 
-def exported(model: Any, image: torch.Tensor) -> bytes:
+def exported(model: torch.nn.Module, image: torch.Tensor) -> bytes:
     file = io.BytesIO()
     torch.onnx.export(
         model, ([image],), file, input_names=["image"], opset_version=17, dynamo=False

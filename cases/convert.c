@@ -86,6 +86,9 @@ bool convert_inputs(Case *c, Failure *failure)
         const tamis_array *array = &c->inputs[i].data;
         if (!array->data || takes(input, array->layout.dtype))
             continue;
+        if (array->layout.dtype == TAMIS_BOOL && strcmp(input->name, "bias") == 0)
+            return REJECT(failure,
+                          "bias is bool, but is added to the logits: for a mask, give 0 and -inf");
         tamis_dtype dtype;
         bool is_chosen = input->role == TAMIS_ROLE_NUMBERS
                              ? choose_float(array, &dtype, failure)

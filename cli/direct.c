@@ -251,7 +251,10 @@ static void accept_arguments(Request *request, const char *command, const Argume
     for (const AttributeOption *option = request->attributes; option->attribute && !is_head;
          option++) {
         if (is_required(option->attribute, inputs) && !option->value)
-            usage_error(command, "it needs --%s", option->name.text);
+            usage_error(command, "it needs --%s%s", option->name.text,
+                        request->op == TAMIS_OP_MULTICLASS_NMS
+                            ? ". If the files are a head's levels, add --head raw"
+                            : "");
     }
     json_decref(inputs);
     if (request->out && !request->out[0])

@@ -72,9 +72,11 @@ void tms_lineage_end(const Run *run, tamis_stream *stream, bool met_bad_index)
 
 static tamis_status verdict(uint64_t faults)
 {
-    return faults ? FAIL(TAMIS_INDEX, "gather: an index is out of range for its axis of x "
-                                      "(out_of_range can clamp or fill in place of this error)")
-                  : TAMIS_OK;
+    return faults
+               ? FAIL(TAMIS_INDEX,
+                      "an index is out of range: for its axis of x in a gather (where out_of_range "
+                      "can clamp or fill instead), or for its plane of y in max_unpool")
+               : TAMIS_OK;
 }
 
 static void note_told(const tamis_device *device, uint64_t faults)

@@ -40,6 +40,8 @@ def _exactly(numbers: Any, rounded: Array) -> Array:
 
 
 def _from_list(items: Any) -> Array:
+    if hasattr(items, "bit_generator"):
+        raise InvalidError("a plan takes numbers, and no generator")
     if not is_untyped(items):
         items = [view_on_host(item) for item in items]
     try:

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 from ._conversions import as_float32, is_untyped
 from ._descriptions import Operation
 from ._devices import Device, DeviceInfo
+from ._errors import InvalidError
 from ._levels import NO_LATER_LEVELS, with_levels_apart
 from ._plans import run
 from ._results import Outputs
@@ -343,6 +344,13 @@ def multiclass_nms(
     ...                              score_threshold=0.25, box_format="center", candidates="best")
     >>> found.boxes[0, : found.count[0]]
     """
+    if (
+        strides is None
+        and isinstance(scores, list)
+        and scores
+        and getattr(scores[0], "ndim", 0) > 2
+    ):
+        raise InvalidError("multiclass_nms: scores is a list of levels, but strides is missing")
     outputs: Outputs = (
         run(MULTICLASS_NMS, locals())
         if strides is None

@@ -62,7 +62,7 @@ def _beside_convolutions(graph: onnx.GraphProto) -> set[str]:
     left = [
         name
         for node in graph.node
-        if "Conv" in node.op_type
+        if "Conv" in node.op_type or node.op_type == "DequantizeLinear"
         for name in (*node.input[:1], *node.output)
     ]
     while left:
@@ -98,6 +98,21 @@ def _why_pool_differs(node: Node) -> str:
         for pad, size in zip(given.get("pads", []), 2 * given["kernel_shape"], strict=False)
     ):
         return "a window may be all padding"
+    lengths, pads = (
+        (node.inputs[0].shape or [None] * (axes + 2))[2:],
+        given.get("pads", [0] * 2 * axes),
+    )
+    spans = [
+        (size - 1) * gap + 1
+        for size, gap in zip(
+            given["kernel_shape"], given.get("dilations", [1] * axes), strict=False
+        )
+    ]
+    if any(
+        (length or 0) + sum(pads[axis::axes]) < span
+        for axis, (length, span) in enumerate(zip(lengths, spans, strict=False))
+    ):
+        return "a window may be larger than the input"
     if given.get("count_include_pad") and (is_automatic or len(set(given.get("pads", []))) > 1):
         return "runtimes differ on counting uneven padding"
     return ""
@@ -106,6 +121,10 @@ def _why_pool_differs(node: Node) -> str:
 def _why_roi_align_differs(node: Node) -> str:
     if node.inputs[0].dtype != TensorProto.FLOAT or node.attributes.get("mode", b"avg") != b"avg":
         return "it is not an average of f32"
+    bins = min(node.attributes.get(f"output_{side}", 1) for side in ("height", "width"))
+    longest = max(size or 0 for size in (node.inputs[0].shape or [])[2:] or [0])
+    if node.attributes.get("sampling_ratio", 0) == 0 and longest > 256 * bins:
+        return "a bin may need more than 256 samples on an axis"
     is_in_range = (
         0 <= node.attributes.get("sampling_ratio", 0) <= 256
         and node.attributes.get("spatial_scale", 1) > 0
@@ -145,7 +164,7 @@ def _why_no_faster(node: Node, is_beside_convolution: bool) -> str:
         return "" if is_open or x.least_size >= FEW_TO_SELECT else too_small
     if node.op_type.endswith("Pool"):
         if is_beside_convolution and len(node.outputs) == 1:
-            return "ONNX Runtime fuses it with the convolutions round it"
+            return "ONNX Runtime fuses it with the convolutions or the quantisation round it"
         return "" if x.least_size >= FEW_TO_POOL else too_small
     if node.op_type.startswith("Gather"):
         return "" if node.outputs[0].least_size >= FEW_TO_GATHER else too_small

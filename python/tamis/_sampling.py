@@ -42,7 +42,15 @@ def completed(arguments: dict[str, Any]) -> dict[str, Any]:
                 f"sample: seed is {seed!r}, but must be a NumPy generator, or a whole number from 0"
             ) from None
         arguments["uniform"] = generator.random(rows, np.float32)
+    elif hasattr(uniform, "get_state"):
+        raise InvalidError(
+            "sample: uniform must be numbers, or a generator from np.random.default_rng"
+        )
     for name in "settings", "bias":
         if arguments[name] is not None:
             arguments[name] = _for_each_row(arguments[name], rows)
+    if arguments["bias"] is not None and arguments["bias"].dtype == bool:
+        raise InvalidError(
+            "sample: bias is bool, but is added to the logits: for a mask, give 0 and -inf"
+        )
     return arguments

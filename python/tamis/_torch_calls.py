@@ -20,7 +20,9 @@ def call(name: str, x: Tensor, *arguments: Any, device: Where) -> Any:
     if torch.autograd.forward_ad.unpack_dual(x).tangent is not None:
         raise InvalidError("tamis has no forward gradients")
     named = device if device is None or isinstance(device, str) else _name_once(device)
-    return getattr(torch.ops.tamis, name).default(x, *arguments, named)
+    overloads = getattr(torch.ops.tamis, name)
+    is_traced = torch.jit.is_tracing() and "traced" in overloads.overloads()
+    return (overloads.traced if is_traced else overloads.default)(x, *arguments, named)
 
 
 def as_sizes(name: str, given: Any, axes: int, least: int = 1) -> list[Any]:

@@ -41,6 +41,13 @@ def _define(
 ) -> None:
     """`gradient` takes that of the first output, any second output, and the arguments."""
     name = schema.partition("(")[0]
+    if "SymInt[]" in schema:  # which TorchScript's tracer cannot record
+        _define(
+            schema.replace("SymInt[]", "int[]").replace(name, f"{name}.traced", 1),
+            shapes,
+            kernel,
+            gradient,
+        )
     _library.define(schema.replace(") ->", ", str? device) ->"), tags=[torch.Tag.pt2_compliant_tag])
 
     def run(*arguments: Any) -> Any:

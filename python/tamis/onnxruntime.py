@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 import onnx
 import onnxruntime
 from google.protobuf.message import DecodeError
+from onnx.external_data_helper import _get_all_tensors, uses_external_data
 
 from . import _c
 from ._devices import DeviceInfo, get_device
@@ -21,6 +22,7 @@ from ._placing import Placement, place
 __all__ = ["LIBRARY", "Placement", "convert", "session"]
 
 DOMAIN = "ai.tamis"
+_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 # For RegisterCustomOpsLibrary, in any language.
 LIBRARY = str(Path(_c.PATH).with_stem("libtamis_onnxruntime"))
 
@@ -40,7 +42,9 @@ def _load(model: Model) -> onnx.ModelProto:
             else Path(model).read_bytes()
         )
     except DecodeError as error:
-        raise InvalidError(f"the model is not in ONNX's format: {error}") from None
+        raise InvalidError(
+            f"the model is not in ONNX's format (for an .ort file, give its .onnx): {error}"
+        ) from None
     if not loaded.HasField("graph"):
         raise InvalidError("the model is not in ONNX's format: it has no graph")
     return loaded
@@ -74,6 +78,23 @@ def convert(
     return converted, [placement for _, placement in placed]
 
 
+def _start(
+    converted: onnx.ModelProto, source: Model, options: Any, keywords: dict[str, Any]
+) -> Any:
+    if options not in _prepared:
+        options.register_custom_ops_library(LIBRARY)
+        _prepared.add(options)
+    has_files = any(map(uses_external_data, _get_all_tensors(converted)))
+    if not has_files or not isinstance(source, str | os.PathLike):
+        return onnxruntime.InferenceSession(converted.SerializeToString(), options, **keywords)
+    # Left in the options, this folder would give a later model these weights.
+    options.add_session_config_entry(_WEIGHTS_FOLDER, str(Path(source).absolute().parent))
+    try:
+        return onnxruntime.InferenceSession(converted.SerializeToString(), options, **keywords)
+    finally:
+        options.add_session_config_entry(_WEIGHTS_FOLDER, "")
+
+
 def session(
     model: Model,
     sess_options: Any = None,
@@ -88,18 +109,10 @@ def session(
     """
     get_device(device)  # so that a wrong one is an error even if no node is moved
     converted, placements = convert(model, device, always=always)
-    options = sess_options or onnxruntime.SessionOptions()
-    if options not in _prepared:
-        options.register_custom_ops_library(LIBRARY)
-        _prepared.add(options)
-    is_path = isinstance(model, str | os.PathLike)
-    if any(each.in_tamis for each in placements) or not (is_path or isinstance(model, bytes)):
-        if is_path:
-            folder = str(Path(model).absolute().parent)  # type: ignore[arg-type]
-            options.add_session_config_entry(
-                "session.model_external_initializers_file_folder_path", folder
-            )
-        model = converted.SerializeToString()
-    created = onnxruntime.InferenceSession(model, options, **keywords)
+    if any(each.in_tamis for each in placements):
+        created = _start(converted, model, sess_options or onnxruntime.SessionOptions(), keywords)
+    else:
+        source = model.SerializeToString() if isinstance(model, onnx.ModelProto) else model
+        created = onnxruntime.InferenceSession(source, sess_options, **keywords)
     created.placements = placements
     return created

@@ -5,10 +5,9 @@ gradients, and can be compiled, exported and traced. Results are the same, but t
 wins a tie, the first NaN wins a window, and a window of only padding has the index -1.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from torch import Tensor
@@ -33,6 +32,7 @@ from ._torch_pools import (
     max_unpool2d,
     max_unpool3d,
 )
+from ._torch_swap import Swap
 
 __all__ = [
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d",
@@ -187,8 +187,16 @@ def roi_align(
     return call("roi_align", input, boxes.detach(), *settings, device=device)
 
 
-@contextmanager
-def in_torchvision(device: Where = None) -> Iterator[None]:
+def _align(
+    x: Tensor, rois: Tensor, scale: float, height: int, width: int, *rest: Any, device: Where
+) -> Tensor:
+    return roi_align(x, rois, (height, width), scale, *rest, device=device)
+
+
+_swap = Swap({"nms": nms, "roi_align": _align}, batched_nms)
+
+
+def in_torchvision(device: Where = None) -> AbstractContextManager[None]:
     """Within it, torchvision's `nms`, `batched_nms` and `roi_align` run in tamis, on every thread.
 
     That holds however a model has imported them. It is for CPU tensors of up to 32 bits.
@@ -196,27 +204,4 @@ def in_torchvision(device: Where = None) -> Iterator[None]:
     >>> with tamis.torch.in_torchvision():
     ...     detections = model(images)
     """
-    import torchvision
-
-    def align(
-        x: Tensor, rois: Tensor, scale: float, height: int, width: int, *rest: Any, device: Where
-    ) -> Tensor:
-        return roi_align(x, rois, (height, width), scale, *rest, device=device)
-
-    def in_place_of(original: Any, ours: Callable[..., Tensor]) -> Callable[..., Tensor]:
-        def chosen(x: Tensor, *arguments: Any) -> Tensor:
-            is_ours = x.device.type == "cpu" and x.is_floating_point() and x.element_size() <= 4
-            return ours(x, *arguments, device=device) if is_ours else original(x, *arguments)
-
-        return chosen
-
-    # The public functions reach these by name at each call. With few boxes, batched_nms calls nms.
-    swaps: list[tuple[Any, str, Callable[..., Tensor]]] = [
-        (torch.ops.torchvision, "nms", nms),
-        (torch.ops.torchvision, "roi_align", align),
-        (torchvision.ops.boxes, "_batched_nms_vanilla", batched_nms),
-    ]
-    with ExitStack() as stack:
-        for owner, name, ours in swaps:
-            stack.enter_context(patch.object(owner, name, in_place_of(getattr(owner, name), ours)))
-        yield
+    return _swap.applied(device)

@@ -44,7 +44,8 @@ FUNCTION uint clamped_count(uint bits, uint most)
 // Four neighbours, but that none passes `last`.
 FUNCTION uint4 four_from(uint first, uint last)
 {
-    return UINT4(min(first, last), min(first + 1u, last), min(first + 2u, last), min(first + 3u, last));
+    return UINT4(min(first, last), min(first + 1u, last), min(first + 2u, last),
+                 min(first + 3u, last));
 }
 
 // OpenCL 1.2 cannot index a vector with a variable.

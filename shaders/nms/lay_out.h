@@ -58,7 +58,7 @@ FUNCTION void run(ENV, uint group, uint lane)
         Entry entry = STORED_ENTRY(list, runs.first + at);
         if (SPEC_MERGES != 0u && params.has_holes != 0u && in_run == 0u && params.first_box == 0u)
             atomic_add_to(WORK_WORD(image, header, PASSING),
-                          WORK_WORD(image, run_counts, at / params.run_span));
+                          WORK_WORD(image, run_counts, divide_up(at, params.run_span)));
         uint box = divide(entry.index / 2u, params.classes);
         if (entry.index == NO_INDEX || box < params.first_box || box >= params.end_box)
             continue;

@@ -77,8 +77,8 @@ FUNCTION void run(ENV, uint group, uint lane)
     if (counts.z == ANOTHER_LAUNCHES || (params.first_row > 0u && rows <= params.first_row))
         return;
     Samples across = find_samples(places.x, places.z, counts.x, at.z, params.width);
-    uint4 channels = four_from(at.x, params.channels - 1u) * params.x.stride_y +
-                     counts.z * params.x.stride_x;
+    uint4 channels =
+        four_from(at.x, params.channels - 1u) * params.x.stride_y + counts.z * params.x.stride_x;
 
     EXACT float4 mean = FLOAT4(0.0f, 0.0f, 0.0f, 0.0f);
     if (params.first_row > 0u)

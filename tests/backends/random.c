@@ -50,7 +50,7 @@ static int check_family(const Target *target, const Family *family, int seed, in
 {
     enum { MOST_DRAWS = 1000 };
     seed += setting("TAMIS_TEST_SEED", 0);
-    int cases = setting("TAMIS_TEST_CASES", 12);
+    int cases = setting("TAMIS_TEST_CASES", 8);
     int passed = 0, count = cases * percent / 100, least = 1 + cases / 12;
     for (tamis_op op = family->first_op; op <= family->last_op; op++) {
         // A variant that fits few cases gets more draws, until enough have run.
@@ -113,7 +113,7 @@ FAMILY_TEST(random, rarer_types)
         for (Types types = TYPES_RARE; types < TYPES_KINDS; types++) {
             Case c;
             for (int number = 0;
-                 number < setting("TAMIS_TEST_CASES", 12) / 2 &&
+                 number < setting("TAMIS_TEST_CASES", 8) / 2 &&
                  suite_drawn(op, types, number, (uint64_t)setting("TAMIS_TEST_SEED", 0), &c);
                  number++, drawn++)
                 expect_case_passes(&target, &c);

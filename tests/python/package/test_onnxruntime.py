@@ -169,6 +169,14 @@ def test_what_would_differ_stays(rng):
             feed,
             [is_moved],
         )
+    assert_same_results(
+        model_of([node("MaxPool", "x", kernel_shape=[10, 2], strides=[2, 2])], feed),
+        feed,
+        [False],
+        always=True,
+    )
+    wide = feed | {"x": rng.random((1, 1, 4, 600), "f"), "rois": np.float32([[0, 0, 599, 2]])}
+    assert_same_results(model_of([node("RoiAlign", "x rois images")], wide), wide, [False])
     words = model_of([node("Gather", "words images")], feed, words=np.array(["a"], object))
     assert "type" in tamis.onnxruntime.convert(words, always=True)[1][0].reason
 
@@ -196,6 +204,20 @@ def test_nodes_in_branches_and_weights_in_files(rng, tmp_path):
         )
         assert [each.in_tamis for each in session.placements] == [True, True]
         assert_array_equal(session.run(None, feed)[0], np.sort(feed["x"] + weights)[:-4:-1])
+
+    (tmp_path / "other").mkdir()
+    other = model_of([node("Add", "x w")], feed, w=-weights)
+    location = (
+        onnx.load(tmp_path / "für.onnx", load_external_data=False)
+        .graph.initializer[0]
+        .external_data[0]
+        .value
+    )
+    onnx.save(other, tmp_path / "other/m.onnx", save_as_external_data=True, location=location)
+    for start in tamis.onnxruntime.session, onnxruntime.InferenceSession:
+        assert_array_equal(
+            start(tmp_path / "other/m.onnx", options).run(None, feed)[0], feed["x"] - weights
+        )
 
 
 def test_mistakes_name_their_cause():

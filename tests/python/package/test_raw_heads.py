@@ -157,6 +157,7 @@ PLAIN = {"boxes": zeros(1, 5, 4), "scores": zeros(1, 5, 3), "max_output": 2}
     [
         (LEVELS, {"strides": [8]}, "boxes has 2 levels, but strides has 1"),
         (LEVELS, {"strides": [8] * 6}, "1 to 5 levels"),
+        (LEVELS, {"strides": None}, "strides is missing"),
         (LEVELS, {"strides": [8, 0]}, "a stride"),
         (LEVELS, {"scores": [zeros(1, 4, 4, 3), zeros(1, 2, 2, 4)]}, "scores1 has shape"),
         (LEVELS, {"scores": [zeros(1, 4, 4, 3), zeros(2, 2, 2, 3)]}, "scores1 has shape"),

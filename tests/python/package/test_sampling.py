@@ -101,6 +101,8 @@ def test_probabilities_leave_out_what_takes_no_part(device):
         ({"k": 0}, "k is 0"),
         ({"uniform": [0.5]}, "uniform has shape"),
         ({"uniform": [0.5, 0.5], "seed": 1}, "both"),
+        ({"bias": np.ones(9, bool)}, "for a mask"),
+        ({"uniform": np.random.RandomState(1)}, "default_rng"),
         ({"seed": -1}, "seed is -1"),
         ({"settings": [1, 1]}, "settings has shape"),
         ({"bias": np.zeros((2, 8))}, "bias has shape"),

@@ -1,5 +1,7 @@
 """Each stand-in against its original: eager, backward, compiled, exported and traced."""
 
+import contextlib
+
 import pytest
 import tamis
 import tamis.torch as ours
@@ -126,6 +128,12 @@ def test_a_graph_is_right_on_another_input(name, capture):
     )
 
 
+def test_a_trace_follows_the_size_of_its_input():
+    for name in "sort", "max_unpool2d", "adaptive_max_pool2d":
+        traced = torch.jit._trace.trace(Model(name), torch.randn(2, 4, 7, 8))
+        assert_as_original(traced, name, torch.randn(3, 5, 10, 9, requires_grad=True))
+
+
 class Checking(TorchDispatchMode):
     def __init__(self):
         super().__init__()
@@ -188,7 +196,33 @@ def test_a_mistake_is_a_runtime_error(mistake):
     assert isinstance(caught.value, tamis.Error)
 
 
-def test_an_unchanged_detector_gives_the_same_detections():
+@pytest.fixture
+def calls(monkeypatch):
+    """The library's operations that the stand-ins have called."""
+    names, run = [], tamis._operations.run
+    monkeypatch.setattr(
+        tamis._operations, "run", lambda op, arguments: names.append(op.name) or run(op, arguments)
+    )
+    return names
+
+
+def test_the_swap_lasts_until_its_last_context_ends_and_breaks_nothing(calls):
+    boxes, scores = boxes_in(torch.randn(400)).repeat(20, 1), torch.rand(2000)
+    first, second = ours.in_torchvision(), ours.in_torchvision("host")
+    wanted = batched_nms(boxes, scores, torch.arange(2000) % 7, 0.5)
+    with contextlib.ExitStack() as stack:
+        with first:
+            stack.enter_context(second)
+        assert torch.equal(batched_nms(boxes, scores, torch.arange(2000) % 7, 0.5), wanted)
+        torch.ops.torchvision.nms.default(boxes.double(), scores.double(), iou_threshold=0.5)
+        torch.compiler.reset()
+        model = torch.compile(Model("roi_align", Originals()), fullgraph=True, backend="aot_eager")
+        got = with_gradient(model, draw(0, dtype=torch.float32))
+    assert_close(got, with_gradient(Model("roi_align", Originals()), draw(0, dtype=torch.float32)))
+    assert calls == ["nms", "roi_align"]
+
+
+def test_an_unchanged_detector_gives_the_same_detections(calls):
     torch.manual_seed(0)
     model = torchvision.models.detection.fasterrcnn_mobilenet_v3_large_320_fpn(
         weights_backbone=None, box_score_thresh=0.0, rpn_score_thresh=0.0
@@ -200,16 +234,12 @@ def test_an_unchanged_detector_gives_the_same_detections():
             if isinstance(layer, torch.nn.BatchNorm2d):
                 layer.momentum = 1
         model.backbone(images[0][None])
+        for layer in model.rpn.head.bbox_pred, *model.roi_heads.box_predictor.children():
+            layer.weight *= 0.05
         wanted = model.eval()(images)
-        with ours.in_torchvision(), Checking() as mode:
+        with ours.in_torchvision():
             got = model(images)
-            batched_nms(
-                boxes_in(draw(0, dtype=torch.float32)), torch.rand(100), torch.arange(100), 0.5
-            )
     assert len(wanted[0]["boxes"]) == 100
     assert_close(got, wanted, rtol=1e-4, atol=1e-3)
-    assert [op.name() for op, _ in mode.calls].count("tamis::nms") == 3
-    assert "tamis::roi_align" in [op.name() for op, _ in mode.calls]
-    with Checking() as mode:
-        model(images)
-    assert not mode.calls
+    assert calls.count("nms") == 2
+    assert "roi_align" in calls
