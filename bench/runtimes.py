@@ -68,8 +68,8 @@ def seeded(build: Callable[..., Any], image: torch.Tensor) -> torch.nn.Module:
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = 1
     model.backbone(image[None])  # which sets the statistics of those layers
-    for layer in model.rpn.head.bbox_pred, *model.roi_heads.box_predictor.children():
-        layer.weight *= 0.05  # or every box would cover the image
+    for layer in *list(model.rpn.head.children())[1:], *model.roi_heads.box_predictor.children():
+        layer.weight *= 0.05  # or every box would cover the image, and scores would tie at 1
     return model.eval()
 
 
@@ -100,7 +100,7 @@ def main() -> None:
         options.rounds,
     )
     for path in options.onnx:
-        compare_sessions(f"ONNX: {path.stem}", path, None, options.rounds)
+        compare_sessions(f"ONNX: {path.name}", path, None, options.rounds)
 
     image = torch.rand(3, 480, 640)
     model = seeded(torchvision.models.detection.fasterrcnn_mobilenet_v3_large_fpn, image)

@@ -9,9 +9,15 @@ from torch import Tensor
 
 from ._errors import InvalidError
 from ._operations import Where
-from ._torch_ops import name_device
+from ._torch_ops import SIZE_PLACES, name_device
 
 _name_once = torch.compiler.assume_constant_result(name_device)
+
+
+def _as_traced(size: Any) -> Tensor:
+    if isinstance(size, list):
+        return torch.stack([_as_traced(each) for each in size])
+    return size if isinstance(size, Tensor) else torch.tensor(size)
 
 
 def call(name: str, x: Tensor, *arguments: Any, device: Where) -> Any:
@@ -20,9 +26,11 @@ def call(name: str, x: Tensor, *arguments: Any, device: Where) -> Any:
     if torch.autograd.forward_ad.unpack_dual(x).tangent is not None:
         raise InvalidError("tamis has no forward gradients")
     named = device if device is None or isinstance(device, str) else _name_once(device)
-    overloads = getattr(torch.ops.tamis, name)
-    is_traced = torch.jit.is_tracing() and "traced" in overloads.overloads()
-    return (overloads.traced if is_traced else overloads.default)(x, *arguments, named)
+    overloads, given = getattr(torch.ops.tamis, name), [x, *arguments, named]
+    if not torch.jit.is_tracing() or name not in SIZE_PLACES:
+        return overloads.default(*given)
+    given[SIZE_PLACES[name]] = _as_traced(given[SIZE_PLACES[name]])
+    return overloads.traced(*given)
 
 
 def as_sizes(name: str, given: Any, axes: int, least: int = 1) -> list[Any]:

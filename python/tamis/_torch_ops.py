@@ -3,6 +3,7 @@
 A kernel fills the tensors that its shape function makes, so the two cannot disagree on a layout.
 """
 
+import re
 import weakref
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -21,6 +22,7 @@ Sizes: TypeAlias = list[int]
 Name: TypeAlias = str | None
 
 _WORDS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+SIZE_PLACES: dict[str, int] = {}  # among an operator's arguments
 _library = torch.library.Library("tamis", "DEF")
 _opened: "weakref.WeakValueDictionary[str, Device]" = weakref.WeakValueDictionary()
 
@@ -33,6 +35,18 @@ def name_device(device: Where) -> Name:
     return device.id if isinstance(device, DeviceInfo) else device
 
 
+def _define_for_tracing(name: str, schema: str) -> None:
+    """TorchScript's tracer would keep a size as a constant, so this takes it as a tensor."""
+    place = SIZE_PLACES[name] = schema[: schema.index("SymInt")].count(",")
+    _library.define(re.sub(r"SymInt(\[\])?", "Tensor", schema).replace(name, f"{name}.traced", 1))
+
+    def run(*arguments: Any) -> Any:
+        sized = *arguments[:place], arguments[place].tolist(), *arguments[place + 1 :]
+        return getattr(torch.ops.tamis, name).default(*sized)
+
+    _library.impl(f"{name}.traced", run, "CompositeImplicitAutograd")
+
+
 def _define(
     schema: str,
     shapes: Callable[..., Any],
@@ -41,14 +55,10 @@ def _define(
 ) -> None:
     """`gradient` takes that of the first output, any second output, and the arguments."""
     name = schema.partition("(")[0]
-    if "SymInt[]" in schema:  # which TorchScript's tracer cannot record
-        _define(
-            schema.replace("SymInt[]", "int[]").replace(name, f"{name}.traced", 1),
-            shapes,
-            kernel,
-            gradient,
-        )
-    _library.define(schema.replace(") ->", ", str? device) ->"), tags=[torch.Tag.pt2_compliant_tag])
+    schema = schema.replace(") ->", ", str? device) ->")
+    _library.define(schema, tags=[torch.Tag.pt2_compliant_tag])
+    if "SymInt" in schema:
+        _define_for_tracing(name, schema)
 
     def run(*arguments: Any) -> Any:
         return kernel(*arguments[:-1], _opened.get(arguments[-1] or "", arguments[-1]))
