@@ -65,7 +65,7 @@ def main() -> None:
     print("| workload | whole call | tamis, ms | llama.cpp, ms |\n|---|---|---|---|")
     for workload in (each for each in WORKLOADS if each.op == "sample"):
         inputs, chain = workload.inputs(), make_chain(llama, workload)
-        call = partial(tamis.sample, **inputs, **workload.attrs)
+        call = partial(tamis.sample, inputs["logits"], inputs["uniform"], **workload.attrs)
         np.testing.assert_allclose(run_chain(llama, chain, inputs["logits"])[1], call().count, 0.01)
         turns = [
             (

@@ -111,7 +111,11 @@ def main() -> None:
         {"image": image.numpy()},
         options.rounds,
     )
-    swapped = tamis.torch.in_torchvision()(partial(model, [image]))
+
+    def swapped() -> object:
+        with tamis.torch.in_torchvision():
+            return model([image])
+
     compare(
         "torchvision: Faster R-CNN, MobileNetV3",
         partial(model, [image]),

@@ -1,6 +1,6 @@
 // All in f32, with one rounding for each operation.
 #include "host_ref/images.h"
-#include "host_ref/nms/maths.h"
+#include "host_ref/maths.h"
 #include "host_ref/reference.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef TMS_HOST_REF_WEIGHTS_H
 #define TMS_HOST_REF_WEIGHTS_H
 
-#include "host_ref/nms/maths.h"
+#include "host_ref/maths.h"
 
 #include <stdbool.h>
 

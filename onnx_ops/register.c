@@ -123,9 +123,10 @@ static Fault RUNTIME_CALL compute(void *kernel, Context *context)
 
 static Fault create_domain(const AnyFunction *table, Domain **domain)
 {
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): they are types
 #define TAKE_FUNCTION(place, result, name, parameters) \
     runtime.name = (result(RUNTIME_CALL *) parameters)table[place];
+    // NOLINTEND(bugprone-macro-parentheses)
     RUNTIME_FUNCTIONS(TAKE_FUNCTION)
     Domain *created;
     PASS_ON(runtime.CreateCustomOpDomain("ai.tamis", &created));

@@ -156,7 +156,7 @@ static void draw_other_inputs(Random *random, Case *c, const Head *head)
     }
 }
 
-void draw_raw_head(Random *random, Case *c)
+static void draw_raw_head(Random *random, Case *c)
 {
     static const int64_t class_counts[] = {1, 1, 2, 3, 8, 17, 81};
     Desc *desc = &c->desc.multiclass;
@@ -170,4 +170,9 @@ void draw_raw_head(Random *random, Case *c)
                          head.boxes);
     draw_levels(random, c, &head);
     draw_other_inputs(random, c, &head);
+}
+
+void draw_multiclass_nms(Random *random, Case *c)
+{
+    (random->types >= TYPES_HEADS ? draw_raw_head : draw_plain_head)(random, c);
 }

@@ -222,12 +222,8 @@ static void draw_head_boxes(Random *random, Case *c, tamis_layout layout)
                        : draw_quantized(random, layout, &desc->boxes_quantization));
 }
 
-void draw_multiclass_nms(Random *random, Case *c)
+void draw_plain_head(Random *random, Case *c)
 {
-    if (random->types >= TYPES_HEADS) {
-        draw_raw_head(random, c);
-        return;
-    }
     static const int64_t class_counts[] = {1, 2, 3, 8, 17, 80, 300};
     tamis_layout layout = {TAMIS_F32, 1, {random_between(random, 1, 3)}};
     int64_t classes = RANDOM_PICK(random, class_counts), count = draw_count(random);

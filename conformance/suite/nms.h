@@ -15,6 +15,6 @@ tamis_array draw_scores(Random *random, tamis_layout layout, Values last,
                         tamis_quantization *quantization);
 tamis_optional_int maybe_up_to(Random *random, int64_t most);
 
-void draw_raw_head(Random *random, Case *c);
+void draw_plain_head(Random *random, Case *c);
 
 #endif

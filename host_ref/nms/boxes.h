@@ -3,7 +3,7 @@
 #ifndef TMS_HOST_REF_NMS_BOXES_H
 #define TMS_HOST_REF_NMS_BOXES_H
 
-#include "host_ref/nms/maths.h"
+#include "host_ref/maths.h"
 
 #include <stdbool.h>
 #include <tamis/tamis.h>

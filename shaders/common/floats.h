@@ -1,5 +1,5 @@
 // Functions of f32 that give the same bits on every device, because they use only integers, sums
-// and products. host_ref/nms/maths.h has the same steps.
+// and products. host_ref/maths.h has the same steps.
 
 #define INFINITY_BITS 0x7f800000u
 #define NAN_BITS 0x7fc00000u

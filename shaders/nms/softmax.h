@@ -1,4 +1,4 @@
-// The steps of a softmax, which host_ref/nms/maths.h has too. None that matters meets a denormal.
+// The steps of a softmax, which host_ref/maths.h has too. None that matters meets a denormal.
 
 // A NaN is greater than any number.
 FUNCTION real greater_of(real a, real b)

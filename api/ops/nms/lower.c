@@ -127,22 +127,6 @@ static void pack_if_spread(Planner *planner, NmsOperand *operand)
     *operand = packed;
 }
 
-NmsInput tms_nms_describe(const NmsOperand *operand)
-{
-    static const uint kinds[] = {
-        [TAMIS_BF16] = NUMBER_BF16, [TAMIS_U8] = NUMBER_UNSIGNED, [TAMIS_I8] = NUMBER_SIGNED};
-    return (NmsInput){
-        .image_stride = (uint)operand->strides[IMAGE_AXIS],
-        .box_stride = (uint)operand->strides[BOX_AXIS],
-        .class_stride = (uint)operand->strides[CLASS_AXIS],
-        .number_stride = (uint)operand->strides[NUMBER_AXIS],
-        .bytes = (uint)bytes_of(operand->dtype),
-        .kind = operand->dtype < COUNT_OF(kinds) ? kinds[operand->dtype] : NUMBER_FLOAT,
-        .scale = operand->quantization.scale,
-        .zero_point = operand->quantization.zero_point,
-    };
-}
-
 static void describe_inputs(NmsJob *job)
 {
     NmsParams *params = &job->params;

@@ -1,8 +1,8 @@
 // The exponential, sigmoid, softmax, root, sine and cosine that the manual specifies: fixed steps,
 // so that every device can give the same bits. The tests hold them to the C library's. They are in
 // f32, or in f64 for a file that defines IN_F64 first.
-#ifndef TMS_HOST_REF_NMS_MATHS_H
-#define TMS_HOST_REF_NMS_MATHS_H
+#ifndef TMS_HOST_REF_MATHS_H
+#define TMS_HOST_REF_MATHS_H
 
 #include <float.h>
 #include <math.h>
