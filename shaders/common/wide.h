@@ -8,7 +8,7 @@
 FUNCTION uint2 wide_add(uint2 a, uint2 b)
 {
     uint low = a.x + b.x;
-    return UINT2(low, a.y + b.y + to_uint(low < a.x));
+    return UINT2(low, a.y + b.y + to_uint(low < APART(a.x)));
 }
 
 FUNCTION uint2 wide_negated(uint2 number)
@@ -19,7 +19,7 @@ FUNCTION uint2 wide_negated(uint2 number)
 // Of signed integers.
 FUNCTION bool wide_is_below(uint2 a, uint2 b)
 {
-    return a.y != b.y ? to_int(a.y) < to_int(b.y) : a.x < b.x;
+    return a.y != b.y ? to_int(a.y) < to_int(b.y) : APART(a.x) < b.x;
 }
 
 FUNCTION uint2 wide_magnitude(uint2 bits)

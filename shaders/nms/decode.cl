@@ -79,12 +79,13 @@ FUNCTION real4 turned_at_distances(real4 distances, Anchor anchor, real angle)
 {
     real zero = 0.0f;
     real2 turn = cosine_and_sine(is_at_most(angle, LARGEST_ANGLE) ? flushed(angle) : zero);
-    real across = times(times(minus(distances.z, distances.x), 0.5f), anchor.across.y);
-    real down = times(times(minus(distances.w, distances.y), 0.5f), anchor.down.y);
+    real right = APART(distances.z), bottom = APART(distances.w);
+    real across = times(times(minus(right, distances.x), 0.5f), anchor.across.y);
+    real down = times(times(minus(bottom, distances.y), 0.5f), anchor.down.y);
     return REAL4(plus(anchor.across.x, minus(times(across, turn.x), times(down, turn.y))),
                  plus(anchor.down.x, plus(times(across, turn.y), times(down, turn.x))),
-                 times(plus(distances.x, distances.z), anchor.across.y),
-                 times(plus(distances.y, distances.w), anchor.down.y));
+                 times(plus(distances.x, right), anchor.across.y),
+                 times(plus(distances.y, bottom), anchor.down.y));
 }
 
 // How much wider than a box its bounds must be, for them to meet wherever the ProbIoU passes the
@@ -139,7 +140,7 @@ FUNCTION bool write_box(ENV, uint image, uint place, uint box, uint class_number
                                                 : find_ends(env, given, anchor);
         real4 corners =
             write_upright(env, image, place, ends, all_finite(given) && anchor.is_finite);
-        sides = REAL2(minus(corners.z, corners.x), minus(corners.w, corners.y));
+        sides = REAL2(minus(APART(corners.z), corners.x), minus(APART(corners.w), corners.y));
     }
     if (!is_less(sides.x, SETTING(min_size)) && !is_less(sides.y, SETTING(min_size)))
         return true;

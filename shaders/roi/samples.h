@@ -20,19 +20,25 @@ STRUCT(Tap)
     float high_weight;
 };
 
+// Or zero. Clang would make a count of bits of the usual test, which Oclgrind cannot run.
+FUNCTION bool is_power_of_two(uint count)
+{
+    return count << clz(count | 1u) << 1 == 0u;
+}
+
 // To within a few places, and exact for a power of two.
 FUNCTION float share_of(uint count)
 {
     float exact = as_float((96u + clz(count)) << 23);
     EXACT float rough = 1.0f / to_float(count);
-    return (count & (count - 1u)) == 0u ? exact : rough;
+    return is_power_of_two(count) ? exact : rough;
 }
 
 FUNCTION float position_of(Samples samples, uint number)
 {
     EXACT float scaled = (to_float(number) + 0.5f) * samples.step;
     EXACT float offset = scaled * share_of(samples.count);
-    if ((samples.count & (samples.count - 1u)) != 0u && is_finite(scaled))
+    if (!is_power_of_two(samples.count) && is_finite(scaled))
         offset = exact_quotient(flushed(scaled), to_float(samples.count));
     EXACT float position = samples.start + offset;
     return position;

@@ -140,7 +140,8 @@ FUNCTION uint index_in_blocks(ENV, uint at)
 // Four tokens of the source are in flight together. Those past the end repeat the last.
 FUNCTION void tally_four(ENV, uint4 row, uint row_at, uint first, uint end)
 {
-    uint4 at = min(first + UINT4(0u, 1u, 2u, 3u) * GROUP_SIZE, end - 1u), keys, indices = at;
+    uint4 last = UINT4(end, end, end, end) - 1u;
+    uint4 at = min(first + UINT4(0u, 1u, 2u, 3u) * GROUP_SIZE, last), keys, indices = at;
     if (SOURCE == FROM_BLOCKS)
         indices = UINT4(index_in_blocks(env, at.x), index_in_blocks(env, at.y),
                         index_in_blocks(env, at.z), index_in_blocks(env, at.w));

@@ -31,7 +31,8 @@ FUNCTION void put_pair(ENV, uint at, uint2 pair)
 
 FUNCTION bool comes_after(uint2 a, uint2 b)
 {
-    return (to_uint(a.x > b.x) | (to_uint(a.x == b.x) & to_uint(a.y > b.y))) != 0u;
+    uint key = APART(a.x), index = APART(a.y);
+    return (to_uint(key > b.x) | (to_uint(key == b.x) & to_uint(index > b.y))) != 0u;
 }
 
 STRUCT(Span)

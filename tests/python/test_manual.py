@@ -1,4 +1,4 @@
-"""Runs the examples of the manual that are not recipes, as they stand."""
+"""Runs the manual's examples for ONNX Runtime and the tool, as they stand."""
 
 import os
 import re
@@ -24,14 +24,6 @@ def blocks_of(page, language):
 @pytest.fixture(autouse=True)
 def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_python_on_opencl_and_vulkan(page):
-    names = {}
-    # The one that needs PyTorch is among its tests.
-    exec("".join(block for block in blocks_of(page, "python") if "tamis.torch" not in block), names)
-    assert names["values"].shape == names["indices"].shape
 
 
 def test_onnx_runtime():

@@ -22,6 +22,8 @@ layout(constant_id = 8) const uint SPOILS_INLINING = 0u;
 #define FLOAT2 vec2
 #define FLOAT4 vec4
 
+#define APART(lane) (lane)
+
 #define to_uint(value) uint(value)
 #define to_int(value) int(value)
 #define to_float(value) float(value)

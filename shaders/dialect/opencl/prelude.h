@@ -34,7 +34,15 @@ __attribute__((noinline)) static float4 FLOAT4(float x, float y, float z, float 
 {
     return (float4)(x, y, z, w);
 }
+
+// For a lane of a vector: what is done with it cannot become an operation on the whole vector.
+#define APART(lane)                                \
+    ({                                             \
+        volatile __typeof__(lane) apart_ = (lane); \
+        apart_;                                    \
+    })
 #else
+#define APART(lane) (lane)
 #define UINT2(x, y) ((uint2)(x, y))
 #define UINT4(x, y, z, w) ((uint4)(x, y, z, w))
 #define FLOAT4(x, y, z, w) ((float4)(x, y, z, w))
