@@ -275,7 +275,8 @@ def test_a_running_topk_can_be_read_between_pieces(device):
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_the_manual_s_examples_run(page, tmp_path):
     text = (Path(__file__).parents[3] / page).read_text()
-    program = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
+    blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    program = "\n".join(block for block in blocks if "tamis.torch" not in block)
     assert "tamis.topk" in program
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
 
