@@ -53,15 +53,15 @@ FUNCTION void clear_bins(ENV, uint lane)
         lds.words[at] = 0u;
 }
 
-// Each lane starts at another bin of its section, and so in another bank.
+// Each lane starts at another bin of its section, and so in another bank. The loop's bounds are not
+// constants, with which rusticl gives a sum of 0.
 FUNCTION void sum_sections(ENV, uint lane)
 {
     for (uint section = lane; section < BINS / SECTION_BINS; section += GROUP_SIZE) {
         Tally sum = NO_TALLY;
-        for (uint i = 0u; i < SECTION_BINS; i++)
-            sum = tally_sum(
-                sum, get_tally(env, (section * SECTION_BINS + (section / 2u + i) % SECTION_BINS) *
-                                        TALLY_WORDS));
+        uint first = section * SECTION_BINS, twist = section / 2u % SECTION_BINS;
+        for (uint bin = first; bin < first + SECTION_BINS; bin++)
+            sum = tally_sum(sum, get_tally(env, (bin ^ twist) * TALLY_WORDS));
         put_tally(env, (BINS + section) * TALLY_WORDS, sum);
     }
 }
