@@ -26,18 +26,27 @@ FUNCTION Cutoffs read_cutoffs(ENV, uint image)
     return lowest;
 }
 
+// What a box's scores are multiplied by, or a NaN if none of them can pass.
+FUNCTION uint box_weight(ENV, Cutoffs lowest, uint objectness)
+{
+    if (params.objectness.bytes == 0u || params.has_logits == 0u)
+        return objectness;
+    if (!reaches(objectness, lowest.logit))
+        return NAN_BITS;
+    return as_uint(sigmoid(as_float(objectness)));
+}
+
 // The score that a pair is ordered by, or a NaN if it does not pass.
-FUNCTION uint judge_score(ENV, Cutoffs lowest, uint score, uint objectness)
+FUNCTION uint judge_score(ENV, Cutoffs lowest, uint score, uint weight)
 {
     if (params.objectness.bytes == 0u)
         return reaches(score, lowest.logit) ? score : NAN_BITS;
     if (params.has_logits != 0u) {
-        if (!reaches(score, lowest.logit) || !reaches(objectness, lowest.logit))
+        if (!reaches(score, lowest.logit) || is_nan(weight))
             return NAN_BITS;
         score = as_uint(sigmoid(as_float(score)));
-        objectness = as_uint(sigmoid(as_float(objectness)));
     }
-    float product = times(flushed(as_float(score)), flushed(as_float(objectness)));
-    bool passes = !is_nan(score) && !is_nan(objectness) && reaches(as_uint(product), lowest.score);
+    float product = times(flushed(as_float(score)), flushed(as_float(weight)));
+    bool passes = !is_nan(score) && !is_nan(weight) && reaches(as_uint(product), lowest.score);
     return passes ? as_uint(product) : NAN_BITS;
 }

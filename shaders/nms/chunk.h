@@ -51,9 +51,9 @@ FUNCTION uint find_rivals(ENV, NmsRound current, Box held, uint first, uint want
     }
     uint rivals = 0u;
     for (near &= wanted; near != 0u; near &= near - 1u) {
-        uint bit = lowest_bit(near);
-        if (suppresses(env, current, staged_box(env, first + bit), own_box(env, current, held)))
-            rivals |= 1u << bit;
+        Box rival = staged_box(env, first + lowest_bit(near));
+        if (suppresses(env, current, rival, own_box(env, current, held)))
+            rivals |= near & (0u - near);
     }
     return rivals;
 }

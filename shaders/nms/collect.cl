@@ -8,8 +8,11 @@
 
 STRUCT(Harvest)
 {
-    uint2 entries[4u * GROUP_SIZE];   // for each member, its best class of each box
-    uint objectness[4u * GROUP_SIZE]; // in the same places, which spares a Mali's registers
+    uint2 entries[4u * GROUP_SIZE]; // for each member, its best class of each box
+    uint weights[4u * GROUP_SIZE];  // in the same places, which spares a Mali's registers
+    uint valid_boxes;               // the image's Sieve, likewise
+    int lowest_score;
+    int lowest_logit;
     uint low_words[1];
     uint counts[2]; // in turn, so that one is cleared while the other is in use
     uint start;
@@ -28,8 +31,8 @@ STRUCT(Turn)
 {
     uint box; // of its first score
     uint class_number;
-    uint place;    // of that box, in this member's part of the tile
-    uint heaviest; // the highest objectness of its boxes, as bits
+    uint place; // of that box, in this member's part of the tile
+    int hope;   // the lowest rank of a held score that may pass
     uint4 a, b, c, d;
 };
 
@@ -55,12 +58,6 @@ FUNCTION uint class_of(ENV, Turn turn, uint bit)
     return turn.class_number + (BOXES_ARE_INNER ? quads : within_classes);
 }
 
-FUNCTION uint score_at(ENV, uint image, Turn turn, uint bit)
-{
-    return offset_in(params.scores, image, min(box_of(env, turn, bit), params.box_count - 1u),
-                     min(class_of(env, turn, bit), params.classes.value - 1u));
-}
-
 FUNCTION uint4 load_whole(ENV, uint image, Turn turn, uint bit)
 {
     uint box = min(turn.box, params.box_count - (BOXES_ARE_INNER ? 4u : 1u));
@@ -70,16 +67,48 @@ FUNCTION uint4 load_whole(ENV, uint image, Turn turn, uint bit)
 
 FUNCTION uint4 load_apart(ENV, uint image, Turn turn, uint bit)
 {
-    return UINT4(LOAD(scores, SPEC_SCORE_BYTES, score_at(env, image, turn, bit)),
-                 LOAD(scores, SPEC_SCORE_BYTES, score_at(env, image, turn, bit + 1u)),
-                 LOAD(scores, SPEC_SCORE_BYTES, score_at(env, image, turn, bit + 2u)),
-                 LOAD(scores, SPEC_SCORE_BYTES, score_at(env, image, turn, bit + 3u)));
+    uint box = min(turn.box, params.box_count - 1u);
+    uint number = min(class_of(env, turn, bit), params.classes.value - 1u);
+    uint later_boxes = params.box_count - 1u - box;
+    uint later_classes = params.classes.value - 1u - number;
+    uint later = BOXES_ARE_INNER ? later_boxes : later_classes;
+    uint box_stride = params.scores.box_stride, class_stride = params.scores.class_stride;
+    uint stride = BOXES_ARE_INNER ? box_stride : class_stride;
+    uint at = offset_in(params.scores, image, box, number);
+    return UINT4(LOAD(scores, SPEC_SCORE_BYTES, at),
+                 LOAD(scores, SPEC_SCORE_BYTES, at + min(1u, later) * stride),
+                 LOAD(scores, SPEC_SCORE_BYTES, at + min(2u, later) * stride),
+                 LOAD(scores, SPEC_SCORE_BYTES, at + min(3u, later) * stride));
 }
 
-FUNCTION uint4 decode_four(ENV, uint4 quad)
+// What a turn holds of a score orders as an f32 does. A half needs only a shift for that.
+FUNCTION uint held_score(ENV, uint element)
 {
-    return UINT4(decode_score(env, quad.x), decode_score(env, quad.y), decode_score(env, quad.z),
-                 decode_score(env, quad.w));
+    if (SPEC_SCORE_BYTES == 2u)
+        return element << 16;
+    return decode_score(env, element);
+}
+
+FUNCTION uint score_of_held(ENV, uint held)
+{
+    if (SPEC_SCORE_BYTES == 2u)
+        return decode_score(env, held >> 16);
+    return held;
+}
+
+// Rounding keeps the order, so what a turn holds reaches this if its score reaches `lowest`.
+FUNCTION int held_rank(ENV, int lowest)
+{
+    if (SPEC_SCORE_BYTES != 2u)
+        return lowest;
+    uint bits = from_ordered(max(lowest, -to_int(INFINITY_BITS)));
+    return ordered(held_score(env, narrow(bits, 2u, params.scores.kind == NUMBER_BF16)));
+}
+
+FUNCTION uint4 hold_four(ENV, uint4 quad)
+{
+    return UINT4(held_score(env, quad.x), held_score(env, quad.y), held_score(env, quad.z),
+                 held_score(env, quad.w));
 }
 
 // Places past the end repeat the last, so that no load is under a branch of its own.
@@ -97,10 +126,10 @@ FUNCTION Turn with_scores(ENV, uint image, Turn turn)
         turn.c = load_apart(env, image, turn, 8u);
         turn.d = load_apart(env, image, turn, 12u);
     }
-    turn.a = decode_four(env, turn.a);
-    turn.b = decode_four(env, turn.b);
-    turn.c = decode_four(env, turn.c);
-    turn.d = decode_four(env, turn.d);
+    turn.a = hold_four(env, turn.a);
+    turn.b = hold_four(env, turn.b);
+    turn.c = hold_four(env, turn.c);
+    turn.d = hold_four(env, turn.d);
     return turn;
 }
 
@@ -116,15 +145,19 @@ FUNCTION uint reaching_four(uint4 quad, int lowest)
            (ordered(quad.z) >= lowest ? 4u : 0u) | (ordered(quad.w) >= lowest ? 8u : 0u);
 }
 
-// A bit for each score that may pass. For most, this is all the work that is done.
-FUNCTION uint find_hopeful(ENV, Sieve sieve, Turn turn)
+// A product with a weight from 0 to 1 cannot pass a positive threshold unless the score does.
+FUNCTION int lowest_hopeful(ENV, Cutoffs lowest, uint heaviest)
 {
-    // A product with a weight from 0 to 1 cannot pass a positive threshold unless the score does.
     bool is_product = params.objectness.bytes != 0u && params.has_logits == 0u;
-    bool may_rise = is_product && (sieve.lowest.score <= 0 || turn.heaviest > as_uint(1.0f));
-    int lowest = may_rise ? LOWEST_RANK : sieve.lowest.logit;
-    uint hopeful = reaching_four(turn.a, lowest) | reaching_four(turn.b, lowest) << 4 |
-                   reaching_four(turn.c, lowest) << 8 | reaching_four(turn.d, lowest) << 12;
+    bool may_rise = is_product && (lowest.score <= 0 || heaviest > as_uint(1.0f));
+    return held_rank(env, may_rise ? LOWEST_RANK : lowest.logit);
+}
+
+// A bit for each score that may pass. For most, this is all the work that is done.
+FUNCTION uint find_hopeful(ENV, Turn turn)
+{
+    uint hopeful = reaching_four(turn.a, turn.hope) | reaching_four(turn.b, turn.hope) << 4 |
+                   reaching_four(turn.c, turn.hope) << 8 | reaching_four(turn.d, turn.hope) << 12;
     uint classes = params.classes.value;
     uint quads =
         to_uint(class_of(env, turn, 0u) < classes) + to_uint(class_of(env, turn, 4u) < classes) +
@@ -133,16 +166,20 @@ FUNCTION uint find_hopeful(ENV, Sieve sieve, Turn turn)
 }
 
 // no_entry() if the score does not pass.
-FUNCTION Entry judge(ENV, Sieve sieve, Turn turn, uint bit)
+FUNCTION Entry judge(ENV, Turn turn, uint bit)
 {
     uint box = box_of(env, turn, bit);
     uint number = class_of(env, turn, bit);
-    if (box >= sieve.boxes || number >= params.classes.value || number == params.background_class)
+    if (box >= lds.valid_boxes || number >= params.classes.value ||
+        number == params.background_class)
         return no_entry();
     uint4 of_each = UINT4(component(turn.a, bit), component(turn.b, bit), component(turn.c, bit),
                           component(turn.d, bit));
-    uint score = judge_score(env, sieve.lowest, component(of_each, bit / 4u),
-                             lds.objectness[place_of(env, turn, bit)]);
+    Cutoffs lowest;
+    lowest.score = lds.lowest_score;
+    lowest.logit = lds.lowest_logit;
+    uint score = judge_score(env, lowest, score_of_held(env, component(of_each, bit / 4u)),
+                             lds.weights[place_of(env, turn, bit)]);
     return choose(is_nan(score), no_entry(), entry_of(env, score, box, number));
 }
 
@@ -161,21 +198,21 @@ FUNCTION uint claim_room(ENV, uint image, uint lane, uint count, uint parity)
 }
 
 // With best_class_only, this keeps the best in the member's own places, and lists none yet.
-FUNCTION void take_turn(ENV, Sieve sieve, Turn turn, uint lane, uint parity)
+FUNCTION void take_turn(ENV, uint image, Turn turn, uint lane, uint parity)
 {
     uint passing = 0u;
-    for (uint left = find_hopeful(env, sieve, turn); left != 0u; left &= left - 1u) {
+    for (uint left = find_hopeful(env, turn); left != 0u; left &= left - 1u) {
         uint bit = lowest_bit(left);
-        Entry entry = judge(env, sieve, turn, bit);
+        Entry entry = judge(env, turn, bit);
         uint place = place_of(env, turn, bit);
         if (params.best_class_only != 0u)
             tile_put(env, place, better_of(entry, tile_get(env, place)));
         else
             passing |= to_uint(entry.index != NO_INDEX) << bit;
     }
-    uint at = claim_room(env, sieve.image, lane, popcount(passing), parity);
+    uint at = claim_room(env, image, lane, popcount(passing), parity);
     for (; passing != 0u; passing &= passing - 1u)
-        write_entry(env, sieve.image, at++, judge(env, sieve, turn, lowest_bit(passing)));
+        write_entry(env, image, at++, judge(env, turn, lowest_bit(passing)));
 }
 
 // Leaves each box's best entry in the first member's place. Returns how many of this lane's pass.
@@ -207,17 +244,22 @@ FUNCTION void run(ENV, uint group, uint lane)
     Turn turn;
     turn.box = first_box + own_box;
     turn.place = member * boxes + own_box;
-    turn.heaviest = 0u;
+    uint heaviest = 0u;
     for (uint i = 0u; i < boxes_each; i++) {
         uint objectness = 0u;
         if (params.objectness.bytes != 0u)
             objectness = read_objectness(env, image, turn, i);
-        turn.heaviest = max(turn.heaviest, objectness);
-        lds.objectness[turn.place + i] = objectness;
+        heaviest = max(heaviest, objectness);
+        lds.weights[turn.place + i] = box_weight(env, sieve.lowest, objectness);
         tile_put(env, turn.place + i, no_entry());
     }
-    if (lane == 0u)
+    turn.hope = lowest_hopeful(env, sieve.lowest, heaviest);
+    if (lane == 0u) {
         lds.counts[0] = 0u;
+        lds.valid_boxes = sieve.boxes;
+        lds.lowest_score = sieve.lowest.score;
+        lds.lowest_logit = sieve.lowest.logit;
+    }
     group_barrier();
 
     turn.class_number = member * classes_each;
@@ -225,7 +267,7 @@ FUNCTION void run(ENV, uint group, uint lane)
     uint turns = 0u;
     for (; turns * classes_in_turn < params.classes.value; turns++) {
         turn = with_scores(env, image, turn);
-        take_turn(env, sieve, turn, lane, turns % 2u);
+        take_turn(env, image, turn, lane, turns % 2u);
         turn.class_number += classes_in_turn;
     }
 

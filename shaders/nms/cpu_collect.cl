@@ -89,8 +89,8 @@ FUNCTION void judge_lanes(ENV, Sieve *sieve, const float *scores, ulong lanes, u
         uint i = lowest_lane(lanes);
         uint own_box = box + (lanes_are_boxes ? i : 0),
              own_class = class_number + (lanes_are_boxes ? 0 : i);
-        uint score = judge_score(env, sieve->lowest, as_uint(scores[i]),
-                                 as_uint(sieve->objectness[own_box]));
+        uint weight = box_weight(env, sieve->lowest, as_uint(sieve->objectness[own_box]));
+        uint score = judge_score(env, sieve->lowest, as_uint(scores[i]), weight);
         if (is_nan(score) || own_class == params.background_class)
             continue;
         if (!params.best_class_only) {

@@ -115,7 +115,7 @@ FUNCTION Bits judge_pair(ENV, Judge judge, real given)
     Cutoffs lowest;
     lowest.score = judge.lowest;
     lowest.logit = judge.least;
-    return judge_score(env, lowest, rank, judge.objectness);
+    return judge_score(env, lowest, rank, box_weight(env, lowest, judge.objectness));
 #endif
 }
 

@@ -12,7 +12,7 @@ STRUCT(Walk)
 {
     Chunk chunk;
     uint places[MAX_WALK_KEPT]; // that this round has kept
-    uint rivals[GROUP_SIZE];    // for each candidate, test_word() of the earlier ones in its word
+    uint rivals[GROUP_SIZE];    // for each candidate, of the earlier ones in its word
     uint kin[GROUP_SIZE];
     uint room[GROUP_SIZE]; // in its class when its word's turn comes; 0 if it is suppressed
     uint open[GROUP_SIZE / 32u];
@@ -24,23 +24,23 @@ STRUCT(Walk)
 
 #include "nms/keep.h"
 
-// find_rivals(), and then which of those boxes are of this one's class, where that has a cap.
-FUNCTION uint2 test_word(ENV, NmsRound current, Box held, uint first, uint wanted)
+// As find_rivals(), those boxes that are of this one's class, where that has a cap.
+FUNCTION uint find_kin(ENV, NmsRound current, Box held, uint first, uint wanted)
 {
-    uint rivals = find_rivals(env, current, held, first, wanted);
     uint kin = 0u;
     if (params.counts_classes != 0u && wanted != 0u) {
         uint own_class = own_box(env, current, held).group_low;
         for (uint bit = 0u; bit < 32u; bit++)
             kin |= lds.chunk.group_lows[first + bit] == own_class ? 1u << bit : 0u;
     }
-    return UINT2(rivals, kin & wanted);
+    return kin & wanted;
 }
 
-// A tally after some boxes are kept, given what test_word() found of them.
-FUNCTION uint add_to_tally(uint tally, uint2 found)
+// A box's tally after some of a word's boxes are kept.
+FUNCTION uint add_to_tally(ENV, NmsRound current, Box held, uint tally, uint first, uint kept)
 {
-    return (tally + popcount(found.y)) | (found.x != 0u ? STRUCK : 0u);
+    tally += popcount(find_kin(env, current, held, first, kept));
+    return tally | (find_rivals(env, current, held, first, kept) != 0u ? STRUCK : 0u);
 }
 
 FUNCTION uint tally_with_kept(ENV, NmsRound current, uint lane, Box box, uint tally, uint kept)
@@ -50,8 +50,7 @@ FUNCTION uint tally_with_kept(ENV, NmsRound current, uint lane, Box box, uint ta
                   read_box(env, current.image, lds.places[min(first + lane, kept - 1u)]));
         group_barrier();
         for (uint at = 0u; tally < STRUCK && at < GROUP_SIZE && first + at < kept; at += 32u)
-            tally =
-                add_to_tally(tally, test_word(env, current, box, at, low_bits(kept - first - at)));
+            tally = add_to_tally(env, current, box, tally, at, low_bits(kept - first - at));
         group_barrier();
     }
     return tally;
@@ -79,10 +78,9 @@ FUNCTION uint settle_chunk(ENV, NmsRound current, uint lane, Box box, uint tally
     if (tally < most)
         atomic_or_with(lds.open[own_word], earlier + 1u);
     group_barrier();
-    uint2 found = test_word(env, current, box, own_word * 32u,
-                            tally < most ? lds.open[own_word] & earlier : 0u);
-    lds.rivals[lane] = found.x;
-    lds.kin[lane] = found.y;
+    uint wanted = tally < most ? lds.open[own_word] & earlier : 0u;
+    lds.kin[lane] = find_kin(env, current, box, own_word * 32u, wanted);
+    lds.rivals[lane] = find_rivals(env, current, box, own_word * 32u, wanted);
 
     // Little is held across this loop, so that with rotated boxes it fits a Mali's registers.
     for (uint first = 0u; first < GROUP_SIZE; first += 32u) {
@@ -95,8 +93,8 @@ FUNCTION uint settle_chunk(ENV, NmsRound current, uint lane, Box box, uint tally
         if (bit < 32u && (kept >> bit & 1u) != 0u && rank < params.max_kept)
             lds.places[rank - current.kept_before] = box.place;
         total += popcount(kept);
-        tally = add_to_tally(tally, test_word(env, current, box, first,
-                                              to_int(bit) >= 32 && tally < most ? kept : 0u));
+        tally = add_to_tally(env, current, box, tally, first,
+                             to_int(bit) >= 32 && tally < most ? kept : 0u);
     }
     group_barrier();
     return total;

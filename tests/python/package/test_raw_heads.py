@@ -1,5 +1,6 @@
 """Levels against the joined head, the formulas of papers, and what is refused."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 import tamis
@@ -188,3 +189,15 @@ def test_a_head_that_makes_no_sense_is_refused_by_name(base, change, cause):
     tamis.multiclass_nms(iou_threshold=0.5, **base)
     with pytest.raises(tamis.InvalidError, match=cause):
         tamis.multiclass_nms(iou_threshold=0.5, **base | change)
+
+
+@pytest.mark.parametrize("half", [np.float16, ml_dtypes.bfloat16])
+def test_a_threshold_between_two_halves_divides_them(device, half):
+    bits = np.uint16([0, 1, 2, 0x3FF, 0x400, 0x3BFF, 0x3C00, 0x3C01, 0x3F80, 0x7BFF, 0x7C00])
+    scores = np.concatenate([bits, bits[1:] | 0x8000]).view(half).reshape(1, 1, -1)
+    exact = scores.ravel().astype("f")
+    edges = np.concatenate([exact, np.float32([1e-45, 65520, 3e38, -3e38])])
+    for threshold in np.concatenate([np.nextafter(edges, np.float32(way)) for way in (-1e9, 1e9)]):
+        given = {"iou_threshold": 1, "score_threshold": threshold, "max_output": scores.size}
+        found = tamis.multiclass_nms(np.zeros((1, 1, 4), half), scores, **given, device=device)
+        assert found.count[0] == (exact > threshold).sum(), threshold
