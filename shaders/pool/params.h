@@ -15,6 +15,7 @@ CONSTANT(5, SPEC_PAD)
 #define FORM_FROM_PARTIALS 2u
 #define FORM_MENDING 3u
 #define FORM_IN_BLOCKS 4u
+#define FORM_DEEP 8u // added to another
 
 #define MODE_AVERAGE 0u
 #define MODE_MAX 1u

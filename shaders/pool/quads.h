@@ -82,11 +82,25 @@ FUNCTION Pooled4 read_pooled4(ENV, uint at, uint step, uint real, uint position,
                        cell_if_real(env, real & 8u, elements.w, position + 3u * position_step));
 }
 
+FUNCTION uint exponent_bits(ENV)
+{
+    uint of_half = params.is_bf16 != 0u ? 0x7f80u : 0x7c00u;
+    return SPEC_CELL_BYTES == 4u ? 0x7f800000u : of_half;
+}
+
+// Quicker than find_broken(), as it also counts outputs that do not exist.
+FUNCTION bool may_be_broken(ENV, uint4 values)
+{
+    uint exponent = exponent_bits(env);
+    uint4 own = values & exponent;
+    bool has_full_exponent = max(max(own.x, own.y), max(own.z, own.w)) == exponent;
+    return AVERAGING && has_full_exponent;
+}
+
 // Quads carry no shrunk sums, so an average that is not finite must be taken again. A bit for each.
 FUNCTION uint find_broken(ENV, uint4 values, uint count)
 {
-    uint of_half = params.is_bf16 != 0u ? 0x7f80u : 0x7c00u;
-    uint exponent = SPEC_CELL_BYTES == 4u ? 0x7f800000u : of_half;
+    uint exponent = exponent_bits(env);
     uint broken = 0u;
     UNROLL
     for (uint i = 0u; i < 4u; i++)

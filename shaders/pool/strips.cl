@@ -1,6 +1,7 @@
 // Pooling of the commonest windows, from registers. An invocation owns four outputs side by side,
 // and slides down params.chunk_rows rows of them: it pools each row of the input across once, and
-// keeps the last few. The four are columns, or channels in FORM_CHANNELS_LAST.
+// keeps the last few. The four are columns, or channels in FORM_CHANNELS_LAST. Only in FORM_DEEP
+// may a window have several slices.
 //
 // No window is empty. So for padding it reads the nearest real cell, which a maximum has in its
 // window anyway, and which an average masks. Then no load has a test, and all of a step's are in
@@ -12,7 +13,8 @@
 
 #include "pool/quads.h"
 
-#define CHANNELS_LAST (SPEC_FORM == FORM_CHANNELS_LAST)
+#define CHANNELS_LAST (SPEC_FORM % FORM_DEEP == FORM_CHANNELS_LAST)
+#define DEEP (SPEC_FORM >= FORM_DEEP)
 #define TAPS to_uint(SPEC_TAPS)
 #define STRIDE to_uint(SPEC_STRIDE)
 #define PAD to_uint(SPEC_PAD)
@@ -166,7 +168,7 @@ FUNCTION Rows pool_rows(ENV, Strip strip, uint row, uint count)
     Rows rows;
     rows.upper = nothing_pooled4(env);
     rows.lower = rows.upper;
-    for (uint slice = 0u; slice < (INDEXING ? 1u : strip.slices); slice++) {
+    for (uint slice = 0u; slice < (DEEP ? strip.slices : 1u); slice++) {
         Pooled4 upper = pool_row(env, strip, slice, row);
         Pooled4 lower = upper;
         if (count == 2u)
@@ -240,7 +242,7 @@ FUNCTION bool write_four(ENV, Strip strip, uint y_at, uint plane_index, Pooled4 
                             position_of(env, strip, found.z), position_of(env, strip, found.w)),
                       strip.count);
     }
-    return find_broken(env, values, strip.count) == 0u;
+    return !may_be_broken(env, values);
 }
 
 // Returns the first row of outputs that needs mending, or else `end`.

@@ -168,23 +168,31 @@ FUNCTION Pooled4 tile_cells(ENV, uint at, uint step, uint last)
                        tile_cell(env, at + min(last, 2u) * step), tile_cell(env, at + last * step));
 }
 
-// Windows that are one cell apart read each cell once.
+// Four windows that are one tap apart, which share all but three of their three or more taps.
+FUNCTION Pooled4 pool_neighbours(ENV, uint from, uint taps, uint step)
+{
+    uint2 shared_cells = nothing_pooled(env);
+    uint end = from + taps * step;
+    for (uint at = from + 3u * step; at < end; at += step)
+        shared_cells = combine(shared_cells, tile_cell(env, at));
+    uint2 third = combine(tile_cell(env, from + 2u * step), shared_cells);
+    uint2 second = combine(tile_cell(env, from + step), third);
+    uint2 one_after = tile_cell(env, end);
+    uint2 two_after = combine(one_after, tile_cell(env, end + step));
+    uint2 three_after = combine(two_after, tile_cell(env, end + 2u * step));
+    return join_pooled(combine(tile_cell(env, from), second), combine(second, one_after),
+                       combine(third, two_after), combine(shared_cells, three_after));
+}
+
 FUNCTION Pooled4 pool_columns(ENV, uint from, uint count)
 {
     PoolWindows across = params.windows[2];
-    Pooled4 tap = tile_cells(env, from, across.stride, count - 1u);
-    Pooled4 pooled = tap;
-    uint done = 1u;
-    for (; across.stride == across.dilation && count == 4u && done + 2u <= across.taps;
-         done += 2u) {
-        tap = moved_left(tap, tile_cell(env, from + (done + 3u) * across.stride));
-        pooled = combine4(pooled, tap);
-        tap = moved_left(tap, tile_cell(env, from + (done + 4u) * across.stride));
-        pooled = combine4(pooled, tap);
-    }
-    for (; done < across.taps; done++)
-        pooled = combine4(
-            pooled, tile_cells(env, from + done * across.dilation, across.stride, count - 1u));
+    if (across.stride == across.dilation && count == 4u && across.taps >= 3u)
+        return pool_neighbours(env, from, across.taps, across.stride);
+    Pooled4 pooled = tile_cells(env, from, across.stride, count - 1u);
+    for (uint tap = 1u; tap < across.taps; tap++)
+        pooled = combine4(pooled,
+                          tile_cells(env, from + tap * across.dilation, across.stride, count - 1u));
     return pooled;
 }
 
@@ -258,7 +266,7 @@ FUNCTION bool pool_across(ENV, Output place, Window d, uint from, uint count)
     if (INDEXING)
         write_indices(env, y_at, index_of_plane(env, place),
                       CHANNELS_LAST ? params.index_channel_stride : 0u, pooled.positions, count);
-    return find_broken(env, values, count) == 0u;
+    return !may_be_broken(env, values);
 }
 
 FUNCTION void write_tile(ENV, Output first, Window d, Corner corner, uint lines, uint lane)

@@ -53,7 +53,8 @@ static void plan_strips(Planner *planner, const void *data)
     int64_t rows = divide_up(outputs, divide_up(outputs, 8 / job->windows[1].stride));
     const KernelKey key = {
         .code = &tms_kernel_pool_strips,
-        .constants = {[SPEC_FORM] = form_of_layout(job),
+        .constants = {[SPEC_FORM] =
+                          form_of_layout(job) + (job->windows[0].taps == 1 ? 0 : FORM_DEEP),
                       [SPEC_TAPS] = (uint32_t)job->windows[2].taps,
                       [SPEC_STRIDE] = (uint32_t)job->windows[2].stride,
                       [SPEC_PAD] = (uint32_t)strip_pad(job)},
