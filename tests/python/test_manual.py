@@ -56,13 +56,29 @@ def save_inputs(rng):
     cv2.imwrite("photo.jpg", np.zeros((48, 64, 3), "u1"))
 
 
+def run_in_shell(commands):
+    path = f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"
+    return subprocess.check_output(
+        ["sh", "-ec", commands], env=os.environ | {"PATH": path}, text=True
+    )
+
+
 def test_the_tool(rng):
     save_inputs(rng)
-    path = f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run(
-        ["sh", "-ec", "".join(blocks_of("docs/cli.md", "sh"))],
-        env=os.environ | {"PATH": path},
-        check=True,
-    )
+    run_in_shell("".join(blocks_of("docs/cli.md", "sh")))
     assert np.load("masks.npy").any()
     assert np.load("picked.npy").shape == (5, 4)
+
+
+def test_checking_and_tuning():
+    """On cpu, and with few cases."""
+    Path("other-machine.json").symlink_to("run.json")
+    (case,) = blocks_of("docs/cli.md", "json")
+    Path("cases.json").write_text(case)
+    *checking, _needs_deqp_runner = blocks_of("docs/conformance.md", "sh")
+    commands = "".join(checking + blocks_of("docs/tuning.md", "sh"))
+    commands = commands.replace("tamis check", "tamis check --include 'gather.drawn.*'")
+    commands = commands.replace("tamis tune", "tamis tune cases.json")
+    printed = run_in_shell(re.sub(r"--device \w+", "--device cpu", commands))
+    assert printed.count(" passed, 0 failed") == 6
+    assert "after it" in Path("changes.html").read_text()
