@@ -43,6 +43,7 @@ typedef struct {
     bool keeps_buffers;
     bool compiles_at_launch;
     bool mistakes_grids;
+    bool mistakes_lone_lanes;
     bool allocates_lazily;
     bool inlines_params;
 } DeviceFacts;

@@ -34,10 +34,14 @@ static uint64_t hash_text(uint64_t so_far, const char *text)
 
 uint64_t tms_cache_id(const DeviceFacts *facts, const KernelKey *key)
 {
-    const uint32_t settings[] = {
-        sizeof(void *),        key->group_size,           facts->reloads_params,
-        facts->stores_by_call, facts->compiles_at_launch, facts->mistakes_grids,
-        facts->inlines_params};
+    const uint32_t settings[] = {sizeof(void *),
+                                 key->group_size,
+                                 facts->reloads_params,
+                                 facts->stores_by_call,
+                                 facts->compiles_at_launch,
+                                 facts->mistakes_grids,
+                                 facts->mistakes_lone_lanes,
+                                 facts->inlines_params};
     uint64_t id = hash_text(UINT64_C(0xcbf29ce484222325), tamis_version());
     id = hash_text(hash_text(hash_text(id, facts->name), facts->driver), facts->build);
     id = hash(hash(id, settings, sizeof settings), key->constants, sizeof key->constants);

@@ -104,6 +104,10 @@ void tms_apply_quirks(DeviceFacts *facts)
     if (is_pocl)
         limits->groups_per_axis = 65534; // from 65,535 it compiles another version
 
+    // PoCL 7.1 miscompiles some kernels for groups of one: RoIAlign writes past its output. Its
+    // code for other sizes is right, so such a group gets a second lane, which does nothing.
+    facts->mistakes_lone_lanes = is_pocl && version_of(facts, "Language") >= VERSION(7, 0, 0);
+
     // PoCL 3.1 allocates a buffer at its first use, and aborts if it cannot: 4 GB under a limit of
     // 3.6. With CL_MEM_ALLOC_HOST_PTR it allocates at once, and returns an error.
     facts->allocates_lazily = is_pocl;

@@ -103,6 +103,9 @@ tamis_status tms_cl_kernel_create(void *device, KernelBuild *job)
         return OUT_OF_MEMORY();
     tms_mutex_init(&created->arguments_lock);
     created->group_size = job->max_group_size = job->key->group_size;
+    const ClDevice *owner = device;
+    bool is_lone = job->key->group_size == 1 && !job->key->code->text->has_barriers;
+    created->group_size += is_lone && owner->facts->mistakes_lone_lanes;
     tamis_status status = create_handle(device, job, created);
     if (status == TAMIS_OK)
         job->kernel = created;

@@ -1,7 +1,7 @@
 // The entry point, as OpenCL C. It calls the kernel's run(ENV, group, lane) in each invocation.
 // A large grid comes in several parts, so that no group is surplus. An early exit would make every
-// barrier conditional, which PoCL 3.1 miscompiles. api/core/quirks.c has the reasons for MAY_IDLE
-// and GROUPS_ON_Z.
+// barrier conditional, which PoCL 3.1 miscompiles. api/core/quirks.c has the reasons for MAY_IDLE,
+// GROUPS_ON_Z and SPARE_LANE.
 
 #define BIND_BUFFER(slot, name) buffer##slot + (size_t)blocks.s##slot * 256, remainders.s##slot,
 #define NO_GROUP 0xffffffffu // as first_group: the launch is only there to have the kernel compiled
@@ -27,6 +27,10 @@ kernel REQUIRED_SIZE void KERNEL_NAME(global uchar *buffer0, global uchar *buffe
 #endif
 #if defined(MAY_IDLE) && defined(NO_SHARED_MEMORY)
     if (first_group == NO_GROUP)
+        return;
+#endif
+#if defined(SPARE_LANE) && defined(NO_SHARED_MEMORY)
+    if (GROUP_SIZE == 1u && get_local_id(0) != 0)
         return;
 #endif
     run(BUFFERS(BIND_BUFFER, BIND_BUFFER)(constant Params *)(page + params_offset / 16),
