@@ -78,7 +78,9 @@ FUNCTION uint settle_chunk(ENV, NmsRound current, uint lane, Box box, uint tally
     if (tally < most)
         atomic_or_with(lds.open[own_word], earlier + 1u);
     group_barrier();
-    uint wanted = tally < most ? lds.open[own_word] & earlier : 0u;
+    // PoCL 7 goes wrong if the tally is tested again here.
+    uint open = lds.open[own_word];
+    uint wanted = (open & (earlier + 1u)) != 0u ? open & earlier : 0u;
     lds.kin[lane] = find_kin(env, current, box, own_word * 32u, wanted);
     lds.rivals[lane] = find_rivals(env, current, box, own_word * 32u, wanted);
 
