@@ -85,16 +85,19 @@ FUNCTION float exact_quotient(float dividend, float divisor)
 
 #define LOWEST_POWER (-86.0f)
 
+// Declares `twos` and `sum`, such that exp(x) is sum * 2^twos. It serves vectors too. ln 2 is in
+// two parts, of which the first has an exact product.
+#define SPLIT_EXPONENTIAL(Int, Float, to_int, to_float, horner, x)                                 \
+    Int twos = to_int(horner(x, 1.44269504f, 128.5f)) - 128;                                       \
+    Float rest = horner(to_float(twos), 2.12194440e-4f, horner(to_float(twos), -0.693359375f, x)); \
+    Float sum = horner(horner(1.98412698e-4f, rest, 1.38888889e-3f), rest, 8.33333333e-3f);        \
+    sum = horner(horner(sum, rest, 4.16666667e-2f), rest, 0.166666667f);                           \
+    sum = horner(horner(horner(sum, rest, 0.5f), rest, 1.0f), rest, 1.0f)
+
 // From LOWEST_POWER to 88.
 FUNCTION float exponential_within(float x)
 {
-    int twos = to_int(horner(x, 1.44269504f, 128.5f)) - 128;
-    // ln 2 in two parts, of which the first has an exact product.
-    float rest = horner(to_float(twos), 2.12194440e-4f, horner(to_float(twos), -0.693359375f, x));
-    float sum = horner(1.98412698e-4f, rest, 1.38888889e-3f);
-    sum =
-        horner(horner(horner(sum, rest, 8.33333333e-3f), rest, 4.16666667e-2f), rest, 0.166666667f);
-    sum = horner(horner(horner(sum, rest, 0.5f), rest, 1.0f), rest, 1.0f);
+    SPLIT_EXPONENTIAL(int, float, to_int, to_float, horner, x);
     return as_float(as_uint(sum) + (to_uint(twos) << 23));
 }
 

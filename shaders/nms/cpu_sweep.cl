@@ -2,7 +2,7 @@
 // is kept strikes out, eight at a time, the boxes in the cells around it. The grid only chooses
 // which pairs are tested, so it cannot change the result.
 //
-// Built ahead: SPEC_GROUPED=0,1 SPEC_ROTATED=0,1
+// Built ahead up to AVX2: SPEC_GROUPED=0,1 SPEC_ROTATED=0,1
 #include "prelude.h"
 
 #define BUFFERS(READ, WRITE) WRITE(0, work)

@@ -28,6 +28,7 @@ CONSTANT(5, SPEC_GAUSSIAN)    // rotated boxes overlap by ProbIoU
 #define MAX_WALK_KEPT 1024u // boxes that one launch of nms_walk may keep
 #define COLLECT_QUADS 4u    // that an invocation of nms_collect has in flight
 #define LEVELS_IN_LAUNCH 3u
+#define MOST_SIDE_BINS 64u
 #define CPU_COLLECT_BOXES 1024u // that nms_cpu_collect takes together
 
 // See bins.h.

@@ -22,10 +22,12 @@ FUNCTION real weight_of(real logit, real top)
 }
 
 // A sum leaves out what could not show in a total of 1.
+#define LEAST_COUNTED POWER_OF_TWO(-60)
+
 FUNCTION real counted(real weight)
 {
     real zero = 0.0f;
-    return weight < POWER_OF_TWO(-60) ? zero : weight;
+    return weight < LEAST_COUNTED ? zero : weight;
 }
 
 // Kahan's sum, of numbers or of vectors. `over` is how far the total is above the truth.

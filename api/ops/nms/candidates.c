@@ -217,7 +217,8 @@ static void add_decoding(Planner *planner, const NmsBatch *batch, NmsParams para
     enum { STEPS_FOR_A_BIN = 16 };
     const NmsJob *job = batch->job;
     int room = is_given(job, TAMIS_HEAD_ANGLES) ? 2 : 3;
-    launch.kernel.code = NMS_KERNEL(job, decode);
+    launch.kernel.code = is_on_cpu(planner) && job->precision == IN_F32 ? &tms_kernel_nms_cpu_decode
+                                                                        : NMS_KERNEL(job, decode);
     launch.kernel.constants[SPEC_ROTATED] = 0;
     launch.bindings[2] = batch->inputs[TAMIS_HEAD_ANGLES];
     launch.bindings[3] = tms_nms_join_scratch(batch, list, &params);

@@ -1,5 +1,5 @@
 // The rules for a detector's head: its tensors, and the attributes that say how to read them.
-#include "api/ops/nms/nms.h"
+#include "api/ops/nms/job.h"
 
 #include "api/ops/common/rules.h"
 
@@ -7,7 +7,7 @@
 
 typedef tamis_multiclass_nms_desc Settings;
 
-enum { MOST_BINS = 64, LARGEST_STRIDE = 1 << 16, LONGEST_LEVEL_SIDE = 1 << 22 };
+enum { LARGEST_STRIDE = 1 << 16, LONGEST_LEVEL_SIDE = 1 << 22 };
 
 tamis_quantization tms_nms_quantization(const Settings *desc, int input)
 {
@@ -107,7 +107,7 @@ static tamis_status check_decoding(const Problem *problem, const Settings *desc)
     if (desc->bins && !has_distances)
         return INVALID("bins is given, but decode is not distances");
     if (desc->bins)
-        TRY(tms_require_range("bins", desc->bins, 2, MOST_BINS));
+        TRY(tms_require_range("bins", desc->bins, 2, MOST_SIDE_BINS));
     if (desc->center_variance.is_set || desc->size_variance.is_set) {
         if (!has_anchors)
             return INVALID(
