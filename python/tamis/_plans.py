@@ -86,6 +86,20 @@ def _has_plain_tuples(settings: tuple[Any, ...]) -> bool:
     return True
 
 
+def _find_with_lists(device: Device, shortcut: list[Any], types: list[type]) -> Launches | None:
+    """Makes tuples of the lists among the shortcut's settings, and in `types` too."""
+    settings = list(shortcut[1])
+    for _ in range(types.count(list)):
+        at = types.index(list)
+        settings[at], types[at] = tuple(settings[at]), tuple
+    shortcut[1] = tuple(settings)
+    try:
+        launches: Launches | None = device._plans.get(tuple(shortcut))
+    except TypeError:
+        return None
+    return launches
+
+
 def _run_afresh(operation: Operation, arguments: dict[str, Any], shortcut: Any = None) -> Any:
     call = make_call(operation, arguments)
     if _is_capturing.get():
@@ -134,9 +148,8 @@ def run(operation: Operation, arguments: dict[str, Any]) -> Any:
     try:
         launches = device._plans.get(tuple(shortcut))
     except TypeError:  # an attribute is a list or an array
-        shortcut[1] = tuple([tuple(each) if type(each) is list else each for each in settings])
-        launches = all(map(_is_constant, shortcut[1])) and device._plans.get(tuple(shortcut))
-    if not launches or (tuple in types and not _has_plain_tuples(settings)):
+        launches = _find_with_lists(device, shortcut, types)
+    if not launches or (tuple in types and not _has_plain_tuples(shortcut[1])):
         return _run_afresh(operation, arguments, shortcut)
     if kind is ndarray:
         return launches.compute(device, operands, out)

@@ -65,6 +65,10 @@ def test_a_repeated_call_sees_new_data_strides_and_attributes(rng):
     kernel = [1, 1]
     for kernel[0] in 1, 2, 1:
         assert tamis.max_pool(x[None, None], kernel).shape[2] == 7 - kernel[0]
+    with pytest.raises(tamis.InvalidError, match=r"kernel is \[1\.0, 1\]"):
+        tamis.max_pool(x[None, None], [1.0, 1])
+    for side in 1, 2:
+        assert tamis.max_pool(x[None, None], [np.array(side), 1]).shape[2] == 7 - side
 
 
 def test_an_output_may_be_its_own_input(device):
