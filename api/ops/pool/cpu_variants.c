@@ -138,7 +138,7 @@ static bool join_channels_to_rows(PoolJob *job)
 {
     Dim *channel = &job->outputs.dims[CHANNEL], *column = &job->outputs.dims[WIDTH];
     WindowAxis *width = &job->windows[2];
-    int64_t pixel = channel->size;
+    int64_t pixel = max64(channel->size, 1);
     for (int operand = POOL_X; operand <= POOL_Y; operand++) {
         if (channel->strides[operand] != 1 || column->strides[operand] != pixel)
             return false;
@@ -149,13 +149,11 @@ static bool join_channels_to_rows(PoolJob *job)
         return false;
     *column = (Dim){column->size * pixel, {1, 1}};
     *channel = (Dim){1};
-    *width = (WindowAxis){.size = width->size * pixel,
-                          .outputs = column->size,
-                          .taps = width->taps,
-                          .stride = 1,
-                          .dilation = width->dilation * pixel,
-                          .pad_begin = width->pad_begin * pixel,
-                          .pad_end = width->pad_end * pixel};
+    width->size *= pixel;
+    width->outputs = column->size;
+    width->dilation *= pixel;
+    width->pad_begin *= pixel;
+    width->pad_end *= pixel;
     PoolWindows *windows = &job->params.windows[2];
     windows->size = (uint)width->size;
     windows->dilation = (uint)width->dilation;

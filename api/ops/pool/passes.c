@@ -137,7 +137,7 @@ static int64_t cut_into_items(const Planner *planner, const WindowAxis *axis, Sl
     int64_t shared = axis->taps ? greatest_common_divisor(axis->stride, axis->dilation) : 1;
     int64_t step = axis->taps ? axis->stride / shared : taps; // in taps, within a phase
     int64_t sharing = divide_up(axis->taps ? axis->taps : 1, step);
-    int64_t phases = min64(axis->dilation / shared, axis->outputs);
+    int64_t phases = clamp64(axis->dilation / shared, 1, axis->outputs);
     int64_t most = max64(planner->binding_room / 4 / SLIDE_TAIL_BYTES, 1);
     int64_t room =
         sharing > FEW_SHARING ? min64(min64(sharing, divide_up(axis->outputs, phases)), most) : 1;
@@ -200,7 +200,7 @@ static void add_cpu_pass(Planner *planner, const PoolJob *job, const WindowAxis 
                          SlideParams params, const Stage *from, const Stage *to, Region tails)
 {
     int64_t steps = cut_into_items(planner, windows, &params);
-    int64_t most_work_items = tails.size / (params.room * (int64_t)SLIDE_TAIL_BYTES);
+    int64_t most_work_items = max64(tails.size / (params.room * (int64_t)SLIDE_TAIL_BYTES), 1);
     params.per_work_item = (uint)max64(tms_cpu_batch(planner, params.items, 32 * steps),
                                        divide_up(params.items, most_work_items));
     if (from->positions.size > 0) {
