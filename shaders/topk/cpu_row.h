@@ -66,16 +66,44 @@ FUNCTION Keys read_keys(CpuRow row, uint first)
     return to_keys(row.format, elements_apart(row, first, row.size - 1 - first));
 }
 
+#define BYTES_AHEAD 2048
+
+// Without a NaN, the best of some words is one of their extremes as signed or unsigned numbers, and
+// those take half the steps that keys do. Returns false if there is a NaN.
+FUNCTION bool find_best_of_words(CpuRow row, size_t first, size_t end, Keys *best)
+{
+#if CONSTANT_0 == 4
+    uint8 least = ~0u, greatest = 0;
+    int8 least_signed = 0x7fffffff, greatest_signed = ~0x7fffffff;
+    for (size_t at = first; at < end; at += 16) {
+        touch(row.elements + at * 4 + BYTES_AHEAD);
+        const uint8 a = load8(row.elements + at * 4), b = load8(row.elements + at * 4 + 32);
+        least = min(least, min(a, b));
+        greatest = max(greatest, max(a, b));
+        least_signed = min(least_signed, min(as_int8(a), as_int8(b)));
+        greatest_signed = max(greatest_signed, max(as_int8(a), as_int8(b)));
+    }
+    *best = lesser_keys(lesser_keys(to_keys(row.format, least), to_keys(row.format, greatest)),
+                        lesser_keys(to_keys(row.format, as_uint8(least_signed)),
+                                    to_keys(row.format, as_uint8(greatest_signed))));
+    const uint8 magnitudes = max(greatest & 0x7fffffffu, as_uint8(greatest_signed) & 0x7fffffffu);
+    return !any_of(magnitudes > row.format.nan_above);
+#else
+    return false;
+#endif
+}
+
 FUNCTION void find_block_keys(CpuRow row, uint block_size, uint first_block, uint end_block,
                               global Key *block_keys)
 {
-    enum { BYTES_AHEAD = 2048 };
+    enum { LONG_BLOCK = 128 };
     for (uint block = first_block; block < end_block; block++) {
         uint first = block * block_size;
         uint end = min(first + block_size, row.size);
         Keys best = WORST_KEY;
         if (row.step == 1 && first + block_size == end) {
-            for (size_t at = first; at < end; at += 16) {
+            bool is_found = block_size >= LONG_BLOCK && find_best_of_words(row, first, end, &best);
+            for (size_t at = first; at < end && !is_found; at += 16) {
                 touch(row.elements + at * SPEC_ELEMENT_BYTES + BYTES_AHEAD);
                 best = lesser_keys(best,
                                    lesser_keys(adjacent_keys(row, at), adjacent_keys(row, at + 8)));
