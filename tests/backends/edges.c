@@ -19,6 +19,34 @@ KERNEL_TEST_ON_EACH_DEVICE(edges, survivors_that_overflow_the_tile)
     target_close(&target);
 }
 
+// Rows of each sign and of both, with no NaN or with many of either sign.
+static tamis_array signs_among_nans(tamis_dtype dtype)
+{
+    enum { SIZE = 8192, KINDS = 3 };
+    static const uint32_t nans[KINDS] = {0, 0x7fc00000u, 0xffc00000u};
+    tamis_array x = new_array((tamis_layout)TAMIS_LAYOUT(dtype, 9, SIZE));
+    for (uint32_t at = 0; at < KINDS * KINDS * SIZE; at++) {
+        uint32_t signs = at / SIZE % KINDS, nan = nans[at / SIZE / KINDS], drawn = at * 0x9e3779b9u;
+        uint32_t number = (signs == 2 ? drawn & 0x80000000u : signs << 31) | (drawn & 0x3fffffffu);
+        ((uint32_t *)x.data)[at] = nan && at / 8 % 2 ? nan : number;
+    }
+    return x;
+}
+
+KERNEL_TEST_ON_EACH_DEVICE(edges, the_best_of_long_rows_of_either_sign_among_nans)
+{
+    static const tamis_dtype dtypes[] = {TAMIS_F32, TAMIS_I32, TAMIS_U32};
+    Target target = open_plain(where);
+    for (int i = 0; i < 4 * COUNT_OF(dtypes); i++) {
+        Case c = {"signs", .op = TAMIS_OP_TOPK,
+                  .desc.topk =
+                      TAMIS_DESC(tamis_topk_desc, .k = 1, .smallest = i % 2, .order = i / 2 % 2)};
+        case_set_input(&c, 0, signs_among_nans(dtypes[i / 4]));
+        expect_case_passes(&target, &c);
+    }
+    target_close(&target);
+}
+
 KERNEL_TEST_ON_EACH_DEVICE(edges, windows_whose_arithmetic_passes_32_bits)
 {
     const tamis_pool_desc descs[] = {
