@@ -1,6 +1,10 @@
 # Custom operators for ONNX Runtime, in a library that needs no other of ours.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(tamis_onnxruntime MODULE ${sources})
+set(kind MODULE)
+if(APPLE) # a module there is a bundle, which some linkers cannot make
+    set(kind SHARED)
+endif()
+add_library(tamis_onnxruntime ${kind} ${sources})
 tamis_configure_target(tamis_onnxruntime)
 set_target_properties(tamis_onnxruntime PROPERTIES C_VISIBILITY_PRESET hidden PREFIX lib SUFFIX ${CMAKE_SHARED_LIBRARY_SUFFIX})
 target_link_libraries(tamis_onnxruntime PRIVATE tamis::static)
